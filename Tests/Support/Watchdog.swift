@@ -1,0 +1,65 @@
+import Foundation
+
+/// Thrown when a test outlasts its real-time limit.
+package struct WatchdogExpired: Error, CustomStringConvertible {
+    package let description: String
+}
+
+/// Long enough for a loaded machine under a sanitizer. Only a test that hangs ever waits this long.
+package let watchdogLimit: Duration = .seconds(60)
+
+/// Runs a blocking `body` on a new thread, and throws `WatchdogExpired` if it outlasts `limit`.
+///
+/// The caller suspends meanwhile, so Swift's cooperative pool stays free. A body that hangs is left behind.
+///
+/// Swift Testing finds the current test in a task-local value, which a thread or a coroutine does not have.
+/// An `#expect` that fails there still fails the run and prints its file and line, but under the name
+/// "Test «unknown»". To have the failure listed under its test, throw it, or return the values and check
+/// them outside.
+package func withWatchdog<Value>(
+    _ limit: Duration = watchdogLimit, file: StaticString = #fileID, line: UInt = #line,
+    _ body: sending @escaping () throws -> sending Value
+) async throws -> sending Value {
+    let work: Locked<() throws -> Value> = Locked(body)
+    return try await race(against: limit, file: file, line: line) { finish in
+        let thread: Thread = Thread { finish(Locked(Result(catching: work.value))) }
+        thread.stackSize = 8 << 20
+        thread.start()
+    }
+}
+
+/// Runs an async `body` in a new task, and throws `WatchdogExpired` if it outlasts `limit`.
+///
+/// The task inherits the current test, so an `#expect` directly inside `body` is listed under it.
+package func withAsyncWatchdog<Value: Sendable>(
+    _ limit: Duration = watchdogLimit, file: StaticString = #fileID, line: UInt = #line,
+    _ body: sending @escaping () async throws -> Value
+) async throws -> Value {
+    let task: Task<Value, any Error> = Task { try await body() }
+    defer { task.cancel() }
+    return try await race(against: limit, file: file, line: line) { finish in
+        Task { finish(Locked(await task.result)) }
+    }
+}
+
+private typealias Outcome<Value> = Locked<Result<Value, any Error>>
+
+private func race<Value>(
+    against limit: Duration, file: StaticString, line: UInt,
+    start: (_ finish: @escaping @Sendable (Outcome<Value>) -> Void) -> Void
+) async throws -> sending Value {
+    let (outcomes, sink): (AsyncStream<Outcome<Value>>, AsyncStream<Outcome<Value>>.Continuation) =
+        AsyncStream.makeStream()
+    let timer: Task<Void, any Error> = Task {
+        try await Task.sleep(for: limit)
+        sink.finish()
+    }
+    defer { timer.cancel() }
+    start { sink.yield($0) }
+    for await outcome: Outcome<Value> in outcomes {
+        nonisolated(unsafe) let value: Value = try outcome.value.get()
+        return value
+    }
+    try Task.checkCancellation()
+    throw WatchdogExpired(description: "\(file):\(line): still running after \(limit)")
+}
