@@ -6,7 +6,9 @@ package struct WatchdogExpired: Error, CustomStringConvertible {
 }
 
 /// Long enough for a loaded machine under a sanitizer. Only a test that hangs ever waits this long.
-package let watchdogLimit: Duration = .seconds(60)
+/// `COKIT_WATCHDOG_SECONDS` changes it, for a debugger or for a run that is expected to hang.
+package let watchdogLimit: Duration = .seconds(
+    ProcessInfo.processInfo.environment["COKIT_WATCHDOG_SECONDS"].flatMap { Int($0) } ?? 60)
 
 /// Runs a blocking `body` on a new thread, and throws `WatchdogExpired` if it outlasts `limit`.
 ///
