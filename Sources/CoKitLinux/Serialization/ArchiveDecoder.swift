@@ -1,0 +1,206 @@
+import Foundation
+
+/// Decodes a keyed archive in place of `NSKeyedUnarchiver`, which traps on a wrong class or a corrupt collection.
+///
+/// The first failure is kept. After it every object decodes as nil, and the whole decoding throws.
+final class ArchiveDecoder: NSCoder {
+    private let archive: KeyedArchive
+    /// The fields of the object being decoded, and how many of its unkeyed ones have been read.
+    private var current: (record: KeyedArchive.Record, unkeyedCount: Int)
+    /// Nil without secure coding.
+    private var allowed: [AnyClass]?
+    private var decoded: [Int: AnyObject] = [:]
+    private var failure: (any Error)?
+
+    private init(archive: KeyedArchive, allowed: [AnyClass]?) {
+        self.archive = archive
+        self.allowed = allowed
+        current = (archive.top, 0)
+    }
+
+    static func root(of data: Data, allowing classes: [AnyClass]?) throws -> Any? {
+        let decoder: ArchiveDecoder = ArchiveDecoder(archive: try KeyedArchive(data), allowed: classes)
+        let root: Any? = decoder.decodeObject(of: classes, forKey: NSKeyedArchiveRootObjectKey)
+        if let failure: any Error = decoder.failure { throw failure }
+        return root
+    }
+
+    // MARK: What `init(coder:)` may ask
+
+    override var allowsKeyedCoding: Bool { true }
+    override var requiresSecureCoding: Bool { allowed != nil }
+    override var allowedClasses: [AnyClass]? { allowed }
+    override var decodingFailurePolicy: NSCoder.DecodingFailurePolicy { .setErrorAndReturn }
+    override var error: (any Error)? { failure }
+
+    override func failWithError(_ error: any Error) { failure = failure ?? error }
+    override func containsValue(forKey key: String) -> Bool { field(key) != nil }
+    override func decodeBool(forKey key: String) -> Bool { number(key, Bool.init(exactly:)) ?? false }
+    override func decodeInt32(forKey key: String) -> Int32 { number(key, Int32.init(exactly:)) ?? 0 }
+    override func decodeInt64(forKey key: String) -> Int64 { number(key, Int64.init(exactly:)) ?? 0 }
+    override func decodeInteger(forKey key: String) -> Int { number(key, Int.init(exactly:)) ?? 0 }
+    override func decodeFloat(forKey key: String) -> Float { number(key, \.floatValue) ?? 0 }
+    override func decodeDouble(forKey key: String) -> Double { number(key, \.doubleValue) ?? 0 }
+    override func decodeObject(forKey key: String) -> Any? { recordingFailure { try field(key).flatMap(object) } }
+    override func decodeObject() -> Any? { recordingFailure { try nextUnkeyedField().flatMap(object) } }
+    override func decodeData() -> Data? { nextUnkeyedField() as? Data }
+    override func decodePropertyList() -> Any? { decodeObject() }
+
+    override func decodePropertyList(forKey key: String) -> Any? {
+        let classes: [AnyClass] = [
+            NSArray.self, NSDictionary.self, NSDate.self, NSString.self, NSNumber.self, NSData.self,
+        ]
+        return decodeObject(of: classes, forKey: key)
+    }
+
+    override func decodeObject<Object: NSObject & NSCoding>(of expected: Object.Type, forKey key: String) -> Object? {
+        decodeObject(of: [expected], forKey: key) as? Object
+    }
+
+    override func decodeObject(of classes: [AnyClass]?, forKey key: String) -> Any? {
+        guard let outer: [AnyClass] = allowed, let classes: [AnyClass] = classes else {
+            return decodeObject(forKey: key)
+        }
+        allowed = classes
+        defer { allowed = outer }
+        return recordingFailure {
+            guard let value: AnyObject = try field(key).flatMap(object) else { return nil }
+            // A string, a number or data is welcome inside any collection, but not in place of what was asked for.
+            try checkAllowed(type(of: value))
+            return value
+        }
+    }
+
+    override func withDecodedUnsafeBytes<Value>(
+        forKey key: String, body: (UnsafeRawBufferPointer?) throws -> Value
+    ) rethrows -> Value {
+        guard let data: Data = field(key) as? Data else { return try body(nil) }
+        return try data.withUnsafeBytes(body)
+    }
+
+    override func withDecodedUnsafeBufferPointer<Value>(
+        forKey key: String, body: (UnsafeBufferPointer<UInt8>?) throws -> Value
+    ) rethrows -> Value {
+        try withDecodedUnsafeBytes(forKey: key) { try body($0?.assumingMemoryBound(to: UInt8.self)) }
+    }
+
+    override func decodeValue(ofObjCType type: UnsafePointer<Int8>, at address: UnsafeMutableRawPointer) {
+        failWithError(CocoaError(.featureUnsupported, reason: "Values cannot be decoded by Objective-C type"))
+    }
+
+    // MARK: Fields
+
+    /// The archiver doubles a leading dollar sign, to keep a class's keys apart from its own.
+    private func field(_ key: String) -> Any? {
+        current.record[key.hasPrefix("$") ? "$" + key : key]
+    }
+
+    private func nextUnkeyedField() -> Any? {
+        defer { current.unkeyedCount += 1 }
+        return current.record["$\(current.unkeyedCount)"]
+    }
+
+    private func number<Number>(_ key: String, _ convert: (NSNumber) -> Number?) -> Number? {
+        guard let value: Any = field(key) else { return nil }
+        if let number: Number = (value as? NSNumber).flatMap(convert) { return number }
+        failWithError(KeyedArchive.corrupt("The value for the key '\(key)' is not a valid \(Number.self)"))
+        return nil
+    }
+
+    private func recordingFailure(_ decode: () throws -> AnyObject?) -> Any? {
+        do {
+            return failure == nil ? try decode() : nil
+        } catch {
+            failWithError(error)
+            return nil
+        }
+    }
+
+    // MARK: Objects
+
+    private func object(at reference: Any) throws -> AnyObject? {
+        guard let number: Int = KeyedArchive.reference(reference) else {
+            throw KeyedArchive.corrupt("The archive has a plain value where an object belongs")
+        }
+        let stored: Any = try archive.object(number)
+        guard let record: KeyedArchive.Record = stored as? KeyedArchive.Record else {
+            if stored as? String == KeyedArchive.null { return nil }
+            guard stored is String || stored is NSNumber || stored is Data else {
+                throw KeyedArchive.corrupt("Object \(number) of the archive is malformed")
+            }
+            return stored as AnyObject
+        }
+        let kind: any NSCoding.Type = try codingClass(named: archive.className(of: record))
+        if let known: AnyObject = decoded[number] { return known }
+
+        let outer: (KeyedArchive.Record, Int) = exchange(&current, with: (record, 0))
+        defer { current = outer }
+        guard let object: AnyObject = try collection(kind) ?? kind.init(coder: self) as AnyObject? else {
+            throw failure ?? KeyedArchive.corrupt("\(kind) refused its archived fields")
+        }
+        decoded[number] = object
+        return object
+    }
+
+    private func codingClass(named name: String) throws -> any NSCoding.Type {
+        let isPlainName: Bool = name.allSatisfy { $0.isLetter || $0.isNumber || $0 == "_" || $0 == "." }
+        guard
+            let found: AnyClass = NSKeyedUnarchiver.class(forClassName: name)
+                ?? (isPlainName ? NSClassFromString(name) : nil),
+            KeyedArchive.supports(found),
+            let kind: any NSCoding.Type = ((found as? NSObject.Type)?.classForKeyedUnarchiver() ?? found)
+                as? any NSCoding.Type
+        else { throw KeyedArchive.corrupt("The archived class \(name.debugDescription) is unknown or not supported") }
+        if !(found is NSString.Type || found is NSData.Type) { try checkAllowed(found) }
+        guard allowed == nil || (kind as? any NSSecureCoding.Type)?.supportsSecureCoding == true else {
+            throw KeyedArchive.corrupt("\(kind) does not support secure coding")
+        }
+        return kind
+    }
+
+    private func checkAllowed(_ kind: AnyClass) throws {
+        guard let allowed: [AnyClass] = allowed else { return }
+        let lineage: some Sequence<AnyClass> = sequence(first: kind, next: _getSuperclass)
+        guard !lineage.contains(where: { (ancestor: AnyClass) in allowed.contains { $0 == ancestor } }) else { return }
+        throw KeyedArchive.corrupt("The archive holds a \(kind) where only \(allowed) is allowed")
+    }
+
+    /// Builds Foundation's collections, whose own `init(coder:)` trusts the archive. Nil for any other class.
+    private func collection(_ kind: any NSCoding.Type) throws -> AnyObject? {
+        switch kind {
+        case is NSArray.Type:
+            return try NSMutableArray(array: elements("NS.objects"))
+        case is NSSet.Type:
+            return try NSMutableSet(array: elements("NS.objects"))
+        case is NSOrderedSet.Type:
+            let references: [Any] = Array(
+                (0...).lazy.map { self.field("NS.object.\($0)") }.prefix { $0 != nil }.compactMap { $0 })
+            return try NSMutableOrderedSet(array: references.map(element))
+        case is NSDictionary.Type:
+            let keys: [NSObject] = try elements("NS.keys").compactMap { $0 as? NSObject }
+            let values: [AnyObject] = try elements("NS.objects")
+            guard keys.count == values.count else {
+                throw KeyedArchive.corrupt("A dictionary's keys and values do not match")
+            }
+            let dictionary: NSMutableDictionary = NSMutableDictionary()
+            for (key, value): (NSObject, AnyObject) in zip(keys, values) { dictionary[key] = value }
+            return dictionary
+        default:
+            return nil
+        }
+    }
+
+    private func elements(_ key: String) throws -> [AnyObject] {
+        guard let references: [Any] = field(key) as? [Any] else {
+            throw KeyedArchive.corrupt("A collection has no \(key)")
+        }
+        return try references.map(element)
+    }
+
+    private func element(at reference: Any) throws -> AnyObject {
+        guard let element: AnyObject = try object(at: reference) else {
+            throw KeyedArchive.corrupt("A collection holds a nil")
+        }
+        return element
+    }
+}

@@ -1,0 +1,65 @@
+import Foundation
+
+/// Reads just enough of a binary property list to follow its references.
+///
+///     "bplist00" | objects | offset of each object | trailer of 32 bytes
+struct BinaryPropertyList {
+    private static let corrupt: CocoaError = CocoaError(
+        .propertyListReadCorrupt, reason: "The binary property list is truncated or corrupt")
+
+    private let data: Data
+    private var offsetWidth: Int = 0
+    private var referenceWidth: Int = 0
+    private var objectCount: Int = 0
+    private var offsetTable: Int = 0
+
+    /// Nil for the other formats.
+    init?(_ data: Data) {
+        guard data.starts(with: "bplist0".utf8) else { return nil }
+        self.data = data
+    }
+
+    consuming func checkReferences() throws {
+        let trailer: Int = data.count - 32
+        offsetWidth = try integer(at: trailer + 6, width: 1)
+        referenceWidth = try integer(at: trailer + 7, width: 1)
+        objectCount = try integer(at: trailer + 8, width: 8)
+        offsetTable = try integer(at: trailer + 24, width: 8)
+        let root: Int = try integer(at: trailer + 16, width: 8)
+        try ReferenceGraph.check(from: root, byteCount: data.count, orThrow: .propertyListReadCorrupt, node: node)
+    }
+
+    /// An object starts with its type in four bits and a count in four more. A count of 15 means an integer follows.
+    private func node(_ number: Int) throws -> ReferenceGraph.Node {
+        guard number < objectCount else { throw Self.corrupt }
+        var offset: Int = try integer(at: offsetTable + number * offsetWidth, width: offsetWidth)
+        let marker: Int = try integer(at: offset, width: 1)
+        let referencesPerEntry: Int
+        switch marker >> 4 {
+        case 0xA, 0xC: referencesPerEntry = 1  // An array or a set.
+        case 0xD: referencesPerEntry = 2  // A dictionary.
+        default: return ReferenceGraph.Node()
+        }
+        var count: Int = marker & 0xF
+        offset += 1
+        if count == 0xF {
+            let width: Int = try 1 << (integer(at: offset, width: 1) & 0xF)
+            count = try integer(at: offset + 1, width: width)
+            offset += 1 + width
+        }
+        guard count * referencesPerEntry * referenceWidth <= data.count, referenceWidth > 0 else { throw Self.corrupt }
+        return ReferenceGraph.Node(
+            references: try (0..<count * referencesPerEntry).map {
+                try integer(at: offset + $0 * referenceWidth, width: referenceWidth)
+            })
+    }
+
+    /// A big-endian offset or count. None can be anywhere near 2⁴⁸, and refusing those rules out overflow.
+    private func integer(at offset: Int, width: Int) throws -> Int {
+        guard offset >= 0, (1...8).contains(width), offset + width <= data.count else { throw Self.corrupt }
+        let start: Int = data.startIndex + offset
+        let value: UInt64 = (start..<start + width).reduce(0) { $0 << 8 | UInt64(data[$1]) }
+        guard value < 1 << 48 else { throw Self.corrupt }
+        return Int(value)
+    }
+}

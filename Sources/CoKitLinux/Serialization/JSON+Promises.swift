@@ -1,0 +1,65 @@
+import Foundation
+
+extension JSONSerialization {
+    /// Parses JSON into arrays, dictionaries, strings, numbers and nulls.
+    ///
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    public static func co_jsonObject(with data: Data, options: ReadingOptions = []) -> Promise<Any> {
+        offload { try jsonObject(with: data, options: options) }
+    }
+
+    /// Writes a value as JSON. Rejects one that JSON cannot hold, one nested more than 512 levels deep, and a lone
+    /// string, number or null without `.fragmentsAllowed`. Leave mutable objects in it alone until the promise settles.
+    ///
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    public static func co_data(withJSONObject value: Any, options: WritingOptions = []) -> Promise<Data> {
+        offload { try checkedData(from: value, options: options) }
+    }
+
+    private static func checkedData(from value: Any, options: WritingOptions) throws -> Data {
+        // The code under which Foundation reports its own failures to write JSON.
+        let code: CocoaError.Code = .propertyListReadCorrupt
+        try Nesting.check(value, orThrow: code) { (leaf: Any) in
+            // Foundation refuses other NaNs, but writes this one out.
+            if Decimal(ifDecimal: leaf)?.isNaN == true { throw CocoaError(code, reason: "JSON cannot hold a NaN") }
+        }
+        // Foundation traps on a fragment that was not allowed.
+        let json: Data = try data(withJSONObject: value, options: options.union(.fragmentsAllowed))
+        guard options.contains(.fragmentsAllowed) || json.first == UInt8(ascii: "[") || json.first == UInt8(ascii: "{")
+        else {
+            throw CocoaError(
+                code,
+                reason: "A top-level \(type(of: value)) needs .fragmentsAllowed: it is not an array or a dictionary")
+        }
+        return json
+    }
+}
+
+extension JSONDecoder {
+    /// Decodes a value from JSON. Leave the decoder's settings alone until the promise settles.
+    ///
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    public func co_decode<Value: Decodable>(_ type: Value.Type, from data: Data) -> Promise<Value> {
+        offload { try self.decode(type, from: data) }
+    }
+}
+
+extension JSONEncoder {
+    /// Encodes a value as JSON. Leave the encoder's settings, and mutable objects in the value, alone until the
+    /// promise settles.
+    ///
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    public func co_encode<Value: Encodable>(_ value: Value) -> Promise<Data> {
+        offload { try self.encode(value) }
+    }
+}
+
+extension Decimal {
+    /// Unlike a cast, this turns no other kind of number into a decimal.
+    init?(ifDecimal value: Any) {
+        guard type(of: value) == Decimal.self || type(of: value) is NSDecimalNumber.Type,
+            let decimal: Decimal = value as? Decimal
+        else { return nil }
+        self = decimal
+    }
+}

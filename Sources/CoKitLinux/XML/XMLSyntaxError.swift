@@ -1,0 +1,21 @@
+import Foundation
+
+/// Why an XML document was refused, and where.
+public struct XMLSyntaxError: Error, Equatable, CustomStringConvertible, LocalizedError {
+    /// The file, or nil if the document came from memory.
+    public let url: URL?
+    /// The line that the parser had reached, counted from 1.
+    public let line: Int
+    /// The column that the parser had reached, counted from 1.
+    public let column: Int
+    /// What is wrong, in words.
+    public let reason: String
+
+    /// The place and the reason on one line.
+    public var description: String {
+        "\(url?.path ?? "XML"), line \(line), column \(column): \(reason)"
+    }
+
+    /// The same as ``description``.
+    public var errorDescription: String? { description }
+}
