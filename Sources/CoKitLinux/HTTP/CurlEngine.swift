@@ -1,0 +1,28 @@
+import CCurl
+import CoCore
+
+/// Runs a client's transfers. The first one opens the multi handle and starts the coroutine that drives it.
+final class CurlEngine: @unchecked Sendable {  // Only the network thread touches the state.
+    static let isLibraryReady: Bool = curl_global_init(Int(CURL_GLOBAL_DEFAULT)) == CURLE_OK
+
+    private var multi: CurlMulti?
+    private var driver: Coroutine?
+
+    deinit {
+        driver?.cancel()
+        // Closing a TLS connection writes to it, which is safe from SIGPIPE only on the network thread.
+        if let multi: CurlMulti = multi { NetworkThread.pool.scheduleTask { multi.close() } }
+    }
+
+    /// Keeps `transfer` going while `body` waits for it, and stops it when `body` ends.
+    func perform(_ transfer: CurlTransfer, _ body: () throws -> Void) throws {
+        let multi: CurlMulti = try self.multi ?? CurlMulti()
+        self.multi = multi
+        if driver?.isFinished ?? true {
+            driver = co_launch(on: NetworkThread.pool, in: .global, name: "HTTP client") { try multi.drive() }
+        }
+        try multi.add(transfer)
+        defer { multi.remove(transfer) }
+        try body()
+    }
+}

@@ -1,0 +1,67 @@
+import CoCore
+import Foundation
+
+/// Makes HTTP requests with libcurl, and keeps connections open for the next one.
+///
+/// Any thread, task or coroutine may use a client. The transfers of all clients run on one thread of their own, so
+/// no scheduler of yours is blocked and none can hold them up. A client that is released closes its connections once
+/// its requests have ended.
+public final class HTTPClient: Sendable {
+    /// A client with the default settings.
+    public static let shared: HTTPClient = HTTPClient()
+
+    private let settings: HTTPSettings
+    private let engine: CurlEngine = CurlEngine()
+
+    /// Makes a client with connections of its own.
+    ///
+    /// - Parameters:
+    ///   - userAgent: The `User-Agent` of requests that name none.
+    ///   - trustedCertificates: A PEM file of the only authorities to trust. By default, the file that
+    ///     `SSL_CERT_FILE` names, or else the system's.
+    ///   - proxy: The proxy for every request, such as `http://proxy:3128` or `socks5h://localhost:1080`. By default
+    ///     `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy` decide.
+    public init(userAgent: String = "CoKit", trustedCertificates: URL? = nil, proxy: URL? = nil) {
+        settings = HTTPSettings(userAgent: userAgent, trustedCertificates: trustedCertificates, proxy: proxy)
+    }
+
+    /// Starts `request`, follows its redirects and reads the whole response into memory.
+    ///
+    /// Any status is a response, 404 and 500 too; the promise rejects with ``HTTPError`` only when there is none.
+    /// Cancelling the promise stops the transfer at once.
+    public func co_send(_ request: HTTPRequest) -> Promise<HTTPResponse> {
+        start(request)
+    }
+
+    /// Starts a `GET` with the default limits. Otherwise the same as ``co_send(_:)``.
+    public func co_get(_ url: URL, headers: HTTPHeaders = [:]) -> Promise<HTTPResponse> {
+        co_send(HTTPRequest(url, headers: headers))
+    }
+
+    /// Starts `request` and saves the body as `file`, without holding it in memory.
+    ///
+    /// The file is replaced in one step when the whole body has arrived. After a failure, or a status outside 200
+    /// to 299, it is as it was. Cancelling the promise stops the transfer at once and discards what had arrived,
+    /// unless the last bytes are already being written. The request's limits apply, so raise them for a large file.
+    ///
+    /// - Returns: The response, and a channel that keeps the latest fraction done, from 0 to 1. If the server states
+    ///   no length, the only fraction is the final 1. The channel closes when the promise settles.
+    public func co_download(
+        _ request: HTTPRequest, to file: URL
+    ) -> (response: Promise<HTTPResponse>, progress: Chan<Double>) {
+        let progress: Chan<Double> = Chan(.latest)
+        let response: Promise<HTTPResponse> = start(request, download: HTTPDownload(file: file, progress: progress))
+        response.whenComplete { progress.close() }
+        return (response, progress)
+    }
+
+    func start(
+        _ request: HTTPRequest, download: HTTPDownload? = nil, cookies: (any CookieJar)? = nil
+    ) -> Promise<HTTPResponse> {
+        NetworkThread.run(name: "HTTP request") { [settings, engine] in
+            var exchange: HTTPExchange = HTTPExchange(
+                request: request, settings: settings, engine: engine, download: download, cookies: cookies)
+            return try exchange.run()
+        }
+    }
+}

@@ -1,0 +1,60 @@
+import Foundation
+
+/// What to ask a server for, and the limits on its answer.
+public struct HTTPRequest: Sendable {
+    /// An `http` or `https` URL. A user name and password in it are sent by Basic authentication.
+    public var url: URL
+    /// Any method, such as `GET`, `PUT` or `PROPFIND`.
+    public var method: String
+    /// Sent as given, in place of the client's own. `Content-Length` is always worked out from the body.
+    public var headers: HTTPHeaders
+    /// What to send, if anything.
+    public var body: Data?
+    /// The time allowed for everything: name lookup, connecting, every redirect and the whole body. Nil for no limit.
+    public var timeout: Duration?
+    /// The most bytes that the response body may have after decompression. Nil for no limit.
+    public var maximumSize: Int?
+    /// How many redirects to follow before failing. With 0, a redirect is returned as the response.
+    public var maximumRedirects: Int
+
+    /// How many seconds the server may stay silent, which is what `URLRequest` means by a timeout.
+    var silenceLimit: Int?
+
+    /// Makes a request. Nothing is checked until it is sent.
+    public init(
+        _ url: URL, method: String = "GET", headers: HTTPHeaders = [:], body: Data? = nil,
+        timeout: Duration? = .seconds(60), maximumSize: Int? = 256 << 20, maximumRedirects: Int = 10
+    ) {
+        self.url = url
+        self.method = method
+        self.headers = headers
+        self.body = body
+        self.timeout = timeout
+        self.maximumSize = maximumSize
+        self.maximumRedirects = maximumRedirects
+    }
+
+    /// libcurl writes the method and the headers to the wire as they are, so a line break would start a new field.
+    func validate() throws(HTTPFailure) {
+        guard url.isHTTP else { throw HTTPFailure(.invalidRequest, "not an http or https URL with a host") }
+        guard Self.isToken(method) else {
+            throw HTTPFailure(.invalidRequest, "\(method.debugDescription) is not a method")
+        }
+        if method == "HEAD", body?.isEmpty == false {
+            throw HTTPFailure(.invalidRequest, "a HEAD request cannot have a body")
+        }
+        for field: HTTPHeaders.Element in headers {
+            guard Self.isToken(field.name) else {
+                throw HTTPFailure(.invalidRequest, "\(field.name.debugDescription) is not a header name")
+            }
+            if field.value.utf8.contains(where: { $0 == 0 || $0 == UInt8(ascii: "\r") || $0 == UInt8(ascii: "\n") }) {
+                throw HTTPFailure(.invalidRequest, "the value of \(field.name) holds a line break or a NUL")
+            }
+        }
+    }
+
+    private static func isToken(_ text: String) -> Bool {
+        let separators: String.UTF8View = #""(),/:;<=>?@[\]{}"#.utf8
+        return !text.isEmpty && text.utf8.allSatisfy { (0x21...0x7E).contains($0) && !separators.contains($0) }
+    }
+}

@@ -1,0 +1,31 @@
+import CoCore
+import Glibc
+
+/// The one thread that runs HTTP transfers and hands out signals. What only it touches needs no lock.
+enum NetworkThread {
+    static let pool: CoPool = CoPool(threads: 1)
+
+    /// Runs `body` there, as nobody's child. Cancelling the promise cancels it.
+    static func run<Value: Sendable>(name: String, _ body: @escaping @Sendable () throws -> Value) -> Promise<Value> {
+        // The launch itself happens there, since under `co_simulate` the caller's `on:` would be ignored.
+        let arrival: Promise<Void> = Promise()
+        let result: Promise<Value> = arrival.then { () -> Promise<Value> in
+            _ = isSafeFromBrokenPipes
+            return co_async(on: pool, in: .global, name: name) { try body() }
+        }
+        pool.scheduleTask { arrival.fulfill(()) }
+        return result
+    }
+
+    /// Blocks or unblocks a signal for the calling thread.
+    @discardableResult
+    static func changeSignalMask(_ how: Int32, _ signal: Int32) -> Bool {
+        var set: sigset_t = sigset_t()
+        sigemptyset(&set)
+        sigaddset(&set, signal)
+        return pthread_sigmask(how, &set, nil) == 0
+    }
+
+    /// A TLS library may write to a closed socket without `MSG_NOSIGNAL`. First read on the network thread.
+    private static let isSafeFromBrokenPipes: Bool = changeSignalMask(SIG_BLOCK, SIGPIPE)
+}
