@@ -135,7 +135,7 @@ final class ArchiveDecoder: NSCoder {
 
         let outer: (KeyedArchive.Record, Int) = exchange(&current, with: (record, 0))
         defer { current = outer }
-        guard let object: AnyObject = try collection(kind) ?? kind.init(coder: self) as AnyObject? else {
+        guard let object: AnyObject = try builtIn(kind) ?? kind.init(coder: self) as AnyObject? else {
             throw failure ?? KeyedArchive.corrupt("\(kind) refused its archived fields")
         }
         decoded[number] = object
@@ -165,8 +165,8 @@ final class ArchiveDecoder: NSCoder {
         throw KeyedArchive.corrupt("The archive holds a \(kind) where only \(allowed) is allowed")
     }
 
-    /// Builds Foundation's collections, whose own `init(coder:)` trusts the archive. Nil for any other class.
-    private func collection(_ kind: any NSCoding.Type) throws -> AnyObject? {
+    /// Builds Foundation's collections, strings and data, whose own `init(coder:)` trusts the archive. Nil for any other class.
+    private func builtIn(_ kind: any NSCoding.Type) throws -> AnyObject? {
         switch kind {
         case is NSArray.Type:
             return try NSMutableArray(array: elements("NS.objects"))
@@ -185,16 +185,24 @@ final class ArchiveDecoder: NSCoder {
             let dictionary: NSMutableDictionary = NSMutableDictionary()
             for (key, value): (NSObject, AnyObject) in zip(keys, values) { dictionary[key] = value }
             return dictionary
+        case is NSString.Type:
+            return try NSMutableString(string: required("NS.string") as String)
+        case is NSData.Type:
+            return try NSMutableData(data: required("NS.data"))
         default:
             return nil
         }
     }
 
-    private func elements(_ key: String) throws -> [AnyObject] {
-        guard let references: [Any] = field(key) as? [Any] else {
-            throw KeyedArchive.corrupt("A collection has no \(key)")
+    private func required<Value>(_ key: String) throws -> Value {
+        guard let value: Value = field(key) as? Value else {
+            throw KeyedArchive.corrupt("An object has no valid \(key)")
         }
-        return try references.map(element)
+        return value
+    }
+
+    private func elements(_ key: String) throws -> [AnyObject] {
+        try (required(key) as [Any]).map(element)
     }
 
     private func element(at reference: Any) throws -> AnyObject {
