@@ -1,0 +1,46 @@
+/* A generator for C, whose values are pointers. */
+#include "core/thread.h"
+#include "sync/generator.h"
+
+typedef struct {
+    cco_body body;
+    void *argument;
+    cco_status failure; /* until cco_next has returned it */
+} sequence;
+
+static void enter(void *context, cco_status status) {
+    (void)status;
+    sequence *self = context;
+    self->failure = self->body(self->argument);
+}
+
+cco_generator *cco_sequence(cco_body body, void *argument) {
+    sequence *self = cco_checked(malloc(sizeof *self));
+    *self = (sequence){body, argument, CCO_OK};
+    return cco_generator_create(enter, self, 0, (cco_site){"cco_sequence", 0});
+}
+
+cco_status cco_yield(void *value) {
+    uint64_t serial = cco_this_thread()->fiber->serial;
+    return serial ? cco_generator_yield(serial, (const void *)&value) : CCO_MISUSE;
+}
+
+cco_status cco_next(cco_generator *generator, void **value) {
+    uintptr_t step = cco_generator_step(generator);
+    if (step >= CCO_FIRST_ADDRESS) {
+        *value = *(void **)step; // NOLINT(performance-no-int-to-ptr): a switch carries one word
+        return CCO_OK;
+    }
+    if (step != CCO_CLOSED) return (cco_status)step;
+    cco_generator_reap(generator);
+    sequence *self = cco_generator_context(generator);
+    cco_status failure = self->failure;
+    self->failure = CCO_OK;
+    return failure == CCO_OK ? CCO_CLOSED : failure;
+}
+
+void cco_generator_release(cco_generator *generator) {
+    sequence *self = cco_generator_context(generator);
+    cco_generator_free(generator);
+    free(self);
+}

@@ -1,0 +1,231 @@
+/* Waiting for descriptors. There is one record for each number, shared by all loops and never freed. An event carries
+ * the number and the record's generation, so one meant for an earlier use of the number is dropped.
+ *
+ * A descriptor that is only lent to us is armed anew, one shot, for each wait. One that we own is registered once with
+ * each loop that waits on it, by edges, and a wait costs no system call. */
+#include "event/descriptors.h"
+#include "core/wait.h"
+#include "event/background.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { CHUNK = 256, CHUNKS = 1 << 16 };
+
+typedef struct {
+    cco_waitlist waiters;
+    /* For an owned descriptor: */
+    uint64_t edges;           /* how many have come; starts at 1 */
+    uint64_t attempted_at;    /* `edges` when the latest attempt began */
+    uint64_t drained_at;      /* an attempt at this count emptied it, so the next can wait first */
+    uint64_t registered_with; /* a loop's serial */
+} side;
+
+struct cco_descriptor {
+    cco_lock lock; /* guards the rest */
+    side sides[2];
+    int number;
+    uint32_t generation;
+    uint32_t users; /* calls that need the number to stay open */
+    bool is_owned;
+    bool is_closing;
+    bool has_hung_up;
+};
+
+static _Atomic(cco_descriptor *) chunks[CHUNKS];
+
+static const uint32_t interest[] = {[CCO_READ] = EPOLLIN | EPOLLRDHUP, [CCO_WRITE] = EPOLLOUT};
+static const char *const waits_on[] = {[CCO_READ] = "a readable descriptor", [CCO_WRITE] = "a writable descriptor"};
+
+static cco_descriptor *record_for(int number) {
+    if (number < 0 || number / CHUNK >= CHUNKS) cco_die("%d is not a descriptor that can be waited for", number);
+    _Atomic(cco_descriptor *) *place = &chunks[number / CHUNK];
+    cco_descriptor *chunk = CCO_LOAD(*place, acquire);
+    if (CCO_UNLIKELY(!chunk)) {
+        cco_descriptor *fresh = cco_checked(calloc(CHUNK, sizeof *fresh));
+        for (int i = 0; i < CHUNK; i++) {
+            fresh[i].number = number - number % CHUNK + i;
+            TAILQ_INIT(&fresh[i].sides[CCO_READ].waiters);
+            TAILQ_INIT(&fresh[i].sides[CCO_WRITE].waiters);
+        }
+        if (atomic_compare_exchange_strong(place, &chunk, fresh)) return &fresh[number % CHUNK];
+        free(fresh);
+    }
+    return &chunk[number % CHUNK];
+}
+
+static uint32_t awaited_events(cco_descriptor *record) {
+    return (TAILQ_EMPTY(&record->sides[CCO_READ].waiters) ? 0 : interest[CCO_READ]) |
+           (TAILQ_EMPTY(&record->sides[CCO_WRITE].waiters) ? 0 : interest[CCO_WRITE]);
+}
+
+/* Returns 0 or an errno. Not inlined, so that errno's address is this thread's. */
+CCO_NOINLINE static int watch(cco_descriptor *record, int epoll, uint32_t events) {
+    struct epoll_event event = {events, {.u64 = (uint64_t)record->generation << 32 | (uint32_t)record->number}};
+    if (epoll_ctl(epoll, EPOLL_CTL_MOD, record->number, &event) == 0) return 0;
+    return errno == ENOENT && epoll_ctl(epoll, EPOLL_CTL_ADD, record->number, &event) == 0 ? 0 : errno;
+}
+
+/* With the lock held, which it releases. It registers with `loop` first unless `events` is 0. */
+static cco_status wait_locked(cco_descriptor *record, cco_direction direction, cco_loop *loop, uint32_t events) {
+    cco_thread *thread = cco_this_thread();
+    int failure = events ? watch(record, CCO_LOAD(loop->epoll, relaxed), events) : 0;
+    if (failure) {
+        record->sides[direction].registered_with = 0;
+        cco_lock_release(&record->lock, thread);
+        if (failure == EPERM) return CCO_OK; /* a regular file, which never makes anyone wait */
+        if (failure == EBADF) return cco_refuse(CCO_MISUSE, "the descriptor is not open");
+        return cco_refuse(CCO_OUT_OF_RESOURCES, "epoll cannot watch the descriptor; see fs.epoll.max_user_watches");
+    }
+    bool is_pinned = thread->fiber->coroutine->waiter.loop == loop;
+    if (is_pinned) loop->descriptor_waits++;
+    cco_status status = cco_wait_on(thread, &record->lock, &record->sides[direction].waiters, NULL,
+                                    thread->fiber->region, waits_on[direction]);
+    if (is_pinned) loop->descriptor_waits--;
+    return status;
+}
+
+/* The loop whose epoll will serve the calling coroutine. */
+static cco_status find_loop(cco_loop **loop) {
+    cco_thread *thread = cco_this_thread();
+    cco_status status = cco_may_suspend(thread);
+    if (status != CCO_OK) return status;
+    *loop = cco_loop_serving(thread->fiber->coroutine);
+    return *loop ? cco_loop_open_epoll(*loop) : CCO_OUT_OF_RESOURCES;
+}
+
+void cco_descriptor_deliver(const struct epoll_event *event, int epoll, cco_queue *claimed) {
+    cco_thread *thread = cco_this_thread();
+    cco_descriptor *record = record_for((int)(uint32_t)event->data.u64);
+    cco_lock_acquire(&record->lock, thread);
+    if (record->generation == event->data.u64 >> 32) {
+        if (event->events & (EPOLLERR | EPOLLHUP | EPOLLRDHUP)) record->has_hung_up = true;
+        for (int direction = CCO_READ; direction <= CCO_WRITE; direction++) {
+            if (!(event->events & (interest[direction] | EPOLLERR | EPOLLHUP))) continue;
+            record->sides[direction].edges++;
+            cco_waitlist_claim_all(&record->sides[direction].waiters, CCO_OK, claimed);
+        }
+        uint32_t remaining = record->is_owned ? 0 : awaited_events(record);
+        if (remaining) watch(record, epoll, remaining | EPOLLONESHOT);
+    }
+    cco_lock_release(&record->lock, thread);
+}
+
+cco_status cco_wait_descriptor(int number, cco_direction direction) {
+    cco_status status = cco_checkpoint();
+    if (status != CCO_OK) return status;
+    struct pollfd now = {.fd = number, .events = direction == CCO_READ ? POLLIN : POLLOUT};
+    int ready = poll(&now, 1, 0);
+    if (number < 0 || now.revents & POLLNVAL) return cco_refuse(CCO_MISUSE, "the descriptor is not open");
+    if (ready > 0) return CCO_OK;
+
+    cco_loop *loop;
+    status = find_loop(&loop);
+    if (status != CCO_OK) return status;
+    cco_descriptor *record = record_for(number);
+    cco_lock_acquire(&record->lock, cco_this_thread());
+    uint32_t others = awaited_events(record);
+    if (!others) record->generation++;
+    return wait_locked(record, direction, loop, others | interest[direction] | EPOLLONESHOT);
+}
+
+cco_owned cco_owned_adopt(int number) {
+    cco_thread *thread = cco_this_thread();
+    cco_descriptor *record = record_for(number);
+    cco_lock_acquire(&record->lock, thread);
+    cco_owned owned = {record, ++record->generation};
+    record->is_owned = true;
+    record->has_hung_up = false;
+    for (side *each = record->sides; each <= &record->sides[CCO_WRITE]; each++) {
+        each->edges = 1;
+        each->drained_at = each->registered_with = 0;
+    }
+    cco_lock_release(&record->lock, thread);
+    return owned;
+}
+
+/* Locks the record, unless this use of the number has ended. */
+static bool lock_if_open(cco_owned owned, cco_thread *thread) {
+    cco_lock_acquire(&owned.record->lock, thread);
+    if (CCO_LIKELY(owned.record->generation == owned.generation)) return true;
+    cco_lock_release(&owned.record->lock, thread);
+    return false;
+}
+
+cco_status cco_owned_use(cco_owned owned) {
+    cco_thread *thread = cco_this_thread();
+    if (!lock_if_open(owned, thread)) return CCO_CLOSED;
+    owned.record->users++;
+    cco_lock_release(&owned.record->lock, thread);
+    return CCO_OK;
+}
+
+static cco_status wait_for_edge(cco_owned owned, cco_direction direction, uint64_t seen) {
+    cco_loop *loop;
+    cco_status status = find_loop(&loop);
+    if (status != CCO_OK) return status;
+    cco_thread *thread = cco_this_thread();
+    if (!lock_if_open(owned, thread)) return CCO_CLOSED;
+    side *ours = &owned.record->sides[direction];
+    if (ours->edges != seen) {
+        cco_lock_release(&owned.record->lock, thread);
+        return CCO_OK;
+    }
+    bool is_new_here = ours->registered_with != loop->serial;
+    ours->registered_with = loop->serial;
+    return wait_locked(owned.record, direction, loop, is_new_here ? interest[CCO_READ] | EPOLLOUT | EPOLLET : 0);
+}
+
+cco_status cco_owned_attempt(cco_owned owned, cco_direction direction, uint64_t *edge) {
+    cco_status status = *edge ? wait_for_edge(owned, direction, *edge) : cco_checkpoint();
+    side *ours = &owned.record->sides[direction];
+    while (status == CCO_OK) {
+        cco_thread *thread = cco_this_thread();
+        if (!lock_if_open(owned, thread)) return CCO_CLOSED;
+        *edge = ours->edges;
+        bool is_drained = ours->drained_at == *edge && !owned.record->has_hung_up && thread->fiber->coroutine;
+        ours->drained_at = 0;
+        if (!is_drained) {
+            ours->attempted_at = *edge;
+            owned.record->users++;
+        }
+        cco_lock_release(&owned.record->lock, thread);
+        if (!is_drained) break;
+        status = wait_for_edge(owned, direction, *edge);
+    }
+    return status;
+}
+
+void cco_owned_end(cco_owned owned) {
+    cco_thread *thread = cco_this_thread();
+    cco_descriptor *record = owned.record;
+    cco_lock_acquire(&record->lock, thread);
+    bool closes = --record->users == 0 && record->is_closing;
+    if (closes) record->is_closing = record->is_owned = false;
+    cco_lock_release(&record->lock, thread);
+    if (closes) close(record->number);
+}
+
+void cco_owned_mark_drained(cco_owned owned, cco_direction direction) {
+    cco_thread *thread = cco_this_thread();
+    if (!lock_if_open(owned, thread)) return;
+    side *ours = &owned.record->sides[direction];
+    ours->drained_at = ours->attempted_at;
+    cco_lock_release(&owned.record->lock, thread);
+}
+
+void cco_owned_close(cco_owned owned) {
+    cco_thread *thread = cco_this_thread();
+    cco_descriptor *record = owned.record;
+    if (!lock_if_open(owned, thread)) return;
+    cco_queue claimed = {0};
+    record->generation++;
+    record->is_closing = true;
+    record->users++;
+    cco_waitlist_claim_all(&record->sides[CCO_READ].waiters, CCO_CLOSED, &claimed);
+    cco_waitlist_claim_all(&record->sides[CCO_WRITE].waiters, CCO_CLOSED, &claimed);
+    cco_lock_release(&record->lock, thread);
+    cco_owned_end(owned);
+    cco_wake_all(&claimed);
+}

@@ -1,0 +1,38 @@
+/* Timers. Each loop owns a set, and fires it; any thread may add to it or take from it. */
+#pragma once
+
+#include "core/lock.h"
+
+#include <bsd/sys/tree.h>
+
+typedef struct cco_timer cco_timer;
+/* Called under the set's lock, so that stopping a timer waits for it. It may claim, but must leave the waking. */
+typedef void (*cco_timer_fire)(cco_timer *timer, cco_queue *claimed);
+
+struct cco_timer {
+    RB_ENTRY(cco_timer) link; /* its set's lock */
+    int64_t due;
+    cco_timer_fire fire;
+    cco_loop *loop;
+    bool pending; /* its set's lock */
+};
+
+typedef struct {
+    cco_lock lock;
+    RB_HEAD(cco_timer_tree, cco_timer) tree;
+    /* No timer is due before this. Stopping one leaves it alone, so deadlines that never fire wake nobody. */
+    _Atomic int64_t next_check;
+} cco_timers;
+
+/* The time that far ahead on the calling code's clock, or CCO_NEVER. */
+int64_t cco_timer_due(cco_thread *thread, int64_t delay);
+/* On the loop that serves the calling code. */
+cco_status cco_timer_start(cco_timer *timer, cco_thread *thread, int64_t due, cco_timer_fire fire);
+void cco_timer_start_on(cco_timer *timer, cco_loop *loop, int64_t due, cco_timer_fire fire);
+/* Afterwards `fire` is not running and will not run. */
+void cco_timer_stop(cco_timer *timer, cco_thread *thread);
+
+/* Fires those that are due, and returns exactly when the next is. */
+int64_t cco_timers_fire(cco_timers *timers, int64_t now);
+/* For a loop that ends while a generator which outlives it still has a deadline there. */
+void cco_timers_abandon(cco_timers *timers);

@@ -1,0 +1,118 @@
+#include "fiber/swift_state.h"
+#include "fiber/switch.h"
+
+#if CCO_ASAN
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+#endif
+#if CCO_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+
+/* What cco_switch_stacks leaves on a suspended stack, lowest address first. */
+typedef struct {
+#if defined(__x86_64__)
+    uint32_t mxcsr;
+    uint32_t x87_control;
+    uintptr_t r15_to_r12[4];
+    cco_fiber *argument; /* rbx */
+#else
+    uint64_t fpcr;
+    uint64_t padding;
+    uint64_t d8_to_d15[8];
+    cco_fiber *argument; /* x19 */
+    uintptr_t x20_to_x28[9];
+#endif
+    uintptr_t frame_pointer;
+    void (*return_address)(void);
+} saved_registers;
+
+/* In assembly: the base frame of every fiber. It calls cco_fiber_begin. */
+void cco_fiber_base(void);
+__attribute__((visibility("hidden"))) void cco_fiber_begin(cco_fiber *fiber);
+
+CCO_INLINE void before_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to, bool for_good) {
+    if (CCO_UNLIKELY(thread->swaps_by_calls)) cco_swift_swap_by_calls(from, to);
+    cco_swap_swift_words(thread, from, to);
+#if CCO_ASAN
+    thread->switched_from = from;
+    __sanitizer_start_switch_fiber(for_good ? NULL : &from->sanitizer_state, to->sanitizer_bottom, to->sanitizer_size);
+#elif CCO_TSAN
+    from->sanitizer_state = __tsan_get_current_fiber();
+    __tsan_switch_to_fiber(to->sanitizer_state, 0);
+#endif
+    (void)for_good;
+}
+
+CCO_INLINE void after_switch(cco_fiber *fiber) {
+#if CCO_ASAN
+    cco_fiber *from = cco_this_thread()->switched_from; /* this is how a thread's own stack gets its bounds */
+    __sanitizer_finish_switch_fiber(fiber->sanitizer_state, &from->sanitizer_bottom, &from->sanitizer_size);
+#endif
+    (void)fiber;
+}
+
+void cco_fiber_begin(cco_fiber *fiber) {
+    after_switch(fiber);
+    fiber->main(fiber);
+}
+
+uintptr_t cco_fiber_switch_slowly(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
+    before_switch(thread, from, to, false);
+    uintptr_t result = cco_switch_stacks(from, to, value, &thread->fiber);
+    after_switch(from);
+    return result;
+}
+
+void cco_fiber_exit(cco_fiber *fiber, cco_fiber *to, uintptr_t value) {
+    cco_thread *thread = cco_this_thread();
+    before_switch(thread, fiber, to, true);
+    cco_switch_stacks(fiber, to, value, &thread->fiber);
+    __builtin_unreachable();
+}
+
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main)(cco_fiber *fiber)) {
+    cco_stack stack;
+    if (!cco_stack_acquire(thread, stack_class, &stack)) return NULL;
+    cco_fiber *fiber = (cco_fiber *)(stack.top - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
+    saved_registers *registers = (saved_registers *)fiber - 1;
+    *registers = (saved_registers){.argument = fiber, .return_address = cco_fiber_base};
+#if defined(__x86_64__)
+    registers->mxcsr = 0x1f80; /* the ABI's initial values */
+    registers->x87_control = 0x37f;
+#endif
+    *fiber = (cco_fiber){.stack_pointer = registers, .stack = stack, .main = main};
+#if CCO_ASAN
+    fiber->sanitizer_bottom = stack.bottom;
+    fiber->sanitizer_size = (size_t)(stack.top - stack.bottom);
+    __lsan_register_root_region(stack.bottom, fiber->sanitizer_size);
+#elif CCO_TSAN
+    fiber->sanitizer_state = __tsan_create_fiber(0);
+#endif
+    return fiber;
+}
+
+void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {
+#if CCO_ASAN
+    __lsan_unregister_root_region(fiber->stack.bottom, (size_t)(fiber->stack.top - fiber->stack.bottom));
+    /* The base frames never returned, so their red zones are still marked. */
+    __asan_unpoison_memory_region(fiber->stack_pointer, (size_t)(fiber->stack.top - (char *)fiber->stack_pointer));
+#elif CCO_TSAN
+    __tsan_destroy_fiber(fiber->sanitizer_state);
+#endif
+    cco_stack_release(thread, fiber->stack);
+}
+
+__attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(const cco_fiber *fiber,
+                                                                             uintptr_t *addresses, size_t capacity) {
+    const uintptr_t *frame = &((const saved_registers *)fiber->stack_pointer)->frame_pointer;
+    const char *floor = fiber->stack.bottom;
+    size_t count = 0;
+    while (count < capacity && (const char *)frame >= floor && (const char *)(frame + 2) <= (const char *)fiber &&
+           (uintptr_t)frame % sizeof *frame == 0) {
+        addresses[count++] = frame[1];
+        floor = (const char *)(frame + 2);
+        frame = *(const uintptr_t *const *)frame;
+    }
+    return count;
+}

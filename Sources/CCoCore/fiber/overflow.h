@@ -1,0 +1,8 @@
+#pragma once
+
+#include "core/base.h"
+
+/* Sees that a fiber which overflows its stack on this thread is named before the process aborts. */
+void cco_overflow_watch_thread(cco_thread *thread);
+/* As the thread exits. */
+void cco_overflow_forget_thread(cco_thread *thread);

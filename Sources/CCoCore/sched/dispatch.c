@@ -1,0 +1,43 @@
+#include "sched/dispatch.h"
+
+#include <unistd.h>
+
+#define WEAK __attribute__((weak))
+WEAK void *dispatch_get_current_queue(void);
+WEAK const char *dispatch_queue_get_label(void *queue);
+WEAK void dispatch_async_f(void *queue, void *context, void (*work)(void *context));
+WEAK void dispatch_retain(void *object);
+WEAK void dispatch_release(void *object);
+/* The main queue, and the two calls through which Foundation's RunLoop serves it. */
+WEAK extern char main_queue __asm__("_dispatch_main_q");
+WEAK int main_queue_handle(void) __asm__("_dispatch_get_main_queue_handle_4CF");
+WEAK void main_queue_callback(void *unused) __asm__("_dispatch_main_queue_callback_4CF");
+
+static bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+
+static void resume(void *coroutine) { cco_coroutine_resume(coroutine); }
+
+void *cco_dispatch_current_queue(void) { return dispatch_get_current_queue ? dispatch_get_current_queue() : NULL; }
+
+void *cco_dispatch_own_queue(void) {
+    void *queue = cco_dispatch_current_queue(); /* a global queue, on a thread that is in none */
+    if (!queue) return NULL;
+    const char *label = dispatch_queue_get_label(queue);
+    return starts_with(label, "com.apple.root.") || starts_with(label, "Swift global concurrent queue") ? NULL : queue;
+}
+
+void cco_dispatch_retain(void *queue) { dispatch_retain(queue); }
+
+void cco_dispatch_release(void *queue) { dispatch_release(queue); }
+
+void cco_dispatch_submit(void *queue, cco_coroutine *coroutine) { dispatch_async_f(queue, coroutine, resume); }
+
+void *cco_dispatch_main_queue(void) { return &main_queue; }
+
+int cco_dispatch_main_doorbell(void) {
+    bool can_serve = main_queue_handle && main_queue_callback && cco_dispatch_current_queue() == &main_queue;
+    return can_serve && gettid() == getpid() ? main_queue_handle() : -1;
+}
+
+/* It does nothing inside a block of the main queue. */
+void cco_dispatch_drain_main(void) { main_queue_callback(NULL); }

@@ -1,0 +1,212 @@
+/* Channels. Whenever the lock is free, counting only waiters that can still be claimed:
+ *   - if a receiver waits, the buffer is empty; if a sender waits, it is full;
+ *   - senders and receivers do not both wait, unless they are one select;
+ *   - nobody waits to send or receive on a closed channel.
+ * So a newcomer never overtakes a waiter. Only the winner of a claim moves an element, and it does so under the lock,
+ * straight from or to the waiter's own slot. */
+#include "sync/channel.h"
+#include "sync/ring.h"
+
+enum { MOST_IDLE_ROOM = 4096 }; /* an unbounded channel that has drained gives a larger buffer back */
+
+struct cco_channel {
+    cco_lock lock; /* guards all that changes but `references` */
+    cco_ring buffer;
+    size_t capacity;
+    bool closed;
+    bool keeps_latest;
+    _Atomic uint32_t references;
+    cco_waitlist receivers;
+    cco_waitlist senders;
+    cco_element element;
+    cco_waitlist watchers; /* waiting for it to be closed and drained */
+    const char *send_wait;
+    const char *receive_wait;
+};
+
+CCO_NOINLINE static void displace(cco_channel *channel, void *slot, cco_aftermath *after) {
+    cco_ring_push(&channel->buffer, &channel->element, slot);
+    cco_ring_pop(&channel->buffer, &channel->element, slot);
+    if (channel->element.destroy) after->displaced = &channel->element;
+}
+
+CCO_NOINLINE static void note_drained(cco_channel *channel, cco_aftermath *after) {
+    cco_ring_clear(&channel->buffer, &channel->element); /* it is empty, so no user code runs */
+    if (channel->closed) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &after->claimed);
+}
+
+CCO_INLINE cco_status send_locked(cco_channel *channel, void *slot, cco_aftermath *after) {
+    if (CCO_UNLIKELY(channel->closed)) return CCO_CLOSED;
+    cco_entry *receiver = cco_waitlist_claim(&channel->receivers, CCO_OK);
+    if (receiver) {
+        cco_element_move(&channel->element, receiver->slot, slot);
+        cco_queue_push(&after->claimed, receiver->waiter);
+    } else if (channel->buffer.count < channel->capacity) {
+        cco_ring_push(&channel->buffer, &channel->element, slot);
+    } else if (channel->keeps_latest) {
+        displace(channel, slot, after);
+    } else {
+        return CCO_WOULD_WAIT;
+    }
+    return CCO_OK;
+}
+
+CCO_INLINE cco_status receive_locked(cco_channel *channel, void *slot, cco_aftermath *after) {
+    cco_ring *buffer = &channel->buffer;
+    cco_entry *sender = cco_waitlist_claim(&channel->senders, CCO_OK);
+    if (sender) cco_queue_push(&after->claimed, sender->waiter);
+    if (buffer->count > 0) {
+        cco_ring_pop(buffer, &channel->element, slot);
+        if (sender) {
+            cco_ring_push(buffer, &channel->element, sender->slot);
+        } else if (buffer->count == 0 && CCO_UNLIKELY(channel->closed || (buffer->room > MOST_IDLE_ROOM &&
+                                                                          channel->capacity == CCO_UNBOUNDED))) {
+            note_drained(channel, after);
+        }
+    } else if (sender) {
+        cco_element_move(&channel->element, slot, sender->slot);
+    } else {
+        return channel->closed ? CCO_CLOSED : CCO_WOULD_WAIT;
+    }
+    return CCO_OK;
+}
+
+/* Inlined into each of the four entry points, where `sends` and `waits` are constants. */
+CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *slot, bool sends, bool waits) {
+    cco_aftermath after = {0};
+    cco_lock_acquire(&channel->lock, thread);
+    cco_status status = sends ? send_locked(channel, slot, &after) : receive_locked(channel, slot, &after);
+    if (waits && status == CCO_WOULD_WAIT) {
+        return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
+                           thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
+    }
+    cco_lock_release(&channel->lock, thread);
+    cco_aftermath_run(&after, slot);
+    return status;
+}
+
+static bool shut(cco_channel *channel, bool drops_buffer) {
+    cco_thread *thread = cco_this_thread();
+    cco_queue claimed = {0};
+    cco_ring dropped = {0};
+    cco_lock_acquire(&channel->lock, thread);
+    bool was_open = !channel->closed;
+    channel->closed = true;
+    cco_waitlist_claim_all(&channel->receivers, CCO_CLOSED, &claimed);
+    cco_waitlist_claim_all(&channel->senders, CCO_CLOSED, &claimed);
+    if (drops_buffer) {
+        dropped = channel->buffer;
+        channel->buffer = (cco_ring){0};
+    }
+    if (channel->buffer.count == 0) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &claimed);
+    cco_lock_release(&channel->lock, thread);
+    if (dropped.storage) cco_ring_clear(&dropped, &channel->element);
+    cco_wake_all(&claimed);
+    return was_open;
+}
+
+cco_channel *cco_channel_create_typed(const cco_element *element, size_t capacity, bool keeps_latest) {
+    cco_channel *channel = cco_object_create(sizeof *channel);
+    channel->element = *element;
+    channel->capacity = capacity;
+    channel->keeps_latest = keeps_latest;
+    atomic_init(&channel->references, 1);
+    TAILQ_INIT(&channel->receivers);
+    TAILQ_INIT(&channel->senders);
+    TAILQ_INIT(&channel->watchers);
+    cco_channel_name_waits(channel, "a channel send", "a channel receive");
+    return channel;
+}
+
+void cco_channel_name_waits(cco_channel *channel, const char *send, const char *receive) {
+    channel->send_wait = send;
+    channel->receive_wait = receive;
+}
+
+cco_channel *cco_channel_create(size_t element_size, size_t capacity) {
+    return cco_channel_create_typed(&(cco_element){.size = element_size, .alignment = 1}, capacity, false);
+}
+
+cco_channel *cco_channel_retain(cco_channel *channel) {
+    atomic_fetch_add_explicit(&channel->references, 1, memory_order_relaxed);
+    return channel;
+}
+
+void cco_channel_release(cco_channel *channel) {
+    if (!cco_drop_reference(&channel->references)) return;
+    cco_ring_clear(&channel->buffer, &channel->element);
+    if (!TAILQ_EMPTY(&channel->watchers) || !TAILQ_EMPTY(&channel->receivers) || !TAILQ_EMPTY(&channel->senders)) {
+        shut(channel, true); /* only observers can be left */
+    }
+    cco_object_free(channel);
+}
+
+cco_status cco_channel_send(cco_channel *channel, void *element) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (!cco_may_proceed(thread)) {
+        cco_status status = cco_checkpoint();
+        if (status != CCO_OK) return status;
+        thread = cco_this_thread();
+    }
+    return transfer(thread, channel, element, true, true);
+}
+
+cco_status cco_channel_receive(cco_channel *channel, void *element) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (!cco_may_proceed(thread)) {
+        cco_status status = cco_checkpoint();
+        if (status != CCO_OK) return status;
+        thread = cco_this_thread();
+    }
+    return transfer(thread, channel, element, false, true);
+}
+
+cco_status cco_channel_try_send(cco_channel *channel, void *element) {
+    return transfer(cco_this_thread(), channel, element, true, false);
+}
+
+cco_status cco_channel_try_receive(cco_channel *channel, void *element) {
+    return transfer(cco_this_thread(), channel, element, false, false);
+}
+
+bool cco_channel_close(cco_channel *channel) { return shut(channel, false); }
+
+void cco_channel_cancel(cco_channel *channel) { shut(channel, true); }
+
+bool cco_channel_is_closed(cco_channel *channel) {
+    cco_thread *thread = cco_this_thread();
+    cco_lock_acquire(&channel->lock, thread);
+    bool closed = channel->closed;
+    cco_lock_release(&channel->lock, thread);
+    return closed;
+}
+
+size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders) {
+    cco_thread *thread = cco_this_thread();
+    cco_lock_acquire(&channel->lock, thread);
+    size_t count = channel->buffer.count;
+    if (with_waiting_senders) {
+        cco_entry *sender;
+        TAILQ_FOREACH (sender, &channel->senders, link) count++;
+    }
+    cco_lock_release(&channel->lock, thread);
+    return count;
+}
+
+cco_post cco_channel_post(cco_channel *channel, cco_case_kind kind) {
+    if (kind == CCO_CASE_DRAINED) return (cco_post){&channel->lock, &channel->watchers};
+    return (cco_post){&channel->lock, kind == CCO_CASE_SEND ? &channel->senders : &channel->receivers};
+}
+
+bool cco_channel_is_ready(cco_channel *channel, cco_case_kind kind, cco_waiter *self) {
+    size_t count = channel->buffer.count;
+    if (kind == CCO_CASE_DRAINED) return channel->closed && count == 0;
+    if (channel->closed) return true;
+    if (kind == CCO_CASE_RECEIVE) return count > 0 || cco_waitlist_has_other(&channel->senders, self);
+    return count < channel->capacity || channel->keeps_latest || cco_waitlist_has_other(&channel->receivers, self);
+}
+
+cco_status cco_channel_attempt(const cco_case *what, cco_aftermath *after) {
+    if (what->kind == CCO_CASE_SEND) return send_locked(what->source, what->slot, after);
+    return receive_locked(what->source, what->slot, after);
+}

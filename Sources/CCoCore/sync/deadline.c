@@ -1,0 +1,51 @@
+/* A deadline is a region that a timer cancels. */
+#include "core/region.h"
+#include "core/thread.h"
+#include "event/timers.h"
+
+typedef struct {
+    cco_region region;
+    cco_timer timer;
+    bool timed;
+    bool expired; /* written when the timer fires, read once it is stopped */
+} deadline;
+
+static void expire(cco_timer *timer, cco_queue *claimed) {
+    deadline *limit = CCO_CONTAINER(timer, deadline, timer);
+    limit->expired = true;
+    cco_region_mark(&limit->region, false, claimed);
+}
+
+cco_status cco_deadline_enter(cco_frame *frame, int64_t nanoseconds) {
+    deadline *limit = CCO_FRAME_AS(deadline, frame);
+    cco_region_enter(&limit->region, CCO_REGION_PLAIN);
+    limit->expired = nanoseconds <= 0;
+    limit->timed = false;
+    if (limit->expired) {
+        cco_region_cancel(&limit->region);
+        return CCO_OK;
+    }
+    cco_thread *thread = cco_this_thread();
+    int64_t due = cco_timer_due(thread, nanoseconds);
+    if (due == CCO_NEVER) return CCO_OK;
+    cco_status status = cco_timer_start(&limit->timer, thread, due, expire);
+    limit->timed = status == CCO_OK;
+    if (!limit->timed) cco_region_leave(&limit->region);
+    return status;
+}
+
+cco_status cco_deadline_leave(cco_frame *frame, cco_status body) {
+    deadline *limit = CCO_FRAME_AS(deadline, frame);
+    cco_thread *thread = cco_this_thread();
+    if (limit->timed) cco_timer_stop(&limit->timer, thread);
+    cco_region_leave(&limit->region);
+    bool was_stopped = body == CCO_CANCELLED || (body == CCO_OK && limit->region.cut_short);
+    if (CCO_LIKELY(!limit->expired || !was_stopped)) return body;
+    return cco_region_is_cancelled(thread->fiber->region) ? CCO_CANCELLED : CCO_TIMED_OUT;
+}
+
+cco_status cco_timeout(int64_t nanoseconds, cco_body body, void *argument) {
+    cco_frame frame;
+    cco_status status = cco_deadline_enter(&frame, nanoseconds);
+    return status == CCO_OK ? cco_deadline_leave(&frame, body(argument)) : status;
+}

@@ -1,0 +1,159 @@
+/* Select holds one lock at a time. It first tries the cases in random order. If none can go, it signs up with each.
+ * Should one turn out ready meanwhile, it cannot simply do it, since another source may be claiming it at that moment;
+ * so it claims itself, withdraws, and tries again. */
+#include "event/timers.h"
+#include "sync/source.h"
+
+enum { CASES_ON_STACK = 8 };
+
+typedef struct {
+    const cco_case *cases;
+    size_t count;
+    size_t *order;       /* the cases that have a source */
+    size_t source_count; /* of `order` */
+    cco_entry *entries;  /* beside `order` */
+    size_t soonest;      /* the first `after` to fall due, or `count` */
+    size_t otherwise;    /* or `count` */
+    cco_timer timer;
+    cco_entry timer_entry;
+} selection;
+
+static void fire(cco_timer *timer, cco_queue *claimed) {
+    cco_entry *entry = &CCO_CONTAINER(timer, selection, timer)->timer_entry;
+    if (cco_entry_claim(entry, CCO_OK)) cco_queue_push(claimed, entry->waiter);
+}
+
+CCO_INLINE void sort_cases(selection *select) {
+    select->source_count = 0;
+    select->soonest = select->otherwise = select->count;
+    for (size_t i = 0; i < select->count; i++) {
+        const cco_case *what = &select->cases[i];
+        if (CCO_LIKELY(what->source)) {
+            select->order[select->source_count++] = i;
+        } else if (what->kind == CCO_CASE_OTHERWISE) {
+            if (select->otherwise == select->count) select->otherwise = i;
+        } else if (select->soonest == select->count || what->nanoseconds < select->cases[select->soonest].nanoseconds) {
+            select->soonest = i;
+        }
+    }
+}
+
+/* Shuffles as it goes, so every ready case is equally likely to come first. */
+CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
+    cco_thread *thread = cco_this_thread();
+    size_t *order = select->order;
+    for (size_t left = select->source_count; left > 0; left--) {
+        size_t pick = cco_random_below(thread, left);
+        size_t index = order[pick];
+        order[pick] = order[left - 1];
+        order[left - 1] = index;
+
+        const cco_case *what = &select->cases[index];
+        cco_lock *lock = cco_case_post(what).lock;
+        cco_aftermath after = {0};
+        cco_lock_acquire(lock, thread);
+        cco_status status = cco_case_attempt(what, &after);
+        cco_lock_release(lock, thread);
+        if (status == CCO_WOULD_WAIT) continue;
+        cco_aftermath_run(&after, what->slot);
+        *chosen = index;
+        return status;
+    }
+    return CCO_WOULD_WAIT;
+}
+
+/* Returns how many it signed up with: fewer than all if the next was ready. */
+static size_t sign_up(selection *select, cco_thread *thread, cco_waiter *waiter) {
+    for (size_t i = 0; i < select->source_count; i++) {
+        const cco_case *what = &select->cases[select->order[i]];
+        cco_post post = cco_case_post(what);
+        cco_lock_acquire(post.lock, thread);
+        bool ready = cco_case_is_ready(what, waiter);
+        if (!ready) cco_waitlist_add(post.list, post.lock, &select->entries[i], waiter, what->slot);
+        cco_lock_release(post.lock, thread);
+        if (ready) return i;
+    }
+    return select->source_count;
+}
+
+/* CCO_WOULD_WAIT means that a case became ready, and the tries should be repeated. */
+static cco_status wait_for_one(selection *select, int64_t due, size_t *chosen) {
+    cco_thread *thread = cco_this_thread();
+    cco_waiter *waiter = &thread->fiber->coroutine->waiter;
+    cco_region *region = thread->fiber->region;
+    cco_waiter_arm(waiter, region);
+    size_t signed_up = sign_up(select, thread, waiter);
+
+    cco_status status = signed_up < select->source_count ? CCO_WOULD_WAIT : CCO_OK;
+    bool timed = status == CCO_OK && due != CCO_NEVER;
+    if (timed) {
+        select->timer_entry.waiter = waiter;
+        status = cco_timer_start(&select->timer, thread, due, fire);
+        timed = status == CCO_OK;
+    }
+    /* To give up it must win its own claim. If it loses, the winner is about to wake it. */
+    if (status == CCO_OK || !cco_waiter_interrupt(waiter, region)) {
+        cco_park(thread, region, select->source_count ? "a select" : "a delay");
+        thread = cco_this_thread();
+        status = CCO_CANCELLED;
+    }
+
+    if (timed) cco_timer_stop(&select->timer, thread);
+    for (size_t i = 0; i < signed_up; i++) cco_entry_withdraw(&select->entries[i], thread);
+    uintptr_t claim = CCO_LOAD(waiter->claim, relaxed);
+    if (claim == CCO_INTERRUPTED) return status;
+    if (claim == (uintptr_t)&select->timer_entry + 1) {
+        *chosen = select->soonest;
+        return CCO_OK;
+    }
+    size_t winner = (claim - 1 - (uintptr_t)select->entries) / sizeof(cco_entry);
+    *chosen = select->order[winner];
+    return select->entries[winner].status;
+}
+
+CCO_NOINLINE static cco_status choose_by_waiting(selection *select, size_t *chosen) {
+    bool has_after = select->soonest < select->count;
+    int64_t delay = has_after ? select->cases[select->soonest].nanoseconds : CCO_NEVER;
+    if (delay <= 0 || select->otherwise < select->count) {
+        *chosen = delay <= 0 ? select->soonest : select->otherwise;
+        return CCO_OK;
+    }
+    cco_status status = cco_may_suspend(cco_this_thread());
+    if (status != CCO_OK) return status;
+    int64_t due = cco_timer_due(cco_this_thread(), delay);
+    do {
+        status = wait_for_one(select, due, chosen);
+        if (status == CCO_WOULD_WAIT) status = try_each(select, chosen);
+    } while (status == CCO_WOULD_WAIT);
+    return status;
+}
+
+cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen) {
+    *chosen = count;
+    cco_status status = cco_may_proceed(cco_thread_if_attached()) ? CCO_OK : cco_checkpoint();
+    if (status != CCO_OK) return status;
+    if (count == 0) return cco_refuse(CCO_MISUSE, "co_select needs at least one case");
+
+    size_t few_indices[CASES_ON_STACK];
+    cco_entry few_entries[CASES_ON_STACK];
+    bool few = count <= CASES_ON_STACK;
+    selection select;
+    select.cases = cases;
+    select.count = count;
+    select.order = few ? few_indices : cco_checked(reallocarray(NULL, count, sizeof(size_t)));
+    select.entries = few ? few_entries : cco_checked(reallocarray(NULL, count, sizeof(cco_entry)));
+    sort_cases(&select);
+    status = try_each(&select, chosen);
+    if (status == CCO_WOULD_WAIT) status = choose_by_waiting(&select, chosen);
+    if (!few) {
+        free(select.order);
+        free(select.entries);
+    }
+    return status;
+}
+
+cco_status cco_delay(int64_t nanoseconds) {
+    if (nanoseconds <= 0) return cco_pause();
+    size_t chosen;
+    return cco_select(&(cco_case){.kind = CCO_CASE_AFTER, .nanoseconds = nanoseconds}, 1, &chosen);
+}

@@ -1,0 +1,27 @@
+/* What a select and an observer need of a source: the same steps as a plain wait, one at a time. */
+#pragma once
+
+#include "core/wait.h"
+
+typedef struct {
+    cco_lock *lock;
+    cco_waitlist *list;
+} cco_post;
+
+/* What is left to do once the source is unlocked. */
+typedef struct {
+    cco_queue claimed;
+    const cco_element *displaced; /* if set, the caller's slot now holds an element of this type to destroy */
+} cco_aftermath;
+
+/* Where the waiters for a channel's or latch's case sign up. */
+cco_post cco_case_post(const cco_case *what);
+/* With that lock held: whether an attempt could succeed without `self` as its partner. */
+bool cco_case_is_ready(const cco_case *what, cco_waiter *self);
+/* With that lock held: does the case's work, or returns CCO_WOULD_WAIT. */
+cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after);
+
+CCO_INLINE void cco_aftermath_run(cco_aftermath *after, void *slot) {
+    if (CCO_UNLIKELY(after->displaced)) after->displaced->destroy(after->displaced->type, slot);
+    if (after->claimed.first) cco_wake_all(&after->claimed);
+}
