@@ -1,0 +1,40 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+let library: [Target] = [
+    .target(
+        name: "CCoCore",
+        cSettings: [.headerSearchPath("."), .define("_GNU_SOURCE"), .define("NDEBUG", .when(configuration: .release))]),
+    .target(name: "CoCoreLocks"),
+    .target(name: "CoCore", dependencies: ["CCoCore", "CoCoreLocks"]),
+    .target(name: "CoKitLinux", dependencies: ["CoCore", "CCurl", "CLibXML2"]),
+]
+
+let systemLibraries: [Target] = [
+    .systemLibrary(name: "CCurl", path: "Sources/System/CCurl"),
+    .systemLibrary(name: "CLibXML2", path: "Sources/System/CLibXML2", pkgConfig: "libxml-2.0"),
+    .systemLibrary(name: "CSQLite", path: "Sources/System/CSQLite"),
+]
+
+let examples: [Target] = [
+    .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer")
+]
+
+let benchmarks: [Target] = [
+    .executableTarget(name: "cokit-bench", dependencies: ["CoCore"], path: "Benchmarks/Workloads")
+]
+
+let tests: [Target] = [
+    .target(name: "TestSupport", path: "Tests/Support")
+]
+
+let package: Package = Package(
+    name: "CoKit",
+    products: [
+        .library(name: "CCoCore", targets: ["CCoCore"]),
+        .library(name: "CoCore", targets: ["CoCore"]),
+        .library(name: "CoKitLinux", targets: ["CoKitLinux"]),
+    ],
+    targets: library + systemLibraries + examples + benchmarks + tests,
+    cLanguageStandard: .gnu11
+)

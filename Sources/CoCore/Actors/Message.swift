@@ -1,0 +1,26 @@
+/// A message that an actor has received, and the right to answer it. It can be kept, and answered later from anywhere.
+///
+/// Only the first answer counts. If it is released unanswered, whoever waits for it gets ``CoError/abandoned``.
+public struct Message<M: Sendable, R: Sendable>: Sendable {
+    /// What was sent.
+    public let value: M
+    @usableFromInline let reply: Reply<R>
+
+    @inlinable
+    init(_ value: M, _ reply: Reply<R>) {
+        self.value = value
+        self.reply = reply
+    }
+
+    /// Answers it. Any code may call it, and it never suspends.
+    @inlinable
+    public func complete(_ reply: R) {
+        self.reply.answer(.success(reply))
+    }
+
+    /// Answers it with an error, which is reported if nobody waits for the answer. Any code may call it, and it never
+    /// suspends.
+    public func fail(_ error: any Error) {
+        reply.answer(.failure(error))
+    }
+}

@@ -1,0 +1,136 @@
+import CCoCore
+import Glibc
+
+/// A running piece of code with a stack of its own. Releasing this handle does not stop it.
+///
+/// Sendable because the engine does the locking, and `body` and `locals` belong to the coroutine's own code.
+public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringConvertible {
+    package enum Body {
+        /// What it throws is reported.
+        case plain(() throws -> Void)
+        /// Always called, with the reason if the real body must not run.
+        case managed((Coroutine, (any Error)?) -> Void)
+    }
+
+    final class Locals {
+        var specifics: [String: Any] = [:]
+        var lastError: (any Error)?
+    }
+
+    /// Set once, before the handle is shared.
+    private(set) var raw: OpaquePointer!
+    private var body: Body?
+    private var storedLocals: Locals?
+
+    /// The coroutine that is calling, or nil outside one. In a generator's body it is the consumer.
+    public static var current: Coroutine? {
+        guard let raw = cco_coroutine_current() else { return nil }
+        return handle(of: raw) ?? Coroutine(adopting: raw)
+    }
+
+    /// Describes each live coroutine: its name, launch site and state, what it waits on, and its backtrace if it is
+    /// parked. Any code may call it while the program runs.
+    public static func dump() -> String {
+        let text: UnsafeMutablePointer<CChar> = cco_dump()
+        defer { free(text) }
+        return String(cString: text)
+    }
+
+    /// The name that it was launched with.
+    public var name: String? { cco_coroutine_name(raw).map { String(cString: $0) } }
+
+    /// Whether its body has ended, or will never run.
+    public var isFinished: Bool { cco_coroutine_is_finished(raw) }
+
+    /// Whether it has been cancelled. Once true, it stays true.
+    public var isCancelled: Bool { cco_coroutine_is_cancelled(raw) }
+
+    /// Its name and launch site.
+    public var description: String {
+        let site: cco_site = cco_coroutine_site(raw)
+        return "coroutine \(name.map { "\"\($0)\" " } ?? "")launched at \(String(cString: site.file)):\(site.line)"
+    }
+
+    /// Cancels it and its descendants: their suspending calls throw `CancellationError` from now on.
+    /// Any code may call it, and it does not wait.
+    public func cancel() {
+        cco_cancel(raw)
+    }
+
+    /// Waits until it has ended. What its body threw goes to ``onUnhandledError``, not here.
+    ///
+    /// Any number of coroutines may call it. Cancelling one ends that wait only.
+    public func join() throws {
+        try cco_join(raw).check()
+    }
+
+    /// Cancels it, even if the caller is cancelled too, and then waits as ``join()`` does.
+    public func cancelAndJoin() throws {
+        cancel()
+        try join()
+    }
+
+    /// Calls back once it has ended, as if outside a coroutine. Any code may call it.
+    @preconcurrency
+    public func whenComplete(_ callback: @escaping @Sendable () -> Void) {
+        Observer().start(cco_case(CCO_CASE_LATCH, cco_coroutine_ended(raw))) { _ in callback() }
+    }
+
+    /// Creates one that is not started yet.
+    init(_ body: Body, name: String?, options: cco_launch_options) {
+        self.body = body
+        var options: cco_launch_options = options
+        options.context = Unmanaged.passRetained(self).toOpaque()  // released by the engine, when it ends
+        options.handle = options.context
+        raw = name.map { cco_coroutine_create(&options, $0) } ?? cco_coroutine_create(&options, nil)
+    }
+
+    /// For one that was launched without a handle.
+    private init(adopting raw: OpaquePointer) {
+        self.raw = raw
+        cco_coroutine_retain(raw)
+        cco_coroutine_set_handle(raw, Unmanaged.passRetained(self).toOpaque())  // released by the engine likewise
+    }
+
+    deinit {
+        cco_release(raw)
+    }
+
+    private static func handle(of raw: OpaquePointer) -> Coroutine? {
+        cco_coroutine_handle(raw).map { Unmanaged<Coroutine>.fromOpaque($0).takeUnretainedValue() }
+    }
+
+    /// The calling coroutine's, if it has any yet.
+    static var existingLocals: Locals? { cco_coroutine_current().flatMap(handle)?.storedLocals }
+
+    var locals: Locals {
+        if let storedLocals { return storedLocals }
+        let fresh: Locals = Locals()
+        storedLocals = fresh
+        return fresh
+    }
+
+    /// The engine calls this once, on the coroutine's stack, or elsewhere with the reason that it has none.
+    func enter(_ status: cco_status) {
+        switch body.take() {
+        case .plain(let body):
+            do {
+                try status.check()
+                try body()
+            } catch {
+                reportUnlessCancelled(error)
+            }
+        case .managed(let body): body(self, status.succeeded ? nil : status.error)
+        case nil: break
+        }
+        if _slowPath(storedLocals != nil) { _ = storedLocals.take() }
+    }
+
+    func isOwnCancellation(_ error: any Error) -> Bool {
+        error is CancellationError && isCancelled
+    }
+
+    package func reportUnlessCancelled(_ error: any Error) {
+        if !isOwnCancellation(error) { Coroutine.report(error, from: self) }
+    }
+}

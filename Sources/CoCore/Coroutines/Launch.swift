@@ -1,0 +1,120 @@
+import CCoCore
+import Dispatch
+
+/// Launches a coroutine. Any code may call it, and it never runs the body itself unless the scheduler runs tasks inline.
+///
+/// A coroutine that is cancelled before it starts never runs its body. What the body throws goes to
+/// ``Coroutine/onUnhandledError``.
+/// - Parameters:
+///   - scheduler: Where it runs. By default that is the calling coroutine's scheduler, else the main queue or the
+///     program's own queue if the caller is on one, else ``CoPool/shared``.
+///   - scope: What cancels it. By default it is a child of the calling coroutine, and is cancelled with that.
+///   - name: Shown in dumps and error messages.
+///   - stackSize: In bytes, rounded up to a power of two of at least 64 KiB. The default is 1 MiB.
+///   - file: The launch site's file.
+///   - line: The launch site's line.
+///   - body: The code to run.
+/// - Returns: A handle to cancel or join it.
+@discardableResult
+public func co_launch(
+    on scheduler: (any CoroutineScheduler)? = nil, in scope: CoScope? = nil, name: String? = nil,
+    stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
+    _ body: sending @escaping () throws -> Void
+) -> Coroutine {
+    Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line).start(on: scheduler, .plain(body))
+}
+
+/// Launches a coroutine as `co_launch` does, and returns a promise of what its body returns or throws.
+///
+/// Any code may call it. Cancelling the promise cancels the coroutine, and a coroutine that ends by being cancelled
+/// cancels the promise.
+public func co_async<T>(
+    on scheduler: (any CoroutineScheduler)? = nil, in scope: CoScope? = nil, name: String? = nil,
+    stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
+    _ body: sending @escaping () throws -> sending T
+) -> Promise<T> {
+    Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line).promise(on: scheduler, body)
+}
+
+/// Launches a coroutine on the main queue, as `co_launch` does. Any code may call it.
+@discardableResult
+public func co_launch_onmain(
+    in scope: CoScope? = nil, name: String? = nil, stackSize: Int? = nil, file: StaticString = #fileID,
+    line: UInt = #line, _ body: @MainActor @escaping () throws -> Void
+) -> Coroutine {
+    Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
+        .start(on: DispatchQueue.main, .plain(withoutMainActor(body)))
+}
+
+/// Takes the calling coroutine to the main queue, runs `body` there and comes back. A cancelled caller does not go.
+public func co_onmain<T: Sendable>(_ body: @MainActor () throws -> T) throws -> T {
+    try withoutActuallyEscaping(body) { body in
+        try SchedulerHandle(DispatchQueue.main).visit(withoutMainActor(body))
+    }
+}
+
+/// For a closure that will be called on the main queue, which is the main actor's executor.
+private func withoutMainActor<T>(_ body: @MainActor @escaping () throws -> T) -> () throws -> T {
+    unsafeBitCast(body, to: (() throws -> T).self)
+}
+
+/// The one way in which a coroutine with a handle is started.
+package struct Launch {
+    package enum Timing {
+        case later
+        /// If the caller is already on the scheduler.
+        case atOnce
+        /// On the given scheduler even under `co_simulate`, for a service that outlives its caller.
+        case unsimulated
+    }
+
+    private let scope: CoScope?
+    private let name: String?
+    private let timing: cco_start
+    var options: cco_launch_options
+
+    /// A coroutine has no parent if it has a scope or `isDetached` is set.
+    package init(
+        scope: CoScope? = nil, isDetached: Bool = false, timing: Timing = .later, name: String? = nil,
+        stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line
+    ) {
+        SwiftRuntime.prepare()
+        self.scope = scope
+        self.name = name
+        self.timing = timing == .later ? CCO_START_LATER : timing == .atOnce ? CCO_START_AT_ONCE : CCO_START_UNSIMULATED
+        options = cco_launch_options(
+            entry: { context, status in
+                Unmanaged<Coroutine>.fromOpaque(context)._withUnsafeGuaranteedRef { $0.enter(status) }
+            }, context: UnsafeMutableRawPointer(bitPattern: 1).unsafelyUnwrapped, handle: nil,
+            site: cco_site(file, line), stack_size: engineStackSize(stackSize), group: nil, mailbox: nil,
+            detached: isDetached || scope != nil)
+    }
+
+    @discardableResult @inline(__always)
+    package func start(on scheduler: (any CoroutineScheduler)?, _ body: Coroutine.Body) -> Coroutine {
+        guard let scheduler else { return start(onEngine: nil, body) }
+        let handle: SchedulerHandle = SchedulerHandle(scheduler)
+        return withExtendedLifetime(handle) { start(onEngine: handle.raw, body) }
+    }
+
+    @discardableResult @inline(__always)
+    func start(onEngine scheduler: OpaquePointer?, _ body: Coroutine.Body) -> Coroutine {
+        let coroutine: Coroutine = Coroutine(body, name: name, options: options)
+        scope?.adopt(coroutine)  // first, so that a cancelled scope keeps the body from running
+        cco_coroutine_start(coroutine.raw, scheduler, timing)
+        return coroutine
+    }
+
+    package func promise<T>(on scheduler: (any CoroutineScheduler)?, _ body: @escaping () throws -> T) -> Promise<T> {
+        let promise: Promise<T> = Promise()
+        let state: PromiseState<T> = promise.state
+        let coroutine: Coroutine = start(
+            on: scheduler,
+            .managed { coroutine, refusal in
+                let outcome: Result<T, any Error> = refusal.map { .failure($0) } ?? Result(catching: body)
+                state.conclude(outcome, wasCancelled: coroutine.isCancelled, origin: coroutine)
+            })
+        state.onCancel { coroutine.cancel() }
+        return promise
+    }
+}

@@ -1,0 +1,84 @@
+import CCoCore
+import Glibc
+
+/// Runs `body` as a coroutine on the calling thread, and returns once it and its descendants have ended.
+///
+/// If the body throws, its descendants are cancelled. Actors among them are closed last and drain; whatever else is
+/// still on this scheduler is then cancelled and waited for. From top-level code it keeps the main queue served.
+/// It blocks the thread, so async code awaits `co_async(…).value` instead. Inside a coroutine it suspends.
+@available(*, noasync, message: "co_run blocks its thread; use `try await co_async { … }.value`")
+public func co_run<T>(file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> T) throws -> T {
+    try runThroughEngine(body) { try cco_run_at(cco_site(file, line), $0, $1).checkRunner() }
+}
+
+/// Runs `body` as `co_run` does, in virtual time and in the one order that `seed` chooses. It is meant for tests.
+///
+/// Time jumps ahead when nothing can run, and stands still while a `co_task` is unfinished. `on:` is ignored, and
+/// `co_blocking` is one step that takes no time. When nothing can ever run again, the stuck coroutines are cancelled
+/// and unwound, and it throws ``CoError/deadlock``, which says who waited on what. Work that the program hands to
+/// other threads by itself is invisible to it. Any code may call it; it blocks the thread.
+public func co_simulate<T>(
+    seed: UInt64 = 0, file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> T
+) throws -> T {
+    try runThroughEngine(body) { entry, context in
+        var report: UnsafeMutablePointer<CChar>?
+        let status: cco_status = cco_simulate(seed, cco_site(file, line), entry, context, &report)
+        guard let report else { return try status.checkRunner() }
+        defer { free(report) }
+        throw CoError.deadlock.because("no coroutine can run again\n\(String(cString: report).dropLast())")
+    }
+}
+
+private func runThroughEngine<T>(
+    _ body: () throws -> T, _ run: (cco_body, UnsafeMutableRawPointer) throws -> Void
+) throws -> T {
+    SwiftRuntime.prepare()
+    var outcome: Result<T, any Error>?
+    func perform() -> cco_status {
+        let result: Result<T, any Error> = Result(catching: body)
+        outcome = result
+        return if case .success = result { CCO_OK } else { CCO_FAILED }
+    }
+    do {
+        try withoutActuallyEscaping(perform) { perform in
+            var entry: Entry = Entry(perform: perform)
+            try withUnsafeMutableBytes(of: &entry) {
+                try run({ $0.unsafelyUnwrapped.load(as: Entry.self).perform() }, $0.baseAddress.unsafelyUnwrapped)
+            }
+        }
+    } catch {
+        // The runner's own failure is the one thrown, so the body's must not vanish.
+        if case .failure(let hidden) = outcome, !(hidden is CancellationError) { Coroutine.report(hidden) }
+        throw error
+    }
+    return try outcome.unsafelyUnwrapped.get()
+}
+
+private struct Entry {
+    let perform: () -> cco_status
+}
+
+extension cco_status {
+    /// The body's own error is kept on the Swift side.
+    fileprivate func checkRunner() throws {
+        if self != CCO_FAILED { try check() }
+    }
+}
+
+/// Work on real threads that a simulation must wait for. Virtual time stands still until this is released.
+/// Sendable because the engine does the locking.
+package final class SimulationHold: @unchecked Sendable {
+    private let raw: UnsafeMutableRawPointer
+
+    /// Nil outside `co_simulate`.
+    package init?() {
+        guard let raw = cco_simulation_hold() else { return nil }
+        self.raw = raw
+    }
+
+    deinit {
+        cco_simulation_let_go(raw)
+    }
+}
+
+var isSimulating: Bool { cco_simulated_time() >= 0 }

@@ -1,0 +1,52 @@
+import CCoCore
+
+/// A non-blocking descriptor that the engine owns. A wait on it costs no system call, and closing it wakes its waiters.
+/// Sendable because the engine does the locking.
+package final class PolledDescriptor: @unchecked Sendable {
+    package enum Direction {
+        case read
+        case write
+
+        fileprivate var raw: cco_direction { self == .read ? CCO_READ : CCO_WRITE }
+    }
+
+    private let owned: cco_owned
+    private let number: Int32
+
+    package init(owning descriptor: Int32) {
+        owned = cco_owned_adopt(descriptor)
+        number = descriptor
+    }
+
+    deinit {
+        close()
+    }
+
+    /// Calls `attempt` until it returns a value, waiting for an edge after each nil, which stands for EAGAIN.
+    /// It checks for cancellation first, and throws `CoError.closed` once the descriptor is closed.
+    package func perform<T>(_ direction: Direction, _ attempt: (Int32) throws -> T?) throws -> T {
+        var edge: UInt64 = 0
+        while true {
+            try cco_owned_attempt(owned, direction.raw, &edge).check()
+            defer { cco_owned_end(owned) }
+            if let result = try attempt(number) { return result }
+        }
+    }
+
+    /// After a short read: the next `perform` waits first, and saves an attempt that would give EAGAIN.
+    package func markDrained(_ direction: Direction) {
+        cco_owned_mark_drained(owned, direction.raw)
+    }
+
+    /// Keeps the number open during `body`, which must not suspend.
+    package func withDescriptor<T>(_ body: (Int32) throws -> T) throws -> T {
+        try cco_owned_use(owned).check()
+        defer { cco_owned_end(owned) }
+        return try body(number)
+    }
+
+    /// From any thread. The number is closed once no call is using it.
+    package func close() {
+        cco_owned_close(owned)
+    }
+}

@@ -1,0 +1,44 @@
+import CCoCore
+import Glibc
+
+private struct Handler {
+    let call: @Sendable (any Error, Coroutine?) -> Void
+}
+
+private let handler: Guarded<Handler> = Guarded(Handler(call: printOneLine))
+
+@Sendable private func printOneLine(_ error: any Error, _ coroutine: Coroutine?) {
+    let text: String = "CoKit: unhandled error\(coroutine.map { " in \($0)" } ?? ""): \(error)"
+    let line: String = String(text.map { $0.isNewline ? " " : $0 }) + "\n"
+    _ = write(STDERR_FILENO, line, line.utf8.count)
+}
+
+extension Coroutine {
+    /// Receives each error that has nobody to be thrown to, with the coroutine that it came from if that is known.
+    ///
+    /// Any code may set it. It is called on any thread, as if outside a coroutine, and by default prints one line on
+    /// stderr. It does not hear of cancellation in code that is itself cancelled, or of a cancelled promise.
+    public static var onUnhandledError: @Sendable (any Error, Coroutine?) -> Void {
+        get { handler.withLock { $0 }.call }
+        set {
+            _ = handler.withLock { current in
+                defer { current = Handler(call: newValue) }
+                return current
+            }
+        }
+    }
+
+    package static func report(_ error: any Error, from coroutine: Coroutine? = .current) {
+        outsideCoroutine { onUnhandledError(error, coroutine) }
+    }
+
+    /// A `for` loop cannot throw, so the error that ends one is noted for the deadline around it, or reported.
+    @usableFromInline
+    static func endLoop(with error: any Error) {
+        if error is CancellationError && cco_is_cancelled() {
+            cco_note_cut_short()
+        } else {
+            report(error)
+        }
+    }
+}

@@ -1,0 +1,149 @@
+import CCoCore
+
+/// A sequence whose values a body pushes with `yield`, from any depth, and a consumer pulls one at a time.
+///
+/// Nothing runs before it is asked for. It has its own cancellation and timeouts. Cancelling or releasing it makes its
+/// `yield` throw, so its `defer`s run; while it unwinds in that way, the body cannot wait.
+public final class Generator<Element>: Sequence {
+    /// Pulls until the generator ends or the consumer is cancelled.
+    public struct Iterator: IteratorProtocol {
+        @usableFromInline let generator: Generator
+
+        @inlinable
+        init(_ generator: Generator) {
+            self.generator = generator
+        }
+
+        /// The next value. Nil at the end, on cancellation, and after an error, which goes to
+        /// ``Coroutine/onUnhandledError``.
+        @inlinable
+        public mutating func next() -> Element? {
+            do {
+                return try generator.next()
+            } catch {
+                Coroutine.endLoop(with: error)
+                return nil
+            }
+        }
+    }
+
+    @usableFromInline let raw: OpaquePointer
+    @usableFromInline let isLocal: Bool
+    @usableFromInline let core: GeneratorCore
+    private let remote: RemoteSteps?
+
+    init(
+        on scheduler: (any CoroutineScheduler)?, stackSize: Int?, site: cco_site,
+        _ body: @escaping (Yield<Element>) throws -> Void
+    ) {
+        let core: GeneratorCore = GeneratorCore(stackSize: stackSize, site: site, body)
+        self.core = core
+        raw = core.raw
+        remote = scheduler.map { RemoteSteps($0, core) }
+        isLocal = scheduler == nil
+    }
+
+    deinit {
+        if let remote { remote.cancel() } else { core.unwind() }
+    }
+
+    /// Runs the body to its next `yield`. At the end it rethrows the body's error once, and then returns nil.
+    ///
+    /// Any code may call it, but the body can wait only if the caller is a coroutine. If that is cancelled while the body
+    /// waits, the generator is cancelled, and this returns once the body yields or ends. A call made while a step is
+    /// running throws ``CoError/misuse``.
+    @inlinable
+    public func next() throws -> Element? {
+        _fastPath(isLocal) ? try step() : try stepRemotely()
+    }
+
+    /// The same as ``next()``, and `co_getYieldParam()` gives the body `param` during this step.
+    public func next(with param: Any?) throws -> Element? {
+        let outer: Any? = core.parameter  // not nil only in a re-entrant call, which must not disturb the real one
+        core.parameter = param
+        defer { core.parameter = outer }
+        return try next()
+    }
+
+    /// Up to `count` values, as by ``next()``. After an error or cancellation midway it returns those that it has, and
+    /// the next call throws. A negative count throws ``CoError/misuse``.
+    public func take(_ count: Int) throws -> [Element] {
+        try gather(count, next: next) { error in
+            // The body's error comes only once, so it is kept. The others come again by themselves.
+            if !(error is CancellationError && co_isCancelled()) && isFinished { core.failure = error }
+        }
+    }
+
+    /// Makes the body's `yield` and waits throw. A body that is at a `yield` unwinds at once, or with `on:` as soon as
+    /// its scheduler gets to it. It never suspends.
+    public func cancel() {
+        if let remote {
+            remote.cancel()
+        } else if cco_generator_cancel(raw) {
+            core.unwind()
+        }
+    }
+
+    /// Whether it has no more values to give.
+    public var isFinished: Bool { cco_generator_is_finished(raw) }
+
+    /// For a `for` loop, which goes on from where the last value was taken.
+    @inlinable
+    public func makeIterator() -> Iterator {
+        Iterator(self)
+    }
+
+    @inlinable @inline(__always)
+    func step() throws -> Element? {
+        defer { withExtendedLifetime(self) {} }
+        let step: UInt = cco_generator_step(raw)
+        if _fastPath(step >= CCO_FIRST_ADDRESS) {
+            return UnsafePointer<Element>(bitPattern: step).unsafelyUnwrapped.pointee
+        }
+        try core.endStep(step)
+        return nil
+    }
+
+    @usableFromInline
+    func stepRemotely() throws -> Element? {
+        try remote?.perform(step)
+    }
+}
+
+/// Creates a generator whose body gets a `yield` that is checked at compile time. Any code may call it.
+///
+/// The body runs on its consumer's thread, and needs no coroutine or scheduler around it.
+public func co_sequence<T>(
+    _ type: T.Type, stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
+    _ body: @escaping (Yield<T>) throws -> Void
+) -> Generator<T> {
+    Generator(on: nil, stackSize: stackSize, site: cco_site(file, line), body)
+}
+
+/// Creates a generator whose body calls the global `yield`, as in coobjc. Any code may call it.
+///
+/// The body runs on its consumer's thread, and needs no coroutine or scheduler around it.
+public func co_sequence<T>(
+    _ type: T.Type, stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
+    _ body: @escaping () throws -> Void
+) -> Generator<T> {
+    Generator(on: nil, stackSize: stackSize, site: cco_site(file, line)) { _ in try body() }
+}
+
+/// Creates a generator, with a checked `yield`, each of whose steps runs on `scheduler` while the consuming coroutine
+/// waits. Any code may call it.
+public func co_sequence<T: Sendable>(
+    _ type: T.Type, on scheduler: any CoroutineScheduler, stackSize: Int? = nil, file: StaticString = #fileID,
+    line: UInt = #line, _ body: sending @escaping (Yield<T>) throws -> Void
+) -> Generator<T> {
+    Generator(on: scheduler, stackSize: stackSize, site: cco_site(file, line), body)
+}
+
+/// Creates a generator, with the global `yield`, each of whose steps runs on `scheduler` while the consuming coroutine
+/// waits. Any code may call it.
+public func co_sequence<T: Sendable>(
+    _ type: T.Type, on scheduler: any CoroutineScheduler, stackSize: Int? = nil, file: StaticString = #fileID,
+    line: UInt = #line, _ body: sending @escaping () throws -> Void
+) -> Generator<T> {
+    Generator(on: scheduler, stackSize: stackSize, site: cco_site(file, line)) { _ in try body() }
+}

@@ -1,0 +1,94 @@
+import CCoCore
+
+/// A result that comes later, once. Coroutines, Tasks and callbacks can all wait for it.
+///
+/// Cancelling a waiter (a coroutine, a timeout, a Task or a chained promise) cancels the promise, but only when no other
+/// waiter is left. An error that nobody has read when the promise is released goes to ``Coroutine/onUnhandledError``.
+public final class Promise<Value>: CoCancellable {
+    @usableFromInline package let state: PromiseState<Value>
+    /// Whether it may keep other promises alive.
+    private let isChained: Bool
+
+    /// Creates a pending promise. Any code may call it.
+    public convenience init() {
+        self.init(state: PromiseState(), isChained: false)
+    }
+
+    /// Creates a promise and calls `start` at once with the two ways to settle it. Any code may call it.
+    ///
+    /// If both closures are released unused, the promise fails with ``CoError/abandoned``.
+    public convenience init(
+        _ start: (
+            _ fulfill: @escaping @Sendable (sending Value) -> Void, _ reject: @escaping @Sendable (any Error) -> Void
+        ) -> Void
+    ) {
+        self.init()
+        let resolver: Resolver<Value> = Resolver(state)
+        start({ resolver.state.fulfill($0) }, { resolver.state.reject($0) })
+    }
+
+    init(state: PromiseState<Value>, isChained: Bool) {
+        self.state = state
+        self.isChained = isChained
+    }
+
+    deinit {
+        if isChained { state.handleWasReleased() }
+    }
+
+    /// Settles it with a value, unless it is settled already. Any code may call it, and it never suspends.
+    public func fulfill(_ value: sending Value) {
+        state.fulfill(value)
+    }
+
+    /// Settles it with an error, unless it is settled already. Any code may call it, and it never suspends.
+    public func reject(_ error: any Error) {
+        state.reject(error)
+    }
+
+    /// Settles it with `CancellationError` and calls its cancel handlers, unless it is settled already.
+    /// Any code may call it, and it never suspends.
+    public func cancel() {
+        state.cancel()
+    }
+
+    /// Calls `handler` if it is cancelled, or has been, as if outside a coroutine. Any code may call it.
+    public func onCancel(_ handler: @escaping @Sendable () -> Void) {
+        state.onCancel(handler)
+    }
+
+    /// Calls back once it is settled or released, as if outside a coroutine. This neither counts as a waiter nor
+    /// reads the error. Any code may call it.
+    @preconcurrency
+    public func whenComplete(_ callback: @escaping @Sendable () -> Void) {
+        state.whenComplete(callback)
+    }
+
+    /// How it ended, or nil while it is pending. Any code may read it, which counts as handling the error.
+    public var result: Result<Value, any Error>? { state.isPending ? nil : state.outcome }
+
+    /// Whether it is not settled yet. Any code may read it.
+    public var isPending: Bool { state.isPending }
+
+    /// Suspends the calling coroutine until it is settled. Cancelling the last waiter cancels the promise.
+    public func await() throws -> Value {
+        try noteAwait {
+            try state.wait()
+            return try state.outcome.get()
+        }
+    }
+
+    /// The value, for async code. No thread blocks for it. Cancelling the last waiter cancels the promise.
+    nonisolated(nonsending) public var value: Value {
+        get async throws {
+            state.addWaiter()
+            let status: cco_status = await Observer.wait { $0.start(cco_case(CCO_CASE_LATCH, state.latch), $1) }
+            state.removeWaiter(cancels: status == CCO_CANCELLED)
+            try status.check()
+            return try state.outcome.get()
+        }
+    }
+}
+
+/// Sendable because its state's lock guards all that changes.
+extension Promise: @unchecked Sendable where Value: Sendable {}

@@ -1,0 +1,221 @@
+import CCoCore
+
+/// All of a promise but its value: who waits for it, what it waits for, and whether anyone has seen its error.
+///
+/// Producers and upstream promises hold the core; users and downstream promises hold the `Promise`. A core keeps its
+/// upstream promises alive only while its own `Promise` lives, so a chain that nobody can reach is no cycle.
+/// Sendable because the latch's lock guards the variables.
+@usableFromInline
+package class PromiseCore: CoCancellable, @unchecked Sendable {
+    /// How a chained promise bears on the one that it follows.
+    enum Interest {
+        /// It is a waiter, and if it leaves last it cancels.
+        case waits
+        /// The same, but it counts only while it has a waiter itself. Its callback runs even after it has left.
+        case relays
+        /// It is a waiter that never cancels.
+        case shields
+    }
+
+    private struct Tie {
+        weak var upstream: PromiseCore?
+        var keptAlive: AnyObject?
+        let observer: Observer
+        let interest: Interest
+    }
+
+    /// How callbacks reach the promise that they wait on. It is empty while that is pending, or they would keep it
+    /// alive; once it is settled it holds it, since a callback that is put off may outlive every other reference.
+    private final class Loan {
+        var core: PromiseCore?
+    }
+
+    /// How it failed.
+    struct Failure {
+        let error: any Error
+        var isCancellation: Bool = false
+        /// Whether the error needs no report.
+        var isSeen: Bool = false
+        var origin: Coroutine?
+
+        static var cancellation: Failure { Failure(error: CancellationError(), isCancellation: true, isSeen: true) }
+    }
+
+    let latch: OpaquePointer = cco_latch_create()
+    private var isSettled: Bool = false
+    private var failure: Failure?
+    private var waiters: Int = 0
+    private var hasHandle: Bool = true
+    private var ties: [Tie] = []
+    private weak var relayed: PromiseCore?
+    private var loan: Loan?
+    private var cancelHandlers: [() -> Void] = []
+
+    deinit {
+        if let failure, !failure.isSeen { Coroutine.report(failure.error, from: failure.origin) }
+        cco_latch_free(latch)
+    }
+
+    /// `body` must not call the engine or user code.
+    @inline(__always)
+    final func locked<Result>(_ body: () -> Result) -> Result {
+        cco_latch_lock(latch)
+        defer { cco_latch_unlock(latch) }
+        return body()
+    }
+
+    package final var isPending: Bool { locked { !isSettled } }
+
+    package final var isCancelled: Bool { locked { failure?.isCancellation ?? false } }
+
+    final func peekFailure() -> Failure? {
+        locked { failure }
+    }
+
+    /// The caller takes over the duty to handle or report it.
+    final func takeFailure() -> Failure? {
+        locked {
+            defer { failure?.isSeen = true }
+            return failure
+        }
+    }
+
+    /// Returns whether this call won. `store` runs under the lock if it did.
+    @discardableResult
+    final func settle(_ failure: Failure?, unlessAwaited: Bool = false, store: () -> Void = {}) -> Bool {
+        var ties: [Tie] = []
+        var handlers: [() -> Void] = []
+        var relayed: PromiseCore?
+        let hasWon: Bool = locked {
+            guard !isSettled && !(unlessAwaited && waiters > 0) else { return false }
+            isSettled = true
+            self.failure = failure
+            store()
+            loan.take()?.core = self
+            swap(&ties, &self.ties)
+            swap(&handlers, &cancelHandlers)
+            if !ties.isEmpty {
+                if waiters > 0 { relayed = self.relayed }
+                self.relayed = nil
+            }
+            return true
+        }
+        guard hasWon else { return false }
+        if failure?.isCancellation == true { handlers.forEach(callOutside) }
+        relayed?.removeWaiter(cancels: false)
+        if !ties.isEmpty { callOutside { [ties] in ties.forEach(Self.untie) } }
+        cco_latch_open(latch)
+        return true
+    }
+
+    @usableFromInline
+    package final func cancel() {
+        settle(.cancellation)
+    }
+
+    @usableFromInline @preconcurrency
+    package final func whenComplete(_ callback: @escaping @Sendable () -> Void) {
+        Observer().start(cco_case(CCO_CASE_LATCH, latch)) { _ in callback() }
+    }
+
+    package final func onCancel(_ handler: @escaping () -> Void) {
+        let wasCancelled: Bool = locked {
+            if !isSettled { cancelHandlers.append(handler) }
+            return failure?.isCancellation ?? false
+        }
+        if wasCancelled { callOutside(handler) }
+    }
+
+    // MARK: Waiters
+
+    final func addWaiter() {
+        countWaiters(1)
+    }
+
+    /// With `cancels`, the last to leave cancels the promise.
+    final func removeWaiter(cancels: Bool) {
+        countWaiters(-1)
+        if cancels { settle(.cancellation, unlessAwaited: true) }
+    }
+
+    /// A loop, since the first or last waiter passes up a chain of relays that may be very long.
+    private func countWaiters(_ change: Int) {
+        var next: PromiseCore? = self
+        while let core = next {
+            next = core.locked {
+                core.waiters += change
+                return core.waiters == max(change, 0) && !core.ties.isEmpty ? core.relayed : nil
+            }
+        }
+    }
+
+    /// Returns once it is settled, however that was.
+    package final func wait() throws {
+        addWaiter()
+        let status: cco_status = cco_latch_wait(latch)
+        removeWaiter(cancels: status == CCO_CANCELLED)
+        // It is settled a moment before its latch opens.
+        if status != CCO_OUTSIDE_COROUTINE || isPending { try status.check() }
+    }
+
+    // MARK: Chains
+
+    /// Makes this promise wait for `source`. `done` gets that once it is settled, or nil if it is released while
+    /// pending or this promise has given up on it.
+    final func follow<Upstream>(
+        _ source: Promise<Upstream>, _ interest: Interest, _ done: @escaping (PromiseState<Upstream>?) -> Void
+    ) {
+        let upstream: PromiseState<Upstream> = source.state
+        let observer: Observer = Observer()
+        var tie: Tie = Tie(upstream: upstream, keptAlive: nil, observer: observer, interest: interest)
+        if interest != .relays { upstream.addWaiter() }
+        let isTied: Bool = locked {
+            guard !isSettled else { return false }
+            if hasHandle { tie.keptAlive = source }
+            ties.append(tie)
+            if interest == .relays { relayed = upstream }
+            return true
+        }
+        if !isTied { Self.untie(tie) }
+        let loan: Loan = (upstream as PromiseCore).lend()
+        observer.start(cco_case(CCO_CASE_LATCH, upstream.latch)) { status in
+            done(status.succeeded ? loan.core.map { unsafeDowncast($0, to: PromiseState<Upstream>.self) } : nil)
+        }
+    }
+
+    private func lend() -> Loan {
+        locked {
+            let lent: Loan = loan ?? Loan()
+            if isSettled {
+                lent.core = self
+            } else {
+                loan = lent
+            }
+            return lent
+        }
+    }
+
+    private static func untie(_ tie: Tie) {
+        guard let upstream = tie.upstream else { return }
+        if tie.interest == .relays {
+            upstream.settle(.cancellation, unlessAwaited: true)
+        } else {
+            tie.observer.cancel()
+            upstream.removeWaiter(cancels: tie.interest == .waits)
+        }
+        withExtendedLifetime(upstream) {}
+    }
+
+    /// Nobody can await this promise any more, so it no longer keeps what it follows alive.
+    final func handleWasReleased() {
+        var released: [AnyObject] = []
+        locked {
+            hasHandle = false
+            for index in ties.indices {
+                if let source = ties[index].keptAlive.take() { released.append(source) }
+            }
+        }
+        guard !released.isEmpty else { return }
+        callOutside { released = [] }  // which unwinds a long chain in a loop
+    }
+}
