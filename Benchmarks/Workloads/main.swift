@@ -1,0 +1,30 @@
+// CoKit's side of each workload. Peers/peers.go defines those that the peers share.
+//
+//     cokit-bench WORKLOAD THREADS [DIVISOR]    prints "WORKLOAD THREADS VALUE UNIT"
+//
+// DIVISOR shrinks the work, for a quick check of the checksums.
+// Exit codes: 1 wrong checksum or failure, 2 usage, 3 unknown workload.
+import CoCore
+
+let workloads: [String: @Sendable (Bench) throws -> Figure] = [
+    "generator": generator, "treewalk": treewalk,
+    "pingpong": pingpong, "pipeline": pipeline, "fanin": fanin, "select": selectFour, "ask": ask, "timeout": timeout,
+    "spawn": spawn, "skynet": skynet, "parked": parked, "workers": workers, "burst": burst,
+    "queue-pingpong": queuePingpong, "queue-callbacks": queueCallbacks, "split-pingpong": splitPingpong,
+    "scale-coroutines": scaleCoroutines, "scale-timers": scaleTimers, "scale-elements": scaleElements,
+]
+
+let arguments: [String] = CommandLine.arguments
+guard (3...4).contains(arguments.count), let threads = Int(arguments[2]), threads > 0,
+    let divisor = arguments.count == 4 ? Int(arguments[3]) : 1, divisor > 0
+else { fail(2, "usage: WORKLOAD THREADS [DIVISOR]") }
+guard let workload = workloads[arguments[1]] else { fail(3, "not expressible: \(arguments[1])") }
+
+let bench: Bench = Bench(divisor: divisor)
+let pool: CoPool = CoPool(threads: threads)
+do {
+    let figure: Figure = try co_run { try co_async(on: pool) { [bench] in try workload(bench) }.await() }
+    print(arguments[1], threads, (figure.value * 100).rounded() / 100, figure.unit)
+} catch {
+    fail(1, "\(error)")
+}
