@@ -6,7 +6,7 @@ final class CurlEngine: @unchecked Sendable {  // Only the network thread touche
     static let isLibraryReady: Bool = curl_global_init(Int(CURL_GLOBAL_DEFAULT)) == CURLE_OK
 
     private var multi: CurlMulti?
-    private var driver: Coroutine?
+    private var driver: Promise<Void>?
 
     deinit {
         driver?.cancel()
@@ -18,8 +18,8 @@ final class CurlEngine: @unchecked Sendable {  // Only the network thread touche
     func perform(_ transfer: CurlTransfer, _ body: () throws -> Void) throws {
         let multi: CurlMulti = try self.multi ?? CurlMulti()
         self.multi = multi
-        if driver?.isFinished ?? true {
-            driver = co_launch(on: NetworkThread.pool, in: .global, name: "HTTP client") { try multi.drive() }
+        if driver?.isPending != true {
+            driver = NetworkThread.run(name: "HTTP client") { try multi.drive() }
         }
         try multi.add(transfer)
         defer { multi.remove(transfer) }

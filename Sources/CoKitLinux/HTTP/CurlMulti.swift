@@ -68,6 +68,8 @@ final class CurlMulti: @unchecked Sendable {  // Only the network thread touches
             let count: Int32 = epoll_wait(poller, &events, Int32(events.count), 0)
             for event: epoll_event in events.prefix(Int(max(count, 0))) { serve(event) }
             finishTransfers()
+            // A fast server keeps the set ready, and a download must get its turn to write what has arrived.
+            try co_pause()
         }
     }
 

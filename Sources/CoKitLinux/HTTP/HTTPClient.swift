@@ -58,7 +58,8 @@ public final class HTTPClient: Sendable {
     func start(
         _ request: HTTPRequest, download: HTTPDownload? = nil, cookies: (any CookieJar)? = nil
     ) -> Promise<HTTPResponse> {
-        NetworkThread.run(name: "HTTP request") { [settings, engine] in
+        NetworkThread.run(name: "HTTP request") { [settings, engine, hold = SimulationHold()] in
+            defer { withExtendedLifetime(hold) {} }
             var exchange: HTTPExchange = HTTPExchange(
                 request: request, settings: settings, engine: engine, download: download, cookies: cookies)
             return try exchange.run()

@@ -68,12 +68,17 @@ final class SignalRouter: @unchecked Sendable {  // `lock` guards the state.
         while true {
             try co_wait(readable: readEnd)
             var byte: UInt8 = 0
-            guard read(readEnd, &byte, 1) == 1 else { continue }
-            let signal: Int32 = Int32(byte)
-            let channels: [Chan<Int32>] = lock.withLock {
-                subscribers.values.filter { $0.signals.contains(signal) }.map(\.channel)
-            }
-            for channel: Chan<Int32> in channels { channel.trySend(signal) }
+            if read(readEnd, &byte, 1) == 1 { deliver(Int32(byte)) }
         }
+    }
+
+    private func deliver(_ signal: Int32) {
+        let channels: [Chan<Int32>] = lock.withLock {
+            subscribers.values.filter { $0.signals.contains(signal) }.map(\.channel)
+        }
+        // A channel announces its end only once it is drained, so one closed with signals unread is found here.
+        let closed: [Chan<Int32>] = channels.filter { !$0.trySend(signal) }
+        for channel: Chan<Int32> in closed { unsubscribe(ObjectIdentifier(channel)) }
+        if !closed.isEmpty, closed.count == channels.count { kill(getpid(), signal) }
     }
 }

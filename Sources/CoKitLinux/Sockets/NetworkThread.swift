@@ -7,14 +7,10 @@ enum NetworkThread {
 
     /// Runs `body` there, as nobody's child. Cancelling the promise cancels it.
     static func run<Value: Sendable>(name: String, _ body: @escaping @Sendable () throws -> Value) -> Promise<Value> {
-        // The launch itself happens there, since under `co_simulate` the caller's `on:` would be ignored.
-        let arrival: Promise<Void> = Promise()
-        let result: Promise<Value> = arrival.then { () -> Promise<Value> in
+        Launch(isDetached: true, timing: .unsimulated, name: name).promise(on: pool) {
             _ = isSafeFromBrokenPipes
-            return co_async(on: pool, in: .global, name: name) { try body() }
+            return try body()
         }
-        pool.scheduleTask { arrival.fulfill(()) }
-        return result
     }
 
     /// Blocks or unblocks a signal for the calling thread.
