@@ -1,0 +1,78 @@
+import Synchronization
+
+/// Counts downloads as they end, and shows "Fetching TITLE... (n/total)": as a live bar on a
+/// terminal, and as plain lines elsewhere. The bar is redrawn with a carriage return alone.
+final class Progress: Sendable {
+    struct Tally {
+        var done: Int = 0
+        var failed: Int = 0
+        var added: Int = 0
+    }
+
+    private static let barLength: Int = 20
+
+    private let verb: String
+    private let total: Int
+    private let isQuiet: Bool
+    private let state: Mutex<Tally> = Mutex(Tally())
+
+    init(verb: String, total: Int, isQuiet: Bool) {
+        self.verb = verb
+        self.total = total
+        self.isQuiet = isQuiet
+        if total > 0 && Console.terminalWidth != nil { show("", done: 0) }
+    }
+
+    var tally: Tally { state.withLock { $0 } }
+
+    func succeeded(_ title: String, added: Int) {
+        state.withLock { (tally: inout Tally) in
+            tally.done += 1
+            tally.added += added
+            show(title, done: tally.done)
+        }
+    }
+
+    func failed(_ title: String, url: String, reason: String) {
+        state.withLock { (tally: inout Tally) in
+            tally.done += 1
+            tally.failed += 1
+            eraseBar()
+            Console.report("\(Address.hidingPassword(url)): \(reason)")
+            show(title, done: tally.done)
+        }
+    }
+
+    /// Replaces the bar with a line on how it went.
+    func finish(noun: String, addedNoun: String) {
+        guard !isQuiet else { return }
+        let tally: Tally = tally
+        eraseBar()
+        let stop: String = tally.done < total ? "Interrupted. " : ""
+        Console.note(
+            "\(stop)\(tally.done - tally.failed) of \(Console.count(total, noun)) done, \(tally.failed) failed, "
+                + "\(Console.count(tally.added, addedNoun)).")
+    }
+
+    private func show(_ title: String, done: Int) {
+        guard !isQuiet else { return }
+        let count: String = "... (\(done)/\(total))"
+        guard let width: Int = Console.terminalWidth else { return Console.note("\(verb) \(title)\(count)") }
+        let filled: Int = Self.barLength * done / total
+        let bar: String =
+            "[" + String(repeating: "#", count: filled) + String(repeating: "-", count: Self.barLength - filled) + "] "
+        let start: String = (width >= 60 ? bar : "") + verb + " "
+        // A line that reached the last column would wrap, and could not be redrawn.
+        var room: Int = width - 1 - start.count - count.count
+        let shown: Substring.UnicodeScalarView = (title.singleLine ?? "")[...].unicodeScalars.prefix {
+            room -= $0.value < 0x1100 ? 1 : 2
+            return room >= 0
+        }
+        eraseBar(then: start + String(shown) + count)
+    }
+
+    private func eraseBar(then text: String = "") {
+        guard !isQuiet, let width: Int = Console.terminalWidth else { return }
+        Console.draw("\r" + String(repeating: " ", count: width - 1) + "\r" + text)
+    }
+}

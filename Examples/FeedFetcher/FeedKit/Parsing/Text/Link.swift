@@ -1,0 +1,34 @@
+import Foundation
+
+/// Links as feeds write them. An absolute one is never respelled, since it may identify its entry.
+enum Link {
+    /// Returns `reference` as it is when it is absolute, or when there is nothing to resolve it against.
+    static func resolve(_ reference: String, against base: String?) -> String {
+        guard scheme(of: reference) == nil, let base: URL = base.flatMap(Limit.inheritable).flatMap({ url($0) }) else {
+            return reference
+        }
+        return url(reference, relativeTo: base)?.absoluteString ?? reference
+    }
+
+    static func isWeb(_ link: String) -> Bool { ["http", "https"].contains(scheme(of: link)) }
+
+    /// In lower case.
+    static func scheme(of link: String) -> String? {
+        let name: Substring.UTF8View = link.utf8.prefix { $0.isLetter || $0.isDigit || $0.isAny(of: "+-.") }
+        guard name.first?.isLetter == true, link.utf8[name.endIndex...].first == UInt8(ascii: ":") else { return nil }
+        return String(Substring(name)).lowercased()
+    }
+
+    static func url(_ link: String, relativeTo base: URL? = nil) -> URL? {
+        URL(string: link.utf8.allSatisfy { $0 > .space && $0 < 0x7F } ? link : escapingPath(of: link), relativeTo: base)
+    }
+
+    /// Left to itself, Foundation would escape the `%` of `a%20b c` a second time. The host is left for it to encode.
+    private static func escapingPath(of link: String) -> String {
+        let authority: Substring = link.prefixMatch(of: /([A-Za-z]+:)?\/\/[^\/?#]*/)?.0 ?? ""
+        let rest: Substring = link.dropFirst(authority.count)
+        return authority + (rest.addingPercentEncoding(withAllowedCharacters: unescaped) ?? String(rest))
+    }
+
+    private static let unescaped: CharacterSet = CharacterSet.urlQueryAllowed.union(CharacterSet(charactersIn: "%#"))
+}

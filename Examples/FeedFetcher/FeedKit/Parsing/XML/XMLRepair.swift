@@ -1,0 +1,163 @@
+/// Rewrites almost-XML as the well-formed XML that its author evidently meant.
+///
+/// It drops what comes before and after the root, comments and the DTD; escapes `&` and `<` that
+/// start nothing; quotes attributes; and closes what was left open. A document that just stops is
+/// refused, since its missing entries would otherwise be taken as fetched.
+struct XMLRepair {
+    private struct StartTag {
+        var name: String
+        var attributes: [(name: String, value: ArraySlice<UInt8>)] = []
+        var isEmpty: Bool = false
+    }
+
+    private static let roots: Set<String> = ["rss", "feed", "rdf", "channel", "opml"]
+    /// A second one of these ends the first.
+    private static let siblings: Set<String> = ["item", "entry", "p", "li"]
+
+    private var input: ByteScanner
+    private var output: EscapingWriter = EscapingWriter()
+    /// The open elements: their names as written, and in lower case.
+    private var open: [(name: String, key: String)] = []
+    private var hasRoot: Bool = false
+
+    static func repair(_ text: ArraySlice<UInt8>) throws -> [UInt8] {
+        var repair: XMLRepair = XMLRepair(input: ByteScanner(text))
+        try repair.run()
+        return repair.output.bytes
+    }
+
+    private mutating func run() throws {
+        while !hasRoot || !open.isEmpty {
+            let text: ArraySlice<UInt8> = input.take { $0 != .lessThan }
+            if hasRoot { try output.writeText(text) }
+            guard input.skip("<") else { break }
+            try readMarkup()
+        }
+        guard hasRoot else { throw ParseError.notAFeed }
+        guard open.isEmpty else { throw ParseError.cutShort }
+    }
+
+    private mutating func readMarkup() throws {
+        if input.skip("![cdata[") {
+            guard let text: ArraySlice<UInt8> = input.take(through: "]]>") else { throw ParseError.cutShort }
+            if hasRoot { output.writeLiteral(text) }
+        } else if input.skip("!--") {
+            guard input.take(through: "-->") != nil else { throw ParseError.cutShort }
+        } else if input.skip("!entity") {
+            try output.countRepair()
+            output.declareEntity(from: &input)
+        } else if input.skip("!doctype") {
+            input.skipSpace()
+            if !hasRoot && input.skip("html") { throw ParseError.webPage }
+            input.take { !$0.isAny(of: "[>") }
+            input.advance()
+        } else if input.skip("?") {
+            input.take { !$0.isAny(of: "<>") }
+            input.skip(">")
+        } else if let name: String = readEndTag() {
+            if open.last?.key != name { try output.countRepair() }
+            end(name)
+        } else if let tag: StartTag = try readStartTag() {
+            try start(tag)
+        } else if hasRoot {
+            try output.countRepair()
+            output.write("&lt;")
+        }
+    }
+
+    private mutating func start(_ tag: StartTag) throws {
+        let key: String = tag.name.lowercased()
+        if !hasRoot {
+            if key == "html" || key == "body" { throw ParseError.webPage }
+            guard Self.roots.contains(String(key.split(separator: ":").last ?? "")) else { return }
+            hasRoot = true
+        }
+        if Self.siblings.contains(key) { end(key) }
+        output.write("<" + tag.name)
+        for (name, value): (String, ArraySlice<UInt8>) in tag.attributes {
+            output.write(" \(name)=\"")
+            try output.writeText(value)
+            output.write("\"")
+        }
+        let pointsElsewhere: Bool =
+            (key == "link" || key == "enclosure") && tag.attributes.contains { $0.name == "href" || $0.name == "url" }
+        if tag.isEmpty || pointsElsewhere || HTML.voidElements.contains(key) { return output.write("/>") }
+        output.write(">")
+        open.append((tag.name, key))
+        try Limit.depth.check(open.count)
+    }
+
+    /// Closes the innermost open element of this name and all inside it. With none open, it does nothing.
+    private mutating func end(_ key: String) {
+        guard let index: Int = open.lastIndex(where: { $0.key == key }) else { return }
+        while open.count > index { output.write("</\(open.removeLast().name)>") }
+        // Nothing is missing from a feed that lacks only the end tag of its wrapper.
+        if key == "channel", open.count == 1, open[0].key == "rss", input.rest.allSatisfy({ $0 <= .space }) {
+            end("rss")
+        }
+    }
+
+    private mutating func readEndTag() -> String? {
+        var ahead: ByteScanner = input
+        guard ahead.skip("/"), let name: String = Self.readName(&ahead) else { return nil }
+        ahead.skipSpace()
+        guard ahead.skip(">") else { return nil }
+        input = ahead
+        return name.lowercased()
+    }
+
+    /// Returns nil, having read nothing, when the bracket is text, as in "a<b" or "Ann <ann@example.org>".
+    private mutating func readStartTag() throws -> StartTag? {
+        var ahead: ByteScanner = input
+        guard let name: String = Self.readName(&ahead) else { return nil }
+        if open.last?.key == "title" && !HTML.isElement(name) { return nil }
+        var tag: StartTag = StartTag(name: name)
+        for count: Int in 0... {
+            try Limit.attributes.check(count)
+            ahead.skipSpace()
+            tag.isEmpty = ahead.skip("/>")
+            if tag.isEmpty || ahead.skip(">") { break }
+            guard let key: String = Self.readName(&ahead) else { return nil }
+            ahead.skipSpace()
+            guard let value: ArraySlice<UInt8> = ahead.skip("=") ? Self.readValue(&ahead) : [] else { return nil }
+            if !tag.attributes.contains(where: { $0.name == key }) { tag.attributes.append((key, value)) }
+        }
+        input = ahead
+        return tag
+    }
+
+    private static func readName(_ input: inout ByteScanner) -> String? {
+        guard let first: UInt8 = input.peek, first.isLetter || first == UInt8(ascii: "_") else { return nil }
+        return input.take { $0.isLetter || $0.isDigit || $0.isAny(of: "_-.:") }.string
+    }
+
+    private static func readValue(_ input: inout ByteScanner) -> ArraySlice<UInt8>? {
+        input.skipSpace()
+        guard let quote: UInt8 = input.peek, quote == .quote || quote == .apostrophe else {
+            let value: ArraySlice<UInt8> = input.take { $0 > .space && !$0.isAny(of: "<>") }
+            guard value.last == UInt8(ascii: "/"), input.peek == .greaterThan else { return value }
+            input.advance(by: -1)
+            return value.dropLast()
+        }
+        input.advance()
+        let start: ArraySlice<UInt8> = input.rest
+        // A quote ends the value only if the tag goes on properly after it: text="The "best" blog" is one value.
+        for _ in 0..<16 {
+            input.take { $0 != quote }
+            guard input.next() != nil else { return nil }
+            let value: ArraySlice<UInt8> = start.dropLast(input.rest.count + 1)
+            if tagGoesOn(at: input) { return value }
+            if value.contains(.lessThan) { return nil }
+        }
+        return nil
+    }
+
+    private static func tagGoesOn(at position: ByteScanner) -> Bool {
+        var ahead: ByteScanner = position
+        repeat {
+            ahead.skipSpace()
+            if ahead.peek?.isAny(of: "=/>") == true { return true }
+        } while readName(&ahead) != nil
+        return false
+    }
+}

@@ -1,0 +1,52 @@
+/// The list of subscriptions.
+extension Database {
+    /// Adds the feeds that are not there yet, and returns how many those were.
+    @discardableResult
+    package func subscribe(to feeds: [Subscription]) throws -> Int {
+        try connection.transaction {
+            try feeds.reduce(0) { (added: Int, feed: Subscription) in
+                try added
+                    + connection.run(
+                        """
+                        INSERT INTO feeds (url, title, link, folder) SELECT ?1, ?2, ?3, ?4
+                        WHERE NOT EXISTS (SELECT 1 FROM feeds WHERE url = ?1)
+                        """, [.text(feed.url), .text(feed.title), .text(feed.link), .lines(feed.folder)])
+            }
+        }
+    }
+
+    /// Removes the feeds with their items and saved pages.
+    package func unsubscribe(from ids: [Int]) throws {
+        try connection.transaction {
+            for id: Int in ids { try connection.run("DELETE FROM feeds WHERE id = ?", [.integer(id)]) }
+        }
+    }
+
+    package func subscriptions() throws -> [Subscription] {
+        try connection.query(
+            """
+            SELECT id, url, title, link, icon, folder, etag, last_modified, last_success, last_error
+            FROM feeds ORDER BY id
+            """
+        ) { (row: Row) in
+            Subscription(
+                id: row.number(0), url: row.text(1) ?? "", title: row.text(2), link: row.text(3), icon: row.text(4),
+                folder: row.lines(5), validators: Validators(etag: row.text(6), lastModified: row.text(7)),
+                lastSuccess: row.timestamp(8), lastError: row.text(9))
+        }
+    }
+
+    /// By feed id. A feed with no items is absent.
+    package func itemCounts() throws -> [Int: (all: Int, unread: Int)] {
+        Dictionary(
+            uniqueKeysWithValues: try connection.query("SELECT feed, count(*), sum(NOT read) FROM items GROUP BY feed")
+            {
+                ($0.number(0), ($0.number(1), $0.number(2)))
+            })
+    }
+
+    /// The feed keeps its items and validators.
+    package func recordFailure(of id: Int, reason: String) throws {
+        try connection.run("UPDATE feeds SET last_error = ? WHERE id = ?", [.text(reason), .integer(id)])
+    }
+}

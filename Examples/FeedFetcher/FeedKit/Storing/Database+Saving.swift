@@ -1,0 +1,107 @@
+/// What storing a feed came to.
+package struct Saved: Sendable {
+    /// The title that the feed gave itself.
+    package var title: String?
+    package var newItems: Int = 0
+}
+
+/// Storing what a fetch brought.
+extension Database {
+    /// Stores a feed with its validators in one transaction. A nil `feed` is one that has not changed.
+    package func save(_ feed: Feed?, as id: Int, validators: Validators, movedTo newURL: String?) throws -> Saved {
+        try connection.transaction {
+            let id: Int = try newURL.map { try move(id, to: $0) } ?? id
+            let now: Int = Timestamp.now.seconds
+            let isSubscribed: Bool =
+                try connection.run(
+                    "UPDATE feeds SET last_success = ?, last_error = NULL WHERE id = ?", [.integer(now), .integer(id)])
+                > 0
+            // Another run may have removed the feed since this one read the list.
+            guard isSubscribed, let feed else { return Saved() }
+            try connection.run(
+                """
+                UPDATE feeds SET title = coalesce(?, title), link = coalesce(?, link), icon = coalesce(?, icon),
+                    etag = ?, last_modified = ? WHERE id = ?
+                """,
+                [
+                    .text(feed.title), .text(feed.link), .text(feed.icon), .text(validators.etag),
+                    .text(validators.lastModified), .integer(id),
+                ])
+            return Saved(title: feed.title, newItems: try save(feed.entries, in: id, now: now))
+        }
+    }
+
+    private func save(_ entries: [Entry], in feed: Int, now: Int) throws -> Int {
+        let keys: [String] = entries.map(\.key)
+        var itemIDs: [Int?] = Array(repeating: nil, count: entries.count)
+        if try !connection.query("SELECT 1 FROM items WHERE feed = ? LIMIT 1", [.integer(feed)], reading: { _ in })
+            .isEmpty
+        {
+            for (key, indices): (String, [Int]) in Dictionary(grouping: entries.indices, by: { keys[$0] }) {
+                let stored: [ItemMatcher.Stored] = try items(in: feed, key: key)
+                for (index, id): (Int, Int?) in zip(
+                    indices, ItemMatcher.match(indices.map { entries[$0] }, with: stored))
+                {
+                    itemIDs[index] = id
+                }
+            }
+        }
+        for (index, entry): (Int, Entry) in entries.enumerated() {
+            let columns: [SQLValue] = [
+                .text(entry.title), .text(entry.link), .integer(entry.published?.seconds), .text(entry.author),
+                .lines(entry.categories), .text(entry.enclosure?.url), .text(entry.enclosure?.type),
+                .integer(entry.enclosure?.length), .text(entry.content),
+            ]
+            if let id: Int = itemIDs[index] {
+                try connection.run(Self.updateItem, columns + [.integer(id)])
+            } else {
+                try connection.run(
+                    Self.insertItem, columns + [.integer(feed), .text(keys[index]), .text(entry.id), .integer(now)])
+            }
+        }
+        return itemIDs.count { $0 == nil }
+    }
+
+    private func items(in feed: Int, key: String) throws -> [ItemMatcher.Stored] {
+        try connection.query(
+            "SELECT id, title, link, published, content FROM items WHERE feed = ? AND key = ?",
+            [.integer(feed), .text(key)]
+        ) {
+            ($0.number(0), Entry(title: $0.text(1), link: $0.text(2), published: $0.timestamp(3), content: $0.text(4)))
+        }
+    }
+
+    /// Gives a feed its new URL. If that is subscribed too, the two become one. Returns the id that remains.
+    private func move(_ id: Int, to url: String) throws -> Int {
+        let other: Int? = try connection.query("SELECT id FROM feeds WHERE url = ?", [.text(url)]) { $0.number(0) }
+            .first
+        guard let other, other != id else {
+            try connection.run("UPDATE feeds SET url = ? WHERE id = ?", [.text(url), .integer(id)])
+            return id
+        }
+        for step: StaticString in Self.mergeSteps { try connection.run(step, [.integer(id), .integer(other)]) }
+        return other
+    }
+
+    private static let insertItem: StaticString = """
+        INSERT INTO items (title, link, published, author, categories, enclosure_url, enclosure_type,
+            enclosure_length, content, feed, key, guid, date)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, coalesce(?3, ?13))
+        """
+
+    /// Writes nothing when nothing differs.
+    private static let updateItem: StaticString = """
+        UPDATE items SET (title, link, published, author, categories, enclosure_url, enclosure_type,
+            enclosure_length, content, date) = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, coalesce(?3, date))
+        WHERE id = ?10 AND (title, link, published, author, categories, enclosure_url, enclosure_type,
+            enclosure_length, content) IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+        """
+
+    /// Feed ?1 goes into feed ?2. What was read in either stays read.
+    private static let mergeSteps: [StaticString] = [
+        "UPDATE items SET read = 1 WHERE feed = ?2 AND key IN (SELECT key FROM items WHERE feed = ?1 AND read)",
+        "UPDATE items SET feed = ?2 WHERE feed = ?1 AND key NOT IN (SELECT key FROM items WHERE feed = ?2)",
+        "UPDATE feeds SET folder = coalesce(folder, (SELECT folder FROM feeds WHERE id = ?1)) WHERE id = ?2",
+        "DELETE FROM feeds WHERE id = ?1 AND id != ?2",
+    ]
+}

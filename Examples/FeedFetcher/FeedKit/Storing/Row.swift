@@ -1,0 +1,23 @@
+import CSQLite
+
+/// The current row of a query, valid until its next one. NULL is nil.
+struct Row {
+    let statement: OpaquePointer
+
+    /// For a column that is never NULL.
+    func number(_ column: Int32) -> Int { Int(sqlite3_column_int64(statement, column)) }
+
+    func integer(_ column: Int32) -> Int? {
+        sqlite3_column_type(statement, column) == SQLITE_NULL ? nil : number(column)
+    }
+
+    func text(_ column: Int32) -> String? {
+        guard let start: UnsafePointer<UInt8> = sqlite3_column_text(statement, column) else { return nil }
+        let count: Int = Int(sqlite3_column_bytes(statement, column))
+        return String(decoding: UnsafeBufferPointer(start: start, count: count), as: UTF8.self)
+    }
+
+    func lines(_ column: Int32) -> [String] { text(column)?.split(separator: "\n").map(String.init) ?? [] }
+
+    func timestamp(_ column: Int32) -> Timestamp? { integer(column).map(Timestamp.init(seconds:)) }
+}

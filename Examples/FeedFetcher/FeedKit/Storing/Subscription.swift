@@ -1,0 +1,30 @@
+/// A feed that the user follows, and how its last fetch went.
+package struct Subscription: Sendable {
+    package var id: Int = 0
+    package var url: String
+    package var title: String?
+    package var link: String?
+    package var icon: String?
+    /// The enclosing folders, outermost first.
+    package var folder: [String] = []
+    package var validators: Validators = Validators()
+    package var lastSuccess: Timestamp?
+    /// Nil once a fetch has succeeded again.
+    package var lastError: String?
+}
+
+extension Subscription {
+    /// One that has never been fetched.
+    package init(url: String) { self.init(id: 0, url: url) }
+}
+
+/// What a server called the version that we have stored.
+package struct Validators: Sendable {
+    package var etag: String?
+    package var lastModified: String?
+
+    package init(etag: String? = nil, lastModified: String? = nil) {
+        self.etag = etag
+        self.lastModified = lastModified
+    }
+}

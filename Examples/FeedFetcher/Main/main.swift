@@ -1,0 +1,4 @@
+import FeedKit
+import Glibc
+
+exit(FeedFetcher.run(Array(CommandLine.arguments.dropFirst())))

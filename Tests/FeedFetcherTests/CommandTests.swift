@@ -1,0 +1,98 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite(.serialized) struct FeedCommandTests {
+    let program: Program
+    let files = ["harbour.xml", "observatory.atom", "bakery.json"].map { samples.appending(path: $0).path }
+
+    init() throws { program = try Program() }
+
+    @Test func itemsAreListedFilteredShownAndMarked() async throws {
+        #expect(try await program.items() == [])
+        try await program.run(["fetch"] + files)
+        let all = try await program.items()
+        #expect(all.map { $0.title?.prefix(6) } == ["Rye is", "Spring", "Four m", "Crêpes", "The do", "The no"])
+        #expect(try await program.items("--limit=2") == Array(all.prefix(2)))
+        #expect(try await program.items("--feed", files[0]) == [all[1], all[5]])
+        #expect(try await program.items("--search", "CRÊPES") == [all[3]])
+        #expect(try await program.items("--search", "the lower quay") == [all[1]])
+        #expect(try await program.items("--search", "%") == [])
+        #expect(try await program.run(["show", "\(all[4].id)"]).stdout.hasSuffix("\n\nIt needed three new rollers.\n"))
+
+        try await program.run(["mark-read", "\(all[0].id)", "999"], status: 1)
+        try await program.run(["mark-read", "\(all[2].id)"])
+        try await program.run(["mark-read", "--feed", "harbour notices"])
+        #expect(try await program.items("--unread") == [all[0], all[3], all[4]])
+        #expect(try await program.feeds().map(\.unread) == [0, 1, 2])
+        try await program.run(["mark-read", "--all"])
+        try await program.run(["remove", files[2]])
+        #expect(try await program.items().map(\.read) == [true, true, true, true])
+    }
+
+    @Test func exportedListImportsAsItWas() async throws {
+        let list = """
+            <opml><body><outline text="a &lt;&amp;&quot;"><outline text="b/c"><outline text="x'); DROP TABLE feeds; &lt;b&gt;"
+            xmlUrl="http://127.0.0.1/?a=1&amp;b=2"/></outline></outline></body></opml>
+            """
+        try await program.run(["import", program.folder.write(list, to: "list").path])
+        let other = try Program()
+        try await other.run(["import", other.folder.write(await program.run(["export"]).stdout, to: "list").path])
+        let feed = try #require(await other.feeds().first)
+        #expect([feed.url, feed.title] == ["http://127.0.0.1/?a=1&b=2", "x'); DROP TABLE feeds; <b>"])
+        #expect(feed.folder == ["a <&\"", "b/c"])
+    }
+
+    @Test func badLineIsNamedAndTheRestImported() async throws {
+        try program.folder.write(
+            "http://127.0.0.1/a\noops\n\"exec:touch x\"\nfeed://127.0.0.1/b\nhttp://127.0.0.1/a", to: "urls")
+        #expect(try await program.run(["import", "urls"], status: 1).stderr.contains("urls: line 2: 'oops'"))
+        #expect(try await program.run(["fetch", "typo.xml"], status: 1).stderr.contains("typo.xml: no such file"))
+        #expect(try await program.feeds().map(\.url) == ["http://127.0.0.1/a", "http://127.0.0.1/b"])
+    }
+
+    @Test func noTerminalEscapeIsPrinted() async throws {
+        let text = #"a\u001b]0;x\u0007\u009b31m\u007f\r"#
+        let fields = ["id", "title", "url", "author", "content_html"].map { "\"\($0)\": \"\(text)\"" }.joined(
+            separator: ",")
+        try program.folder.write(
+            "{\"title\": \"\(text)\", \"items\": [{\(fields), \"tags\": [\"\(text)\"]}]}", to: "feed")
+        for command in ["fetch feed", "parse feed", "items", "items --json", "show 1", "feeds", "export"] {
+            let outcome = try await program.run(command.components(separatedBy: " "))
+            let output = outcome.stdout + outcome.stderr
+            #expect(output.contains("a]0;x31m"))
+            #expect(
+                !output.unicodeScalars.contains { $0.properties.generalCategory == .control && $0 != "\n" },
+                "\(command)")
+        }
+    }
+
+    @Test func terminalGetsABarThatCountsFailures() async throws {
+        try program.folder.write("no feed", to: "bad")
+        let screen = try await program.run(
+            through: "python3", "import pty, sys; pty.spawn(sys.argv[1:])", ["fetch", files[0], "bad"]
+        ).stdout
+        #expect(screen.contains("\r[##########----------] Fetching ") && screen.contains("... (2/2)\r"))
+    }
+
+    @Test func outputThatCannotBeWrittenIsAFailure() async throws {
+        let outcome = try await program.run(through: "sh", #"exec "$0" export > /dev/full"#, [])
+        #expect(outcome.status == 1 && outcome.stderr.contains("No space left"))
+    }
+
+    @Test func wrongUsageIsExplainedAndTouchesNothing() async throws {
+        let cases = [
+            "fecth": "Did you mean 'fetch'?", "items --unraed": "Did you mean '--unread'?",
+            "fetch --jobs 0": "1 or more",
+            "fetch --timeout nan": "seconds", "fetch --max-size 1XB": "such as", "items --limit": "needs a value",
+            "show": "needs ID", "export x": "unexpected", "mark-read": "--all", "--json export": "no option --json",
+            "": "command",
+        ]
+        for (line, advice) in cases {
+            let outcome = try await program.run(line.split(separator: " ").map(String.init), status: 2)
+            #expect(outcome.stdout.isEmpty && outcome.stderr.contains(advice), "\(line)")
+        }
+        #expect(try await program.run(["fetch", "--help"]).stdout.contains("--per-host N"))
+        #expect(!FileManager.default.fileExists(atPath: program.database.path))
+    }
+}

@@ -1,0 +1,98 @@
+import CoKitLinux
+import FeedKit
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct FeedStoreTests {
+    /// Saves `before`, marks it all read, saves `after`, and returns each item as "title:content", starred if unread.
+    private func items(before: String, after: String) throws -> [String] {
+        let folder = try TemporaryFolder()
+        defer { folder.remove() }
+        let database = try Database(path: folder.file("db").path)
+        try database.subscribe(to: [Subscription(url: "http://example.org/")])
+        _ = try database.save(parse(before), as: 1, validators: Validators(), movedTo: nil)
+        try database.markRead(database.itemIDs())
+        _ = try database.save(parse(after), as: 1, validators: Validators(), movedTo: nil)
+        return try database.items(database.itemIDs().sorted()).map {
+            "\($0.entry.title ?? ""):\($0.entry.content ?? "")\($0.isRead ? "" : "*")"
+        }
+    }
+
+    private func item(_ title: String, _ content: String = "", id: String = "same") -> String {
+        "<guid>\(id)</guid><link>http://example.org/</link><title>\(title)</title><description>\(content)</description>"
+    }
+
+    @Test func editedItemIsUpdatedInPlaceAndStaysRead() throws {
+        #expect(
+            try items(before: rss(item("A", "x")), after: rss(item("B", id: "new"), item("A2", "y"))) == [
+                "A2:y", "B:*",
+            ])
+        #expect(try items(before: rss(item("A", "x", id: "")), after: rss(item("A", "y", id: ""))) == ["A:y"])
+    }
+
+    @Test func itemsOutliveTheirPlaceInTheFeed() throws {
+        #expect(try items(before: rss(item("A")), after: rss()) == ["A:"])
+    }
+
+    @Test func entriesThatShareAnIDNeverOverwriteEachOther() throws {
+        let both = rss(item("A", "x"), item("B", "y"))
+        #expect(try items(before: rss(item("B", "y")), after: both) == ["B:y", "A:x*"])
+        #expect(try items(before: both, after: rss(item("B", "y"), item("A", "x"))) == ["A:x", "B:y"])
+        #expect(try items(before: both, after: rss(item("B", "y"), item("C", "z"))) == ["A:x", "B:y", "C:z*"])
+        #expect(try items(before: both, after: rss(item("B", "edited"))) == ["A:x", "B:edited"])
+    }
+
+    @Test func olderDatabaseIsMigratedAndNewerOneIsRefusedUntouched() throws {
+        let folder = try TemporaryFolder()
+        defer { folder.remove() }
+        let file = folder.file("db")
+        try Database(path: file.path).subscribe(to: [Subscription(url: "a")])
+
+        let broken = Schema.migrations + ["UPDATE feeds SET url = 'b'; NONSENSE"]
+        #expect(throws: StoreError.self) { try Database(path: file.path, migrations: broken) }
+        let next = Schema.migrations + ["UPDATE feeds SET url = url || '+'"]
+        for _ in 0..<2 { #expect(try Database(path: file.path, migrations: next).subscriptions().map(\.url) == ["a+"]) }
+
+        let before = try Data(contentsOf: file)
+        let error = #expect(throws: StoreError.self) { try Database(path: file.path) }
+        #expect(error?.description.contains("newer") == true)
+        #expect(try Data(contentsOf: file) == before)
+    }
+
+    @Test func validatorsAreNeverSavedWithoutTheirItems() throws {
+        let folder = try TemporaryFolder()
+        defer { folder.remove() }
+        let trap = "CREATE TRIGGER t BEFORE INSERT ON items WHEN new.title = 'B' BEGIN SELECT raise(ABORT, 'full'); END"
+        let database = try Database(path: folder.file("db").path, migrations: Schema.migrations + [trap])
+        try database.subscribe(to: [Subscription(url: "a")])
+        let feed = try parse(rss(item("A"), item("B")))
+        #expect(throws: StoreError.self) {
+            try database.save(feed, as: 1, validators: Validators(etag: "e"), movedTo: "b")
+        }
+        #expect(try database.subscriptions().map { [$0.url, $0.validators.etag] } == [["a", nil]])
+        #expect(try database.itemIDs() == [])
+    }
+
+    @Test func slowHostHoldsUpNoOtherAndLimitsHold() async throws {
+        let hosts = Array(repeating: "slow", count: 10) + (0..<40).map { "fast\($0 % 2)" }
+        let running = Locked([String]())
+        let peaks = Locked((all: 0, host: 0))
+        let lastFast = Locked(Duration.zero)
+        try await withWatchdog {
+            try co_simulate {
+                let start = co_now()
+                try Concurrency(jobs: 4, perHost: 3).forEach(hosts, host: { $0 }) { host in
+                    running.append(host)
+                    let now = running.value
+                    peaks.withLock { $0 = (max($0.all, now.count), max($0.host, now.count { $0 == host })) }
+                    try co_delay(host == "slow" ? 100 : 1)
+                    running.withLock { _ = $0.remove(at: $0.firstIndex(of: host)!) }
+                    if host != "slow" { lastFast.set(co_now() - start) }
+                }
+            }
+        }
+        #expect(peaks.value == (4, 3))
+        #expect(lastFast.value <= .seconds(21))
+    }
+}
