@@ -1,0 +1,103 @@
+# `make help` lists the targets.
+
+PREFIX ?= /usr/local
+DURATION ?= 600
+CFLAGS ?= -O2 -g
+# Given to every `swift build`. Changing them rebuilds everything.
+SWIFT_FLAGS ?=
+
+VERSION := 1.0.0
+RELEASE := .build/release
+BUILD_RELEASE := swift build $(SWIFT_FLAGS) --configuration release
+CORE_TESTS := '^CoCoreTests\.'
+
+BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev pkg-config
+TEST_PACKAGES := gcc g++ python3 openssl curl nghttp2-server
+
+# SwiftPM locks its build folder, and runs its own jobs in parallel.
+.NOTPARALLEL:
+.PHONY: help run test test-debug test-release test-engine test-fallbacks soak bench lint docs api-check \
+	feedfetcher library install install-feedfetcher install-library clean build-packages test-packages
+
+help: ## List these targets
+	@awk -F ':.*## ' 'NF == 2 { printf "make %-20s %s\n", $$1, $$2 }' Makefile
+
+run: feedfetcher ## Fetch the sample feeds into a scratch database, and show their headlines
+	@scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+		$(RELEASE)/feedfetcher --db "$$scratch/feeds.db" fetch Examples/FeedFetcher/Samples/* && \
+		$(RELEASE)/feedfetcher --db "$$scratch/feeds.db" items
+
+test: test-debug test-release test-engine ## Run the tests: Swift in debug and in release, and the engine's in C
+
+# The core's suite counts live coroutines and stacks, so it has a process to itself.
+test-debug test-release: test-%: test-packages
+	swift build $(SWIFT_FLAGS) --configuration $* --build-tests
+	COKIT_CENSUS=1 Scripts/run-tests $* --filter $(CORE_TESTS)
+	Scripts/run-tests $* --skip $(CORE_TESTS)
+
+test-engine: test-packages
+	Tests/Engine/run
+
+test-fallbacks: test-packages ## Run the core's tests on the paths for older kernels and other runtimes
+	$(BUILD_RELEASE) --build-tests
+	COKIT_CENSUS=1 COKIT_FALLBACKS=mprotect,runtime-calls,atomic-locks Scripts/run-tests release --filter $(CORE_TESTS)
+
+soak: build-packages ## Stress the runtime for DURATION=600 seconds
+	$(BUILD_RELEASE) --product soak
+	$(RELEASE)/soak $(DURATION)
+
+bench: build-packages ## Measure CoKit beside each installed peer; BENCH=--help lists the options
+	@Scripts/need-packages python3 wrk curl
+	for product in cokit-bench dropin-bench hello-server feedfetcher; do \
+		$(BUILD_RELEASE) --product $$product || exit; done
+	python3 Benchmarks/run.py $(BENCH)
+
+lint: ## Check the format and style of the Swift, C, Python and shell
+	Scripts/lint
+
+docs: build-packages ## Build the API reference into .build/docs
+	Scripts/build-docs $(SWIFT_FLAGS)
+
+api-check: build-packages ## Fail if the public Swift API has broken since BASE=revision
+	@test -n "$(BASE)" || { echo "usage: make api-check BASE=revision" >&2; exit 2; }
+	swift package diagnose-api-breaking-changes "$(BASE)" --targets CoCore --targets CoKitLinux --targets SwiftCoroutine
+
+install: install-feedfetcher install-library ## Install feedfetcher and the C library under PREFIX=/usr/local
+
+install-feedfetcher: feedfetcher
+	install -D $(RELEASE)/feedfetcher "$(DESTDIR)$(PREFIX)/bin/feedfetcher"
+
+install-library: library ## Install only libcco.a, cco.h and cco.pc, which needs no Swift
+	install -D -m 644 .build/c/libcco.a "$(DESTDIR)$(PREFIX)/lib/libcco.a"
+	install -D -m 644 Sources/CCoCore/include/cco.h "$(DESTDIR)$(PREFIX)/include/cco.h"
+	Scripts/describe-library "$(PREFIX)" $(VERSION) >.build/c/cco.pc
+	install -D -m 644 .build/c/cco.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig/cco.pc"
+
+clean: ## Remove all that was built
+	rm -rf .build
+
+feedfetcher: build-packages
+	$(BUILD_RELEASE) --product feedfetcher
+
+build-packages:
+	@Scripts/need-packages $(BUILD_PACKAGES)
+
+test-packages:
+	@Scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+ENGINE_SOURCES := $(wildcard Sources/CCoCore/*/*.c Sources/CCoCore/*/*.S)
+ENGINE_OBJECTS := $(ENGINE_SOURCES:Sources/CCoCore/%=.build/c/%.o)
+
+library:
+	@Scripts/need-packages libbsd-dev
+	@$(MAKE) --no-print-directory .build/c/libcco.a
+
+.build/c/libcco.a: $(ENGINE_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+.build/c/%.o: Sources/CCoCore/% $(wildcard Sources/CCoCore/*/*.h)
+	@mkdir -p $(@D)
+	@echo "$(CC) $<"
+	@$(CC) -std=gnu11 -Wall -Wextra -fPIC -pthread -D_GNU_SOURCE -DNDEBUG -ISources/CCoCore -ISources/CCoCore/include \
+		$(CPPFLAGS) $(CFLAGS) -c $< -o $@
