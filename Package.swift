@@ -17,7 +17,9 @@ let systemLibraries: [Target] = [
 ]
 
 let examples: [Target] = [
-    .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer")
+    .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer"),
+    .target(name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CSQLite"], path: "Examples/FeedFetcher/FeedKit"),
+    .executableTarget(name: "feedfetcher", dependencies: ["FeedKit"], path: "Examples/FeedFetcher/Main"),
 ]
 
 let benchmarks: [Target] = [
@@ -25,7 +27,10 @@ let benchmarks: [Target] = [
 ]
 
 let tests: [Target] = [
-    .target(name: "TestSupport", path: "Tests/Support")
+    .target(name: "TestSupport", path: "Tests/Support"),
+    .testTarget(
+        name: "FeedFetcherTests", dependencies: ["FeedKit", "feedfetcher", "CoKitLinux", "TestSupport"],
+        exclude: ["Fixtures"]),
 ]
 
 let package: Package = Package(
@@ -34,6 +39,7 @@ let package: Package = Package(
         .library(name: "CCoCore", targets: ["CCoCore"]),
         .library(name: "CoCore", targets: ["CoCore"]),
         .library(name: "CoKitLinux", targets: ["CoKitLinux"]),
+        .executable(name: "feedfetcher", targets: ["feedfetcher"]),
     ],
     targets: library + systemLibraries + examples + benchmarks + tests,
     cLanguageStandard: .gnu11
