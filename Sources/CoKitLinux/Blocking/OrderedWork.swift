@@ -4,7 +4,7 @@ import Foundation
 ///
 /// A job waits only for jobs submitted before it, so no cycle can form, and it takes no thread while it waits.
 final class OrderedWork: @unchecked Sendable {  // `lock` guards `newest` and each job's links.
-    private final class Job {
+    private final class Job: @unchecked Sendable {
         let keys: Set<String>
         let run: () -> Void
         var unfinishedPredecessors: Int = 0
@@ -26,10 +26,9 @@ final class OrderedWork: @unchecked Sendable {  // `lock` guards `newest` and ea
         let job: Job = Job(keys: keys) {
             guard promise.isPending else { return }
             do {
-                nonisolated(unsafe) let value: Value = try work()
-                promise.fulfill(value)
+                promise.state.fulfill(try work())
             } catch {
-                promise.reject(error)
+                if !promise.state.reject(error) { Coroutine.report(error) }
             }
         }
         if enqueue(job) { start(job) }
@@ -48,16 +47,22 @@ final class OrderedWork: @unchecked Sendable {  // `lock` guards `newest` and ea
         }
     }
 
+    private func start(_ job: Job) {
+        let started: Promise<Void> = offload { self.runLine(from: job) }
+        // With no thread to be had, or in a simulation that was cancelled first, the keys would stay taken for good.
+        started.whenComplete {
+            if case .failure = started.result { self.runLine(from: job) }
+        }
+    }
+
     /// One thread follows a line of jobs to its end, and hands any branch to another.
-    private func start(_ first: Job) {
-        _ = offload {
-            var next: Job? = first
-            while let job: Job = next {
-                job.run()
-                let ready: [Job] = self.finish(job)
-                next = ready.first
-                ready.dropFirst().forEach(self.start)
-            }
+    private func runLine(from first: Job) {
+        var next: Job? = first
+        while let job: Job = next {
+            job.run()
+            let ready: [Job] = finish(job)
+            next = ready.first
+            ready.dropFirst().forEach(start)
         }
     }
 

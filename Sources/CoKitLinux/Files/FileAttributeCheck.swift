@@ -14,7 +14,7 @@ extension Dictionary where Key == FileAttributeKey, Value == Any {
                 }
             guard isValid else {
                 throw CocoaError(
-                    .featureUnsupported, reason: "\(String(reflecting: value)) is not a valid \(key.rawValue)")
+                    .featureUnsupported, reason: "The value for \(key.rawValue) is out of range or of the wrong type")
             }
         }
         return self

@@ -1,64 +1,92 @@
 import Foundation
 
-/// Sees each object before `NSKeyedArchiver` does, and swaps any that it would trap on for a harmless null.
-final class ArchiveScreen: NSObject, NSKeyedArchiverDelegate {
+/// A coder that writes nothing. A dry run with it finds what `NSKeyedArchiver` would trap on.
+///
+/// The archiver cannot be subclassed, and it hashes and bridges each value before it tells its delegate.
+final class ArchiveScreen: NSCoder {
+    private let isSecure: Bool
+    private var depth: Int = 0
+    /// Holds the objects too, so that no address is used twice.
+    private var seen: [ObjectIdentifier: AnyObject] = [:]
     private var failure: (any Error)?
-    /// The objects being encoded, outermost first.
-    private var unfinished: [AnyObject] = []
+
+    private init(isSecure: Bool) {
+        self.isSecure = isSecure
+    }
 
     static func archive(_ root: Any, requiringSecureCoding: Bool) throws -> Data {
-        // The archiver hashes and bridges the root before it asks the delegate.
-        try Nesting.check(root, orThrow: .coderInvalidValue)
-        let screen: ArchiveScreen = ArchiveScreen()
-        let archiver: NSKeyedArchiver = NSKeyedArchiver(requiringSecureCoding: requiringSecureCoding)
-        archiver.delegate = screen
-        archiver.encode(root, forKey: NSKeyedArchiveRootObjectKey)
-        archiver.finishEncoding()
-        if let failure: any Error = screen.failure ?? archiver.error { throw failure }
-        let data: Data = archiver.encodedData
+        let screen: ArchiveScreen = ArchiveScreen(isSecure: requiringSecureCoding)
+        screen.encode(root)
+        if let failure: any Error = screen.failure { throw failure }
+        let data: Data = try NSKeyedArchiver.archivedData(
+            withRootObject: root, requiringSecureCoding: requiringSecureCoding)
         // The archiver writes a cycle without complaint, but it could never be read.
         _ = try KeyedArchive(data)
         return data
     }
 
-    func archiver(_ archiver: NSKeyedArchiver, willEncode value: Any) -> Any? {
-        guard failure == nil else { return NSNull() }
+    // MARK: What `encode(with:)` may ask
+
+    override var allowsKeyedCoding: Bool { true }
+    override var requiresSecureCoding: Bool { isSecure }
+    override var error: (any Error)? { failure }
+
+    override func failWithError(_ error: any Error) { failure = failure ?? error }
+    override func encode(_ object: Any?, forKey key: String) { encode(object) }
+    override func encodeConditionalObject(_ object: Any?) { encode(object) }
+    override func encodeConditionalObject(_ object: Any?, forKey key: String) { encode(object) }
+    override func encodePropertyList(_ propertyList: Any) { encode(propertyList) }
+    override func encode(_ value: Bool, forKey key: String) {}
+    override func encode(_ value: Int32, forKey key: String) {}
+    override func encode(_ value: Int64, forKey key: String) {}
+    override func encode(_ value: Int, forKey key: String) {}
+    override func encode(_ value: Float, forKey key: String) {}
+    override func encode(_ value: Double, forKey key: String) {}
+    override func encode(_ data: Data) {}
+    override func encodeBytes(_ bytes: UnsafePointer<UInt8>?, length: Int, forKey key: String) {}
+
+    override func encodeValue(ofObjCType type: UnsafePointer<Int8>, at address: UnsafeRawPointer) {
+        failWithError(CocoaError(.featureUnsupported, reason: "Values cannot be archived by Objective-C type"))
+    }
+
+    override func encode(_ object: Any?) {
+        guard let value: Any = object, failure == nil else { return }
         do {
-            guard unfinished.count <= Nesting.maximumDepth else { throw Nesting.tooDeep(.coderInvalidValue) }
-            try Nesting.check(value, orThrow: .coderInvalidValue)
-            let object: AnyObject = value as AnyObject
-            if let reason: String = Self.objection(to: object, secure: archiver.requiresSecureCoding) {
-                throw CocoaError(.coderInvalidValue, reason: "\(type(of: value)) cannot be archived: \(reason)")
-            }
-            unfinished.append(object)
-            return object
+            try Nesting.check(value, orThrow: .coderInvalidValue, depth: depth, visit: screen)
         } catch {
-            failure = error
-            return NSNull()
+            failWithError(error)
         }
     }
 
-    /// Also called for an object seen before, which has no `willEncode` to match.
-    func archiver(_ archiver: NSKeyedArchiver, didEncode object: Any?) {
-        if let object: Any = object, unfinished.last === object as AnyObject { unfinished.removeLast() }
+    // MARK: Checks
+
+    private func screen(_ value: Any, at level: Int) throws {
+        let object: AnyObject = value as AnyObject
+        if let reason: String = objection(to: object) {
+            throw CocoaError(.coderInvalidValue, reason: "\(type(of: value)) cannot be archived: \(reason)")
+        }
+        guard type(of: value) is AnyClass, !KeyedArchive.isFoundations(type(of: object)),
+            seen.updateValue(object, forKey: ObjectIdentifier(object)) == nil
+        else { return }
+        guard level < Nesting.maximumDepth else { throw Nesting.tooDeep(.coderInvalidValue) }
+        let outer: Int = exchange(&depth, with: level + 1)
+        defer { depth = outer }
+        (object as? any NSCoding)?.encode(with: self)
     }
 
-    func archiver(_ archiver: NSKeyedArchiver, willReplace object: Any?, withObject newObject: Any?) {}
-    func archiverWillFinish(_ archiver: NSKeyedArchiver) {}
-    func archiverDidFinish(_ archiver: NSKeyedArchiver) {}
-
-    private static func objection(to object: AnyObject, secure: Bool) -> String? {
+    private func objection(to object: AnyObject) -> String? {
         let kind: AnyClass = type(of: object)
         if kind is NSString.Type {
             return object as? String == KeyedArchive.null ? "'\(KeyedArchive.null)' would be read back as nil" : nil
         }
-        if kind is NSData.Type || (kind is NSNumber.Type && !(kind is NSDecimalNumber.Type)) { return nil }
+        if kind is NSDecimalNumber.Type { return "decimals are not supported" }
+        if kind is NSData.Type || kind is NSNumber.Type { return nil }
         guard kind is any NSCoding.Type else { return "it does not conform to NSCoding" }
         let archived: AnyClass = (object as? NSObject)?.classForKeyedArchiver ?? kind
-        guard KeyedArchive.supports(archived), !(kind is NSDecimalNumber.Type) else {
+        guard KeyedArchive.supports(archived) else {
             return "this Foundation class is not supported"
         }
-        if secure && (kind as? any NSSecureCoding.Type)?.supportsSecureCoding != true {
+        if isSecure && (kind as? any NSSecureCoding.Type)?.supportsSecureCoding != true {
             return "it does not support secure coding"
         }
         // The archive names each superclass too, and only a plain `Module.Class` has a name.

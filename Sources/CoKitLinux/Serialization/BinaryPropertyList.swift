@@ -36,7 +36,8 @@ struct BinaryPropertyList {
         let marker: Int = try integer(at: offset, width: 1)
         let referencesPerEntry: Int
         switch marker >> 4 {
-        case 0xA, 0xC: referencesPerEntry = 1  // An array or a set.
+        case 0xA: referencesPerEntry = 1  // An array.
+        case 0xC: throw Self.corrupt  // A set, which Foundation parses and then crashes on.
         case 0xD: referencesPerEntry = 2  // A dictionary.
         default: return ReferenceGraph.Node()
         }

@@ -19,9 +19,12 @@ extension JSONSerialization {
     private static func checkedData(from value: Any, options: WritingOptions) throws -> Data {
         // The code under which Foundation reports its own failures to write JSON.
         let code: CocoaError.Code = .propertyListReadCorrupt
-        try Nesting.check(value, orThrow: code) { (leaf: Any) in
+        try Nesting.check(value, orThrow: code) { (leaf: Any, _) in
             // Foundation refuses other NaNs, but writes this one out.
-            if Decimal(ifDecimal: leaf)?.isNaN == true { throw CocoaError(code, reason: "JSON cannot hold a NaN") }
+            let isDecimal: Bool = type(of: leaf) == Decimal.self || type(of: leaf) is NSDecimalNumber.Type
+            if isDecimal && (leaf as? Decimal)?.isNaN == true {
+                throw CocoaError(code, reason: "JSON cannot hold a NaN")
+            }
         }
         // Foundation traps on a fragment that was not allowed.
         let json: Data = try data(withJSONObject: value, options: options.union(.fragmentsAllowed))
@@ -51,15 +54,5 @@ extension JSONEncoder {
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_encode<Value: Encodable>(_ value: Value) -> Promise<Data> {
         offload { try self.encode(value) }
-    }
-}
-
-extension Decimal {
-    /// Unlike a cast, this turns no other kind of number into a decimal.
-    init?(ifDecimal value: Any) {
-        guard type(of: value) == Decimal.self || type(of: value) is NSDecimalNumber.Type,
-            let decimal: Decimal = value as? Decimal
-        else { return nil }
-        self = decimal
     }
 }

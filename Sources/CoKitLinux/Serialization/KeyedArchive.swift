@@ -34,8 +34,12 @@ struct KeyedArchive {
         CocoaError(.coderReadCorrupt, reason: reason)
     }
 
+    static func isFoundations(_ candidate: AnyClass) -> Bool {
+        String(reflecting: candidate).hasPrefix("Foundation.")
+    }
+
     static func supports(_ candidate: AnyClass) -> Bool {
-        !String(reflecting: candidate).hasPrefix("Foundation.") || supportedClasses.contains { $0 == candidate }
+        supportedClasses.contains { $0 == candidate } || !isFoundations(candidate)
     }
 
     /// The number in a reference, or nil for any other value. Foundation keeps the class of references to itself.

@@ -27,14 +27,14 @@ extension PropertyListSerialization {
 
     static func checkedData(from value: Any, format: PropertyListFormat, options: WriteOptions = 0) throws -> Data {
         guard format != .openStep else {
-            throw CocoaError(.propertyListWriteInvalid, reason: "The OpenStep format can be read but not written")
+            throw CocoaError(.propertyListWriteStream, reason: "The OpenStep format can be read but not written")
         }
-        try Nesting.check(value, orThrow: .propertyListWriteInvalid) { (leaf: Any) in
+        try Nesting.check(value, orThrow: .propertyListWriteStream) { (leaf: Any, _) in
             // Foundation would write a date that it cannot read back.
             guard type(of: leaf) == Date.self || type(of: leaf) is NSDate.Type, let date: Date = leaf as? Date,
                 !date.isStorable
             else { return }
-            throw CocoaError(.propertyListWriteInvalid, reason: "A date is not within the years 1 to 9999")
+            throw CocoaError(.propertyListWriteStream, reason: "A date is not within the years 1 to 9999")
         }
         return try data(fromPropertyList: value, format: format, options: options)
     }

@@ -92,7 +92,7 @@ extension UserDefaults {
     @discardableResult
     public func co_set(_ value: Any?, forKey key: String) -> Promise<Void> {
         inOrder {
-            self.set(try value.map(Self.storable), forKey: key)
+            self.set(try value.flatMap(Self.storable), forKey: key)
             guard self.synchronize() else {
                 throw CocoaError(.fileWriteUnknown, reason: "The defaults could not be saved after changing '\(key)'")
             }
@@ -121,10 +121,11 @@ extension UserDefaults {
     }
 
     /// The value as the next launch will read it. One that could not be read back would take the whole file with it.
-    private static func storable(_ value: Any) throws -> Any {
+    private static func storable(_ value: Any) throws -> Any? {
         // Foundation keeps only the path of a URL.
         if let url: URL = value as? URL { return url.isFileURL ? url.path : url.absoluteString }
-        let saved: Data = try PropertyListSerialization.checkedData(from: value, format: .xml)
-        return try PropertyListSerialization.propertyList(from: saved, format: nil)
+        // In the file it lies one level down.
+        let saved: Data = try PropertyListSerialization.checkedData(from: [value], format: .xml)
+        return try (PropertyListSerialization.propertyList(from: saved, format: nil) as? [Any])?.first
     }
 }
