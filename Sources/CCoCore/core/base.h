@@ -13,6 +13,8 @@
 #define CCO_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CCO_INLINE static inline __attribute__((always_inline))
 #define CCO_NOINLINE __attribute__((noinline))
+/* Being noinline also keeps Swift's clang from splitting it into parts, which undoes its tail calls. */
+#define CCO_HOT __attribute__((hot, noinline))
 #define CCO_CONTAINER(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 
 #define CCO_LOAD(atomic, order) atomic_load_explicit(&(atomic), memory_order_##order)

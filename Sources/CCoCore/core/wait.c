@@ -22,7 +22,7 @@ CCO_INLINE cco_status suspend(cco_thread *thread, cco_fiber *fiber, cco_coroutin
             coroutine->top = fiber;
             next->resumer = loop->fiber;
             thread->budget = CCO_BUDGET;
-            return (cco_status)cco_fiber_switch(thread, fiber, next->top, cco_wait_conclude(next->top, thread));
+            return cco_fiber_suspend(thread, fiber, next->top, cco_wait_conclude(next->top, thread));
         }
     }
     return cco_depart(thread, CCO_PARKED);
@@ -69,19 +69,19 @@ static cco_status yield(cco_thread *thread) {
 
 cco_status cco_may_suspend(cco_thread *thread) { return check_suspendable(thread); }
 
-cco_status cco_depart(cco_thread *thread, cco_departure why) {
+CCO_HOT cco_status cco_depart(cco_thread *thread, cco_departure why) {
     cco_fiber *fiber = thread->fiber;
     cco_coroutine *coroutine = fiber->coroutine;
     coroutine->top = fiber;
     coroutine->departure = why;
-    return (cco_status)cco_fiber_switch(thread, fiber, coroutine->resumer, (uintptr_t)coroutine);
+    return cco_fiber_suspend(thread, fiber, coroutine->resumer, (uintptr_t)coroutine);
 }
 
 cco_status cco_park(cco_thread *thread, cco_region *region, const char *what) {
     return park(thread, thread->fiber, region, what);
 }
 
-cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
+CCO_HOT cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
                        const char *what) {
     cco_status refusal = check_suspendable(thread);
     if (CCO_UNLIKELY(refusal != CCO_OK)) {

@@ -41,7 +41,11 @@ typedef struct {
 
 CCO_INLINE void cco_queue_push(cco_queue *queue, cco_waiter *waiter) {
     waiter->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = waiter;
+    if (queue->first) {
+queue->last->next = waiter;
+} else {
+queue->first = waiter;
+}
     queue->last = waiter;
 }
 

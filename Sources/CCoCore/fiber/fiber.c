@@ -12,8 +12,7 @@
 /* What cco_switch_stacks leaves on a suspended stack, lowest address first. */
 typedef struct {
 #if defined(__x86_64__)
-    uint32_t mxcsr;
-    uint32_t x87_control;
+    int32_t rounded[2];
     uintptr_t r15_to_r12[4];
     cco_fiber *argument; /* rbx */
 #else
@@ -78,8 +77,8 @@ cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main
     saved_registers *registers = (saved_registers *)fiber - 1;
     *registers = (saved_registers){.argument = fiber, .return_address = cco_fiber_base};
 #if defined(__x86_64__)
-    registers->mxcsr = 0x1f80; /* the ABI's initial values */
-    registers->x87_control = 0x37f;
+    registers->rounded[0] = 1; /* to nearest */
+registers->rounded[1] = -1;
 #endif
     *fiber = (cco_fiber){.stack_pointer = registers, .stack = stack, .main = main};
 #if CCO_ASAN

@@ -7,6 +7,9 @@
  * makes the call that suspended `to` return `value`. */
 uintptr_t cco_switch_stacks(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_fiber **running);
 
+/* The same code. A tail call needs the caller's own return type. */
+cco_status cco_switch_stacks_for_status(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_fiber **running);
+
 uintptr_t cco_fiber_switch_slowly(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value);
 
 CCO_INLINE void cco_swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber *to) {
@@ -22,4 +25,11 @@ CCO_INLINE uintptr_t cco_fiber_switch(cco_thread *thread, cco_fiber *from, cco_f
     if (CCO_SANITIZED || CCO_UNLIKELY(thread->swaps_by_calls)) return cco_fiber_switch_slowly(thread, from, to, value);
     cco_swap_swift_words(thread, from, to);
     return cco_switch_stacks(from, to, value, &thread->fiber);
+}
+
+/* For a fiber that will be resumed with a status. */
+CCO_INLINE cco_status cco_fiber_suspend(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
+    if (CCO_SANITIZED || CCO_UNLIKELY(thread->swaps_by_calls)) return (cco_status)cco_fiber_switch_slowly(thread, from, to, value);
+    cco_swap_swift_words(thread, from, to);
+    return cco_switch_stacks_for_status(from, to, value, &thread->fiber);
 }

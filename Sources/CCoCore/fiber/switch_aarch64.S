@@ -58,6 +58,10 @@ cco_switch_stacks:                  /* x0: from, x1: to, x2: value, x3: running 
     .cfi_endproc
     .size cco_switch_stacks, . - cco_switch_stacks
 
+    .globl cco_switch_stacks_for_status
+    .hidden cco_switch_stacks_for_status
+    .set cco_switch_stacks_for_status, cco_switch_stacks
+
     .globl cco_fiber_base
     .hidden cco_fiber_base
     .type cco_fiber_base, %function

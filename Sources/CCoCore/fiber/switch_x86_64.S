@@ -1,9 +1,12 @@
 /* The stack switch for x86-64 (System V). A suspended stack, which fiber.c knows as saved_registers:
  *
- *   | mxcsr, x87 control | r15 | r14 | r13 | r12 | rbx | rbp | return address | the caller's frames ...
+ *   | rounding | r15 | r14 | r13 | r12 | rbx | rbp | return address | the caller's frames ...
  *   ^ stack_pointer
  *
- * Both stacks have this layout, so one set of unwind rules holds on either side of the switch. */
+ * Both stacks have this layout, so one set of unwind rules holds on either side of the switch.
+ *
+ * The rounding mode is read by rounding 0.75 and -0.75: stmxcsr took 4 ns a switch on an AMD EPYC, which was two fifths
+ * of a generator's time. The other floating-point controls (exception masks, flush to zero) stay with the thread. */
 #if defined(__x86_64__)
 
 #define PUSH(register) pushq %register; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %register, 0
@@ -22,22 +25,17 @@ cco_switch_stacks:                  /* rdi: from, rsi: to, rdx: value, rcx: runn
     PUSH(r13)
     PUSH(r14)
     PUSH(r15)
-    subq $8, %rsp
+    cvtps2dq three_quarters(%rip), %xmm0
+    movq %xmm0, %r8
+    pushq %r8
     .cfi_adjust_cfa_offset 8
-    stmxcsr (%rsp)
-    fnstcw 4(%rsp)
-    movl (%rsp), %r8d
-    movzwl 4(%rsp), %r9d
 
     movq %rsp, (%rdi)
     movq (%rsi), %rsp
     movq %rsi, (%rcx)               /* after the pushes, so that an overflow in them blames the right fiber */
 
-    xorl (%rsp), %r8d               /* loading the control words is slow, and they rarely differ */
-    xorw 4(%rsp), %r9w
-    andl $0xffc0, %r8d              /* the low bits are exception flags, which a call need not keep */
-    orl %r9d, %r8d
-    jnz 2f
+    cmpq (%rsp), %r8
+    jne 2f
 1:  .cfi_remember_state
     addq $8, %rsp
     .cfi_adjust_cfa_offset -8
@@ -53,11 +51,27 @@ cco_switch_stacks:                  /* rdi: from, rsi: to, rdx: value, rcx: runn
     .cfi_register %rip, %rcx
     jmpq *%rcx                      /* a ret would be predicted to go back to the other fiber, and always miss */
 2:  .cfi_restore_state
+    movl (%rsp), %eax               /* 1 unless it rounds down or to zero */
+    movl 4(%rsp), %ecx              /* -1 unless it rounds up or to zero */
+    xorl $1, %eax
+    leal 2(%rax,%rcx,2), %eax       /* the mode, as both units encode it */
+    shll $10, %eax
+    fnstcw (%rsp)
+    andw $~0x0c00, (%rsp)
+    orw %ax, (%rsp)
+    fldcw (%rsp)
+    shll $3, %eax
+    stmxcsr (%rsp)
+    andl $~0x6000, (%rsp)
+    orl %eax, (%rsp)
     ldmxcsr (%rsp)
-    fldcw 4(%rsp)
     jmp 1b
     .cfi_endproc
     .size cco_switch_stacks, . - cco_switch_stacks
+
+    .globl cco_switch_stacks_for_status
+    .hidden cco_switch_stacks_for_status
+    .set cco_switch_stacks_for_status, cco_switch_stacks
 
     .globl cco_fiber_base
     .hidden cco_fiber_base
@@ -70,6 +84,11 @@ cco_fiber_base:
     ud2
     .cfi_endproc
     .size cco_fiber_base, . - cco_fiber_base
+
+    .section .rodata
+    .p2align 4
+three_quarters:
+    .float 0.75, -0.75, 0, 0
 
 #endif
     .section .note.GNU-stack, "", %progbits

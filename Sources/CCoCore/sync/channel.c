@@ -24,15 +24,19 @@ struct cco_channel {
     const char *receive_wait;
 };
 
-CCO_NOINLINE static void displace(cco_channel *channel, void *slot, cco_aftermath *after) {
+/* These two return their aftermath: were its address to escape, a wait could not be a tail call. */
+
+CCO_NOINLINE static const cco_element *displace(cco_channel *channel, void *slot) {
     cco_ring_push(&channel->buffer, &channel->element, slot);
     cco_ring_pop(&channel->buffer, &channel->element, slot);
-    if (channel->element.destroy) after->displaced = &channel->element;
+    return channel->element.destroy ? &channel->element : NULL;
 }
 
-CCO_NOINLINE static void note_drained(cco_channel *channel, cco_aftermath *after) {
+CCO_NOINLINE static cco_queue note_drained(cco_channel *channel) {
+cco_queue claimed = {0};
     cco_ring_clear(&channel->buffer, &channel->element); /* it is empty, so no user code runs */
-    if (channel->closed) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &after->claimed);
+    if (channel->closed) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &claimed);
+return claimed;
 }
 
 CCO_INLINE cco_status send_locked(cco_channel *channel, void *slot, cco_aftermath *after) {
@@ -44,7 +48,7 @@ CCO_INLINE cco_status send_locked(cco_channel *channel, void *slot, cco_aftermat
     } else if (channel->buffer.count < channel->capacity) {
         cco_ring_push(&channel->buffer, &channel->element, slot);
     } else if (channel->keeps_latest) {
-        displace(channel, slot, after);
+        after->displaced = displace(channel, slot);
     } else {
         return CCO_WOULD_WAIT;
     }
@@ -61,7 +65,7 @@ CCO_INLINE cco_status receive_locked(cco_channel *channel, void *slot, cco_after
             cco_ring_push(buffer, &channel->element, sender->slot);
         } else if (buffer->count == 0 && CCO_UNLIKELY(channel->closed || (buffer->room > MOST_IDLE_ROOM &&
                                                                           channel->capacity == CCO_UNBOUNDED))) {
-            note_drained(channel, after);
+            after->claimed = note_drained(channel);
         }
     } else if (sender) {
         cco_element_move(&channel->element, slot, sender->slot);
@@ -81,7 +85,7 @@ CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *s
                            thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
     }
     cco_lock_release(&channel->lock, thread);
-    cco_aftermath_run(&after, slot);
+    cco_aftermath_run(&after, thread, slot);
     return status;
 }
 
@@ -141,7 +145,7 @@ void cco_channel_release(cco_channel *channel) {
     cco_object_free(channel);
 }
 
-cco_status cco_channel_send(cco_channel *channel, void *element) {
+CCO_HOT cco_status cco_channel_send(cco_channel *channel, void *element) {
     cco_thread *thread = cco_thread_if_attached();
     if (!cco_may_proceed(thread)) {
         cco_status status = cco_checkpoint();
@@ -151,7 +155,7 @@ cco_status cco_channel_send(cco_channel *channel, void *element) {
     return transfer(thread, channel, element, true, true);
 }
 
-cco_status cco_channel_receive(cco_channel *channel, void *element) {
+CCO_HOT cco_status cco_channel_receive(cco_channel *channel, void *element) {
     cco_thread *thread = cco_thread_if_attached();
     if (!cco_may_proceed(thread)) {
         cco_status status = cco_checkpoint();
@@ -161,11 +165,11 @@ cco_status cco_channel_receive(cco_channel *channel, void *element) {
     return transfer(thread, channel, element, false, true);
 }
 
-cco_status cco_channel_try_send(cco_channel *channel, void *element) {
+CCO_HOT cco_status cco_channel_try_send(cco_channel *channel, void *element) {
     return transfer(cco_this_thread(), channel, element, true, false);
 }
 
-cco_status cco_channel_try_receive(cco_channel *channel, void *element) {
+CCO_HOT cco_status cco_channel_try_receive(cco_channel *channel, void *element) {
     return transfer(cco_this_thread(), channel, element, false, false);
 }
 

@@ -88,7 +88,7 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
     return generator;
 }
 
-uintptr_t cco_generator_step(cco_generator *generator) {
+CCO_HOT uintptr_t cco_generator_step(cco_generator *generator) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->prepared ||
                      CCO_LOAD(generator->phase, relaxed) != SUSPENDED)) {
@@ -101,7 +101,7 @@ CCO_NOINLINE static cco_status refuse_stray_yield(void) {
     return cco_refuse(CCO_MISUSE, "yield was called outside its own generator's body, or inside scheduler.await");
 }
 
-cco_status cco_generator_yield(uint64_t serial, const void *value) {
+CCO_HOT cco_status cco_generator_yield(uint64_t serial, const void *value) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_UNLIKELY(!thread || thread->fiber->serial != serial)) return refuse_stray_yield();
     cco_fiber *fiber = thread->fiber;
@@ -112,7 +112,7 @@ cco_status cco_generator_yield(uint64_t serial, const void *value) {
         return CCO_CANCELLED;
     }
     CCO_STORE(generator->phase, SUSPENDED, relaxed);
-    return (cco_status)cco_fiber_switch(thread, fiber, generator->consumer, (uintptr_t)value);
+    return cco_fiber_suspend(thread, fiber, generator->consumer, (uintptr_t)value);
 }
 
 void cco_generator_reap(cco_generator *generator) {

@@ -52,7 +52,7 @@ void cco_observer_start(cco_observer *observer, cco_case what, cco_completion do
         return;
     }
     cco_lock_release(post.lock, thread);
-    cco_aftermath_run(&after, what.slot);
+    cco_aftermath_run(&after, thread, what.slot);
     observer->entry.status = status;
     cco_call_outside(call_back, observer);
 }

@@ -55,7 +55,7 @@ CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
         cco_status status = cco_case_attempt(what, &after);
         cco_lock_release(lock, thread);
         if (status == CCO_WOULD_WAIT) continue;
-        cco_aftermath_run(&after, what->slot);
+        cco_aftermath_run(&after, thread, what->slot);
         *chosen = index;
         return status;
     }

@@ -21,7 +21,7 @@ bool cco_case_is_ready(const cco_case *what, cco_waiter *self);
 /* With that lock held: does the case's work, or returns CCO_WOULD_WAIT. */
 cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after);
 
-CCO_INLINE void cco_aftermath_run(cco_aftermath *after, void *slot) {
+CCO_INLINE void cco_aftermath_run(cco_aftermath *after, cco_thread *thread, void *slot) {
     if (CCO_UNLIKELY(after->displaced)) after->displaced->destroy(after->displaced->type, slot);
-    if (after->claimed.first) cco_wake_all(&after->claimed);
+    for (cco_waiter *waiter; (waiter = cco_queue_pop(&after->claimed));) cco_wake(thread, waiter);
 }
