@@ -1,5 +1,6 @@
 #include "sched/dispatch.h"
 
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define WEAK __attribute__((weak))
@@ -34,9 +35,17 @@ void cco_dispatch_submit(void *queue, cco_coroutine *coroutine) { dispatch_async
 
 void *cco_dispatch_main_queue(void) { return &main_queue; }
 
+bool cco_dispatch_can_serve_main(void) {
+    bool is_on_it = main_queue_handle && main_queue_callback && cco_dispatch_current_queue() == &main_queue;
+    return is_on_it && gettid() == getpid();
+}
+
+/* libdispatch makes the doorbell on first use, and stops the process if it cannot. So try one first. */
 int cco_dispatch_main_doorbell(void) {
-    bool can_serve = main_queue_handle && main_queue_callback && cco_dispatch_current_queue() == &main_queue;
-    return can_serve && gettid() == getpid() ? main_queue_handle() : -1;
+    int trial = eventfd(0, EFD_CLOEXEC);
+    if (trial < 0) return -1;
+    close(trial);
+    return main_queue_handle();
 }
 
 /* It does nothing inside a block of the main queue. */

@@ -17,6 +17,8 @@ void cco_dispatch_retain(void *queue);
 void cco_dispatch_release(void *queue);
 void cco_dispatch_submit(void *queue, cco_coroutine *coroutine);
 
-/* On the main thread's own code, a descriptor that is written to when the main queue has work. Elsewhere -1. */
+/* Whether the caller is the main thread, with the main queue its own to serve. */
+bool cco_dispatch_can_serve_main(void);
+/* A descriptor that turns readable when the main queue has work, or -1 if none is left. */
 int cco_dispatch_main_doorbell(void);
 void cco_dispatch_drain_main(void);

@@ -118,9 +118,11 @@ cco_status cco_run_at(cco_site site, cco_body body, void *context) {
     cco_runner runner;
     cco_loop *loop = &runner.loop;
     cco_runner_begin(&runner, site, body, context);
-    int doorbell = cco_dispatch_main_doorbell();
-    /* With no descriptor to spare, it serves the main queue by looking now and then. */
-    bool looks = doorbell >= 0 && cco_loop_host_guest(loop, doorbell) != CCO_OK && cco_take_reason();
+    bool looks = false; /* with no descriptor to spare, it serves the main queue by looking now and then */
+    if (cco_dispatch_can_serve_main()) {
+        int doorbell = cco_dispatch_main_doorbell();
+        looks = doorbell < 0 || (cco_loop_host_guest(loop, doorbell) != CCO_OK && cco_take_reason());
+    }
     while (cco_runner_continues(&runner)) {
         cco_loop_collect(loop);
         if (loop->guest_has_work || looks) {
