@@ -28,6 +28,7 @@ let benchmarks: [Target] = [
 
 let tests: [Target] = [
     .target(name: "TestSupport", path: "Tests/Support"),
+    .testTarget(name: "CoKitLinuxTests", dependencies: ["CoKitLinux", "TestSupport"], path: "Tests/FoundationTests"),
     .testTarget(
         name: "FeedFetcherTests", dependencies: ["FeedKit", "feedfetcher", "CoKitLinux", "TestSupport"],
         exclude: ["Fixtures"]),
