@@ -47,7 +47,7 @@ struct ReplyAddress<R>: BitwiseCopyable, Sendable {
         let promise: PromiseState<R> = Unmanaged<PromiseState<R>>.fromOpaque(address).takeRetainedValue()
         switch answer {
         case .success(let value): promise.fulfill(value)
-        case .failure(let error): promise.reject(error, isSeen: isSeen)
+        case .failure(let error): if !promise.reject(error, isSeen: isSeen) && !isSeen { Coroutine.report(error) }
         }
     }
 }
