@@ -1,0 +1,131 @@
+import Foundation
+import TestSupport
+import Testing
+
+private func scenario(_ arguments: String..., fallbacks: String? = nil) async throws -> ChildProcess.Outcome {
+    // Swift's crash backtrace takes seconds.
+    var environment = ["SWIFT_BACKTRACE": "enable=no"]
+    if let fallbacks { environment["COKIT_FALLBACKS"] = fallbacks }
+    return try await runProcess(builtExecutable("core-scenarios"), arguments, environment: environment)
+}
+
+extension ChildProcess.Outcome {
+    fileprivate var lines: [String] { stdout.split(separator: "\n").map(String.init) }
+
+    fileprivate func checkSuccess(printing expected: [String], file: String = #filePath, line: Int = #line) {
+        checkEqual(status, 0, stderr, file: file, line: line)
+        checkEqual(lines, expected, file: file, line: line)
+    }
+}
+
+extension Contract {
+    /// Runs the programs in Tests/Scenarios.
+    @Suite struct Processes {
+        @Test func runFromTopLevelCodeServesTheMainQueue() async {
+            await inTask {
+                try await scenario("run-from-top-level")
+                    .checkSuccess(printing: ["top level", "block", "launched", "visit 1", "visit 2", "task"])
+            }
+        }
+
+        @Test func topLevelCodeCountsAsTheMainQueue() async {
+            await inTask {
+                try await scenario("dispatch-main").checkSuccess(
+                    printing: ["top level", "block", "launched", "launched from a block", "visit 1", "visit 2"])
+            }
+        }
+
+        @Test func runInsideAMainQueueBlockHoldsTheQueue() async {
+            await inTask {
+                try await scenario("run-inside-main-block").checkSuccess(printing: ["co_run ok", "next block"])
+            }
+        }
+
+        @Test func stackOverflowOnAnyThreadNamesTheCoroutineAndTheRemedy() async {
+            await inTask {
+                for place in ["run", "main-queue", "queue", "pool", "thread", "generator"] {
+                    for fallbacks in [nil, "mprotect"] {
+                        let outcome = try await scenario("overflow", place, fallbacks: fallbacks)
+                        checkEqual(outcome.status, 128 + SIGABRT, place)
+                        let name = place == "generator" ? "generator" : "bottomless"
+                        checkContains(outcome.stderr, "overflow", name, outcome.lines.first ?? "?", "128", "stackSize")
+                    }
+                }
+            }
+        }
+
+        @Test func otherFaultsAreNotTakenForAnOverflow() async {
+            await inTask {
+                let outcome = try await scenario("wild-pointer")
+                check(isSanitized ? outcome.stderr.contains("SEGV") : outcome.status == 128 + SIGSEGV, "\(outcome)")
+                check(!outcome.stderr.contains("stackSize"), outcome.stderr)
+            }
+        }
+
+        @Test func impossibleArgumentStopsTheProgramAndIsNamed() async {
+            await inTask {
+                for argument in ["channel-capacity", "actor-capacity", "pool-threads", "permits"] {
+                    let outcome = try await scenario("refuse", argument)
+                    check(outcome.status > 128, "\(argument): \(outcome)")
+                    checkContains(outcome.stderr, String(argument.split(separator: "-").last ?? "?"))
+                }
+            }
+        }
+
+        @Test func unhandledErrorIsOneLineWithTheNameAndLaunchSite() async {
+            await inTask {
+                let outcome = try await scenario("unhandled-error")
+                checkEqual(outcome.status, 0)
+                let reports = outcome.stderr.split(separator: "\n").filter { !$0.hasPrefix("==") }
+                checkEqual(reports.count, 1)
+                checkContains(reports.joined(), "saver", outcome.lines.first ?? "?", "the disk is full")
+            }
+        }
+
+        @Test func idlePoolUsesNoCPU() async {
+            await inTask {
+                let outcome = try await scenario("idle-pool")
+                let figures = outcome.stdout.split(whereSeparator: \.isWhitespace).compactMap { Int($0) }
+                // One spinning worker would use 500,000 µs; polling every 10 ms would wake 50 times for each.
+                check(figures.count == 2 && figures[0] < 50_000 && figures[1] < 30, "\(outcome)")
+            }
+        }
+
+        @Test func poolThreadsExitAfterTheLastCoroutine() async {
+            await inTask {
+                try await scenario("pool-exit").checkSuccess(printing: ["worker alive: true", "worker alive: false"])
+            }
+        }
+
+        @Test(.enabled(if: isOptimized && !isSanitized, "counts the allocations of optimised code"))
+        func warmSendReceiveYieldAskAndDeadlineAllocateNothing() async {
+            await inTask {
+                let counts = [
+                    "control 1000", "rendezvous 0", "buffered 0", "deadline 0", "yield 0", "free-yield 0", "ask 0",
+                ]
+                try await scenario("allocations").checkSuccess(printing: counts + counts)
+            }
+        }
+
+        @Test(.enabled(if: !isSanitized, "a sanitizer cannot run under a limit on address space"))
+        func withNoStackToBeHadTheBodyNeverRuns() async {
+            await inTask {
+                let outcome = try await scenario("no-stack")
+                outcome.checkSuccess(printing: ["async true", "generator true", "afterwards ok"])
+                checkContains(outcome.stderr, "stackless")
+            }
+        }
+
+        @Test func withNoDescriptorsLeftAWaitFailsAndTheRuntimeGoesOn() async {
+            await inTask {
+                try await scenario("no-descriptors").checkSuccess(printing: ["refused true", "afterwards ok"])
+            }
+        }
+
+        @Test func signalDoesNotCutADelayShort() async {
+            await inTask {
+                try await scenario("signals").checkSuccess(printing: ["whole delay true", "whole delay true"])
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+// Scenarios that need a process of their own. CoCoreTests runs `core-scenarios NAME [VARIANT]` and reads the output.
+import Foundation
+
+// Several scenarios crash on purpose.
+setLimit(RLIMIT_CORE, to: 0)
+
+let variant = CommandLine.arguments.dropFirst(2).first ?? ""
+switch CommandLine.arguments.dropFirst().first {
+case "run-from-top-level": try runFromTopLevel()
+case "dispatch-main": launchThenDispatchMain()
+case "run-inside-main-block": runInsideMainBlock()
+case "overflow": try overflow(on: variant)
+case "wild-pointer": try followWildPointer()
+case "refuse": try refuse(variant)
+case "unhandled-error": try leaveErrorUnhandled()
+case "idle-pool": try idlePool()
+case "pool-exit": try poolExit()
+case "allocations": try countAllocations()
+case "no-stack": try runOutOfStacks()
+case "no-descriptors": try runOutOfDescriptors()
+case "signals": try interruptWaits()
+default:
+    say("usage: core-scenarios NAME [VARIANT], with the names in Tests/Scenarios/main.swift")
+    exit(2)
+}
