@@ -18,7 +18,8 @@ let systemLibraries: [Target] = [
 
 let examples: [Target] = [
     .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer"),
-    .target(name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CSQLite"], path: "Examples/FeedFetcher/FeedKit"),
+    .target(
+        name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CSQLite"], path: "Examples/FeedFetcher/FeedKit"),
     .executableTarget(name: "feedfetcher", dependencies: ["FeedKit"], path: "Examples/FeedFetcher/Main"),
 ]
 
@@ -32,6 +33,12 @@ let tests: [Target] = [
     .testTarget(
         name: "FeedFetcherTests", dependencies: ["FeedKit", "feedfetcher", "CoKitLinux", "TestSupport"],
         exclude: ["Fixtures"]),
+    // The counter replaces malloc, so no test target may depend on it or on the program that links it.
+    .target(name: "AllocationCounter", path: "Tests/Scenarios/AllocationCounter"),
+    .executableTarget(
+        name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter"], path: "Tests/Scenarios",
+        exclude: ["AllocationCounter"]),
+    .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
 ]
 
 let package: Package = Package(
