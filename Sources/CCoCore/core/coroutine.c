@@ -39,8 +39,8 @@ static void run_body(cco_fiber *fiber) {
     cco_fiber_exit(fiber, coroutine->resumer, (uintptr_t)coroutine);
 }
 
-/* In this order, so that whoever finds it gone from the tree sees it finished, a dump never reads a stack that was
- * given back, and whoever joins it finds its children passed on. */
+/* In this order, so that whoever finds it gone from the tree sees it finished, and a dump never reads a stack that
+ * was given back. */
 static void finish(cco_coroutine *coroutine, cco_thread *thread) {
     CCO_STORE(coroutine->finished, true, release);
     cco_region_dissolve(&coroutine->region);

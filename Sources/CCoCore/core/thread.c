@@ -53,7 +53,7 @@ cco_thread *cco_thread_attach(void) {
 
     thread->root = (cco_fiber){.region = &cco_root_region};
     thread->fiber = &thread->root;
-    thread->prepared = false;
+    thread->prepared = thread->switches_plainly = false;
     thread->random = (uint64_t)cco_clock();
     pthread_setspecific(exit_key, thread);
     cco_thread_record = thread;
@@ -64,6 +64,7 @@ void cco_thread_prepare_slowly(cco_thread *thread) {
     cco_overflow_watch_thread(thread);
     /* On a fiber, the words that the thread's own stack left behind were never saved. */
     if (thread->fiber == &thread->root) thread->prepared = cco_swift_locate_words(thread);
+thread->switches_plainly = thread->prepared && !thread->swaps_by_calls && !CCO_SANITIZED;
 }
 
 long cco_census(cco_count kind) {

@@ -17,7 +17,7 @@ typedef struct {
     cco_waitlist waiters;
     /* For an owned descriptor: */
     uint64_t edges;           /* how many have come; starts at 1 */
-    uint64_t attempted_at;    /* `edges` when the latest attempt began */
+    
     uint64_t drained_at;      /* an attempt at this count emptied it, so the next can wait first */
     uint64_t registered_with; /* a loop's serial */
 } side;
@@ -186,10 +186,7 @@ cco_status cco_owned_attempt(cco_owned owned, cco_direction direction, uint64_t 
         *edge = ours->edges;
         bool is_drained = ours->drained_at == *edge && !owned.record->has_hung_up && thread->fiber->coroutine;
         ours->drained_at = 0;
-        if (!is_drained) {
-            ours->attempted_at = *edge;
-            owned.record->users++;
-        }
+        if (!is_drained) owned.record->users++;
         cco_lock_release(&owned.record->lock, thread);
         if (!is_drained) break;
         status = wait_for_edge(owned, direction, *edge);
@@ -207,11 +204,10 @@ void cco_owned_end(cco_owned owned) {
     if (closes) close(record->number);
 }
 
-void cco_owned_mark_drained(cco_owned owned, cco_direction direction) {
+void cco_owned_mark_drained(cco_owned owned, cco_direction direction, uint64_t edge) {
     cco_thread *thread = cco_this_thread();
     if (!lock_if_open(owned, thread)) return;
-    side *ours = &owned.record->sides[direction];
-    ours->drained_at = ours->attempted_at;
+    owned.record->sides[direction].drained_at = edge;
     cco_lock_release(&owned.record->lock, thread);
 }
 

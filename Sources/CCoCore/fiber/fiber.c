@@ -51,6 +51,16 @@ CCO_INLINE void after_switch(cco_fiber *fiber) {
     (void)fiber;
 }
 
+/* Where return addresses are signed. On an older Arm processor the instruction does nothing. */
+CCO_INLINE uintptr_t without_signature(uintptr_t address) {
+#if defined(__aarch64__)
+    register uintptr_t link __asm__("x30") = address;
+    __asm__("hint 7" : "+r"(link)); /* xpaclri */
+    address = link;
+#endif
+    return address;
+}
+
 void cco_fiber_begin(cco_fiber *fiber) {
     after_switch(fiber);
     fiber->main(fiber);
@@ -80,9 +90,17 @@ cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main
     registers->rounded[0] = 1; /* to nearest */
 registers->rounded[1] = -1;
 #endif
-    *fiber = (cco_fiber){.stack_pointer = registers, .stack = stack, .main = main};
+    memset(fiber, 0, offsetof(cco_fiber, entry));
+fiber->stack_pointer = registers;
+fiber->entry.waiter = NULL;
+fiber->entry.status = CCO_OK;
+fiber->waits_on = fiber->name = NULL;
+fiber->stack = stack;
+fiber->main = main;
+fiber->swift_context[0] = fiber->swift_context[1] = NULL;
 #if CCO_ASAN
-    fiber->sanitizer_bottom = stack.bottom;
+    fiber->sanitizer_state = NULL;
+fiber->sanitizer_bottom = stack.bottom;
     fiber->sanitizer_size = (size_t)(stack.top - stack.bottom);
     __lsan_register_root_region(stack.bottom, fiber->sanitizer_size);
 #elif CCO_TSAN
@@ -109,7 +127,7 @@ __attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(con
     size_t count = 0;
     while (count < capacity && (const char *)frame >= floor && (const char *)(frame + 2) <= (const char *)fiber &&
            (uintptr_t)frame % sizeof *frame == 0) {
-        addresses[count++] = frame[1];
+        addresses[count++] = without_signature(frame[1]);
         floor = (const char *)(frame + 2);
         frame = *(const uintptr_t *const *)frame;
     }

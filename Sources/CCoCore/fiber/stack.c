@@ -135,7 +135,7 @@ static void trim(void) {
     trim_is_due = false;
     long slabs_left = warm_count; /* a bound, in case others keep freeing stacks */
     cco_spin_unlock(&pool_lock);
-    for (uint8_t size_class = CCO_SMALLEST_STACK_CLASS; size_class <= LARGEST_CLASS; size_class++) {
+    for (int size_class = CCO_SMALLEST_STACK_CLASS; size_class <= LARGEST_CLASS; size_class++) {
         while (slabs_left > 0 && trim_one_slab(size_class)) slabs_left--;
     }
     malloc_trim(0); /* the burst's coroutine records */

@@ -22,14 +22,14 @@ CCO_INLINE void cco_swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fi
 
 /* All the work comes before the switch, so that callers can make this a tail call. */
 CCO_INLINE uintptr_t cco_fiber_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
-    if (CCO_SANITIZED || CCO_UNLIKELY(thread->swaps_by_calls)) return cco_fiber_switch_slowly(thread, from, to, value);
+    if (CCO_UNLIKELY(!thread->switches_plainly)) return cco_fiber_switch_slowly(thread, from, to, value);
     cco_swap_swift_words(thread, from, to);
     return cco_switch_stacks(from, to, value, &thread->fiber);
 }
 
 /* For a fiber that will be resumed with a status. */
 CCO_INLINE cco_status cco_fiber_suspend(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
-    if (CCO_SANITIZED || CCO_UNLIKELY(thread->swaps_by_calls)) return (cco_status)cco_fiber_switch_slowly(thread, from, to, value);
+    if (CCO_UNLIKELY(!thread->switches_plainly)) return (cco_status)cco_fiber_switch_slowly(thread, from, to, value);
     cco_swap_swift_words(thread, from, to);
     return cco_switch_stacks_for_status(from, to, value, &thread->fiber);
 }

@@ -117,13 +117,13 @@ void cco_group_release(cco_group *group);
 cco_scheduler *cco_executor_create(void (*CCO_NULLABLE submit)(void *object, cco_coroutine *coroutine), void *object,
                                    const void *identity);
 cco_scheduler *cco_executor_for_queue(void *dispatch_queue);
-void cco_executor_release(cco_scheduler *executor);
+void cco_executor_release(cco_scheduler *scheduler);
 void cco_coroutine_resume(cco_coroutine *coroutine);
 void *CCO_NULLABLE cco_dispatch_main_queue(void);
 
 cco_scheduler *cco_pool_create(size_t threads);
 /* Its threads exit after its last coroutine. */
-void cco_pool_release(cco_scheduler *pool);
+void cco_pool_release(cco_scheduler *scheduler);
 cco_scheduler *cco_pool_shared(void);
 /* The calling coroutine's, valid while it stays there. */
 cco_scheduler *CCO_NULLABLE cco_scheduler_current(void);
@@ -168,11 +168,14 @@ size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders);
 cco_latch *cco_latch_create(void);
 /* Observers still waiting complete with CCO_ABANDONED. */
 void cco_latch_free(cco_latch *latch);
-void cco_latch_open(cco_latch *latch);
+
 cco_status cco_latch_wait(cco_latch *latch);
 /* Lends the latch's lock to its owner. Neither the engine nor user code may be called while it is held. */
 void cco_latch_lock(cco_latch *latch);
 void cco_latch_unlock(cco_latch *latch);
+/* With that lock held, so that it opens as its owner's state changes. Wake the result after the unlock. */
+void *CCO_NULLABLE cco_latch_open_locked(cco_latch *latch);
+void cco_latch_wake(void *CCO_NULLABLE claimed);
 
 typedef enum {
     CCO_CASE_RECEIVE,
@@ -212,6 +215,26 @@ uintptr_t cco_generator_step(cco_generator *generator);
 enum { CCO_FIRST_ADDRESS = 64 };
 void cco_generator_reap(cco_generator *generator);
 cco_status cco_generator_yield(uint64_t serial, const void *value);
+/* The same two, entered by a jump. They come back by one, so a call would leave an entry on the processor's return stack
+ * for each value, and a body that recurses would then mispredict every return. */
+#if defined(__x86_64__) && !defined(__AVX512F__) && !defined(__APX_F__)
+#define CCO_JUMP_TO(function, first, second)                                                                           \
+    __extension__({ \
+        uintptr_t result = (uintptr_t)(function), rdi = (uintptr_t)(first), rsi = (uintptr_t)(second); \
+        __asm__ volatile("movq %%rsp, %%rbx; leaq -128(%%rsp), %%rsp; andq $-16, %%rsp;" /* past the red zone */ \
+                         "leaq 1f(%%rip), %%rcx; pushq %%rcx; jmpq *%%rax; 1: movq %%rbx, %%rsp" \
+                         : "+a"(result), "+D"(rdi), "+S"(rsi) \
+                         : \
+                         : "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory"); \
+        result; \
+    })
+static inline uintptr_t cco_generator_jump_in(cco_generator *generator) { return CCO_JUMP_TO(cco_generator_step, generator, 0); }
+static inline cco_status cco_generator_jump_out(uint64_t serial, const void *value) { return (cco_status)CCO_JUMP_TO(cco_generator_yield, serial, value); }
+#else
+static inline uintptr_t cco_generator_jump_in(cco_generator *generator) { return cco_generator_step(generator); }
+static inline cco_status cco_generator_jump_out(uint64_t serial, const void *value) { return cco_generator_yield(serial, value); }
+#endif
+
 /* The context of the generator whose body is calling. */
 void *CCO_NULLABLE cco_generator_current(void);
 /* Returns whether the caller may unwind it now: it is not running, and was last run by this thread or coroutine. */
@@ -243,7 +266,8 @@ cco_status cco_owned_use(cco_owned owned);
  * `*edge` carries the state between the attempts of one call: start it at 0. */
 cco_status cco_owned_attempt(cco_owned owned, cco_direction direction, uint64_t *edge);
 void cco_owned_end(cco_owned owned);
-void cco_owned_mark_drained(cco_owned owned, cco_direction direction);
+/* The attempt made at `edge` left nothing more to read or no more room. */
+void cco_owned_mark_drained(cco_owned owned, cco_direction direction, uint64_t edge);
 void cco_owned_close(cco_owned owned);
 
 #ifdef __clang__

@@ -20,6 +20,9 @@ enum { EVENT_BATCH = 128 };
 
 /* About what sleeping and being woken cost together, so that spinning at most doubles the price of a wait. */
 #define SPIN_TIME (30 * CCO_MICROSECOND)
+/* A sender that is woken for each free place in a full buffer moves its cache lines back and forth for every element.
+ * Staying away this long lets it refill in batches. Measured on the select workload. */
+#define HEAD_START (3 * CCO_MICROSECOND)
 /* How often a busy loop looks at its descriptors, which takes a system call. Guessed. */
 #define POLL_INTERVAL (200 * CCO_MICROSECOND)
 
@@ -175,7 +178,12 @@ void cco_loop_collect(cco_loop *loop) {
 bool cco_loop_spin(cco_loop *loop) {
     /* Not for a server, whose next event takes far longer to come and whose clients may need the CPU. */
     if (!loop->expects_posts || loop->descriptor_waits > 0) return false;
-    for (int64_t until = 0;;) {
+    cco_thread *thread = cco_this_thread();
+if (thread->is_ahead) {
+thread->is_ahead = false;
+for (int64_t until = cco_clock() + HEAD_START; cco_clock() < until;) cco_cpu_relax();
+}
+for (int64_t until = 0;;) {
         for (int i = 0; i < 32; i++) {
             if (CCO_LOAD(loop->has_news, relaxed)) return true;
             cco_cpu_relax();

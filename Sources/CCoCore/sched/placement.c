@@ -12,6 +12,9 @@
 
 /* How long a coroutine waits before it may be stolen: many times what a short one takes, yet little for a long one. */
 #define PATIENCE (20 * CCO_MICROSECOND)
+/* The same, for a theft that would leave the thief with more coroutines than its victim. Longer than it takes a thread
+ * to wake or to map fresh stacks, so that those delays do not undo an even deal. */
+#define RELUCTANCE CCO_MILLISECOND
 /* How often an idle worker looks while the others are launching. Each look costs it a few microseconds. */
 #define WATCH_INTERVAL (100 * CCO_MICROSECOND)
 /* How long the oldest fork may be passed over. Shorter, and a fork-join tree spreads out in breadth. */
@@ -142,11 +145,15 @@ static bool sighting_holds(cco_sighting *seen) {
            cco_worker_backlog(seen->victim) > 0;
 }
 
+static int64_t patience_with(cco_worker *worker, cco_worker *victim) {
+    return load_of(worker) + 1 < load_of(victim) + CCO_LOAD(victim->fork_count, relaxed) ? PATIENCE : RELUCTANCE;
+}
+
 static bool steal(cco_worker *worker) {
     cco_sighting seen = worker->sighting;
     if (!sighting_holds(&seen)) return false;
     int64_t waited = cco_clock() - seen.time;
-    if (waited < PATIENCE) return false;
+    if (waited < patience_with(worker, seen.victim)) return false;
 
     cco_worker *victim = seen.victim;
     cco_queue loot = {0};
@@ -179,6 +186,11 @@ static bool any_backlog(cco_pool *pool) {
         cco_spin_unlock(&each->lock);
     }
     return found;
+}
+
+/* For an idle worker that has found work of its own, while launchers may be counting on it to steal. */
+static void pass_on_watch(cco_pool *pool) {
+    if (CCO_LOAD(pool->dormant, seq_cst) > 0 && any_backlog(pool)) recruit(pool);
 }
 
 void cco_worker_fork(cco_worker *worker, cco_coroutine *coroutine) {
@@ -228,13 +240,19 @@ void cco_worker_idle(cco_worker *worker) {
     cco_loop *loop = &worker->loop;
     if (steal(worker)) return;
     bool others_are_busy = sighting_holds(&worker->sighting) || look_around(worker);
-    if (cco_loop_spin(loop) || steal(worker)) return;
+    if (cco_loop_spin(loop)) {
+if (others_are_busy) pass_on_watch(pool);
+return;
+}
+if (steal(worker)) return;
     if (others_are_busy) {
         atomic_fetch_add(&pool->watching, 1);
-        cco_loop_sleep(loop, cco_clock() + (worker->sighting.victim ? PATIENCE : WATCH_INTERVAL));
+        cco_worker *victim = worker->sighting.victim;
+bool is_eager = victim && patience_with(worker, victim) == PATIENCE;
+cco_loop_sleep(loop, cco_clock() + (is_eager ? PATIENCE : WATCH_INTERVAL));
         atomic_fetch_sub(&pool->watching, 1);
-        bool stops_watching = loop->ready.first || CCO_LOAD(loop->has_news, relaxed);
-        if (stops_watching && CCO_LOAD(pool->dormant, seq_cst) > 0 && any_backlog(pool)) recruit(pool);
+        cco_loop_collect(loop);
+if (loop->ready.first || cco_worker_backlog(worker) > 0) pass_on_watch(pool);
         return;
     }
     atomic_fetch_add(&pool->dormant, 1);

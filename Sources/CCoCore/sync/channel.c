@@ -9,6 +9,8 @@
 
 enum { MOST_IDLE_ROOM = 4096 }; /* an unbounded channel that has drained gives a larger buffer back */
 
+enum { LONG_BUFFER = 64 }; /* its receivers have microseconds of work when it is full */
+
 struct cco_channel {
     cco_lock lock; /* guards all that changes but `references` */
     cco_ring buffer;
@@ -81,6 +83,7 @@ CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *s
     cco_lock_acquire(&channel->lock, thread);
     cco_status status = sends ? send_locked(channel, slot, &after) : receive_locked(channel, slot, &after);
     if (waits && status == CCO_WOULD_WAIT) {
+thread->is_ahead = sends && channel->capacity >= LONG_BUFFER;
         return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
                            thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
     }

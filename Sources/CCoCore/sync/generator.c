@@ -9,7 +9,7 @@ typedef enum { UNSTARTED, SUSPENDED, RUNNING, FINISHED } phase;
 
 struct cco_generator {
     cco_fiber *fiber;
-    cco_fiber *consumer; /* during a step */
+    
     /* Atomic only because cco_generator_cancel may read them from anywhere. */
     _Atomic uint8_t phase;
     _Atomic bool closing; /* cancelled by its owner, so yield no longer returns to a consumer */
@@ -28,14 +28,14 @@ static void run_body(cco_fiber *fiber) {
     cco_generator *generator = fiber->generator;
     generator->entry(generator->context, CCO_OK);
     CCO_STORE(generator->phase, FINISHED, relaxed);
-    cco_fiber_exit(fiber, generator->consumer, CCO_CLOSED);
+    cco_fiber_exit(fiber, fiber->consumer, CCO_CLOSED);
 }
 
 /* `outcome` is what the body's yield returns. */
 CCO_INLINE uintptr_t resume(cco_generator *generator, cco_thread *thread, cco_status outcome) {
     cco_fiber *consumer = thread->fiber;
     cco_fiber *fiber = generator->fiber;
-    generator->consumer = consumer;
+    fiber->consumer = consumer;
     fiber->coroutine = consumer->coroutine;
     CCO_STORE(generator->phase, RUNNING, relaxed);
     CCO_STORE(generator->last_thread, thread, relaxed);
@@ -90,7 +90,7 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
 
 CCO_HOT uintptr_t cco_generator_step(cco_generator *generator) {
     cco_thread *thread = cco_thread_if_attached();
-    if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->prepared ||
+    if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->switches_plainly ||
                      CCO_LOAD(generator->phase, relaxed) != SUSPENDED)) {
         return step_slowly(generator);
     }
@@ -112,7 +112,7 @@ CCO_HOT cco_status cco_generator_yield(uint64_t serial, const void *value) {
         return CCO_CANCELLED;
     }
     CCO_STORE(generator->phase, SUSPENDED, relaxed);
-    return cco_fiber_suspend(thread, fiber, generator->consumer, (uintptr_t)value);
+    return cco_fiber_suspend(thread, fiber, fiber->consumer, (uintptr_t)value);
 }
 
 void cco_generator_reap(cco_generator *generator) {
@@ -168,14 +168,14 @@ bool cco_generator_is_finished(cco_generator *generator) {
 
 /* Innermost first, so that a cancelled consumer further out reaches all of them. */
 void cco_generators_tie(cco_fiber *fiber) {
-    for (cco_generator *generator; (generator = fiber->generator); fiber = generator->consumer) {
+    for (cco_generator *generator; (generator = fiber->generator); fiber = fiber->consumer) {
         if (generator->has_regions) cco_region_detach(&generator->region);
-        cco_region_attach(&generator->region, generator->consumer->region);
+        cco_region_attach(&generator->region, fiber->consumer->region);
     }
 }
 
 void cco_generators_untie(cco_fiber *fiber) {
-    for (cco_generator *generator; (generator = fiber->generator); fiber = generator->consumer) {
+    for (cco_generator *generator; (generator = fiber->generator); fiber = fiber->consumer) {
         cco_region_detach(&generator->region);
         if (generator->has_regions) cco_region_attach(&generator->region, &cco_root_region);
     }
@@ -190,7 +190,7 @@ void cco_generator_join_tree(cco_generator *generator) {
  * is in between. */
 cco_region *cco_region_for_children(cco_fiber *fiber) {
     while (CCO_UNLIKELY(fiber->generator) && fiber->region == &fiber->generator->region) {
-        fiber = fiber->generator->consumer;
+        fiber = fiber->consumer;
     }
     return fiber->region;
 }

@@ -10,10 +10,11 @@ struct cco_latch {
 };
 
 CCO_INLINE void cco_latch_init(cco_latch *latch) {
-    latch->lock = (cco_lock){0};
+    latch->lock = (cco_lock){.streak = 0};
     TAILQ_INIT(&latch->waiters);
     latch->is_open = false;
 }
 
+void cco_latch_open(cco_latch *latch);
 /* With no checkpoint. See cco_wait_on for `region`. */
 cco_status cco_latch_wait_in(cco_latch *latch, cco_region *region, const char *what);

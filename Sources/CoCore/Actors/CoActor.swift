@@ -53,9 +53,13 @@ public final class CoActor<M: Sendable, R: Sendable>: Sendable, CoCancellable {
             throw sent.error
         }
         let (answer, status): (Answer?, cco_status) = takeElement(from: channel, cco_channel_receive)
-        let final: Answer = try answer ?? Self.giveUp(on: channel, status.error)
+        if _fastPath(status.succeeded), case .success(let value) = answer {
+            spareAddresses.trySend(address)
+            return value
+        }
+        let last: Answer = try answer ?? Self.giveUp(on: channel, status.error)
         spareAddresses.trySend(address)
-        return try final.get()
+        return try last.get()
     }
 
     /// Takes no more messages. The actor handles those in its mailbox, and its loop ends.

@@ -56,7 +56,8 @@ struct Envelope<M, R> {
 @usableFromInline
 final class Desk<M: Sendable, R: Sendable> {
     @usableFromInline let envelopes: Chan<Envelope<M, R>>
-    @usableFromInline var inHand: Reply<R>?
+    /// Unchecked because no access to it spans a call, and the check would cost a tenth of an `ask`.
+    @usableFromInline @exclusivity(unchecked) var inHand: Reply<R> = Reply()
     @usableFromInline var hasDrained: Bool = false
 
     init(_ envelopes: Chan<Envelope<M, R>>) {
@@ -65,22 +66,28 @@ final class Desk<M: Sendable, R: Sendable> {
 
     @inlinable @inline(__always)
     func takeMessage() -> (Message<M, R>?, cco_status) {
-        // If the body has let go of the last message, its reply serves again, and a message allocates nothing.
-        var spare: Reply<R>? = inHand.take()
-        if isKnownUniquelyReferenced(&spare) {
-            spare.unsafelyUnwrapped.abandon()
-        } else {
-            spare = nil
-        }
+        letGo()
         let (envelope, status): (Envelope<M, R>?, cco_status) = envelopes.take(cco_channel_receive)
         guard let envelope else {
             hasDrained = status == CCO_CLOSED
             return (nil, status)
         }
-        let reply: Reply<R> = spare ?? Reply()
+        letGo()  // again, since a child of the actor may have received during the wait
+        let reply: Reply<R> = inHand
         reply.word.store(envelope.address.word, ordering: .relaxed)
-        inHand = reply
         return (Message(envelope.value, reply), status)
+    }
+
+    /// If the body has answered and dropped the last message, its reply serves again, and a message allocates nothing.
+    @inlinable @inline(__always)
+    func letGo() {
+        if _slowPath(!isKnownUniquelyReferenced(&inHand) || inHand.isOwed) { replaceReply() }
+    }
+
+    /// The old one is released after the access has ended, since abandoning a message can run a user's callback.
+    @usableFromInline
+    func replaceReply() {
+        withExtendedLifetime(inHand) { inHand = Reply() }
     }
 
     /// The actor's life: its body, again after each error while restarts are left, and then its shutdown.
@@ -93,7 +100,7 @@ final class Desk<M: Sendable, R: Sendable> {
                 if coroutine.isOwnCancellation(error) || (hasDrained && CoError.closed ~= error) { return }
                 if restartsLeft <= 0 { envelopes.close() }  // before the asker can learn of it and ask again
                 Coroutine.report(error, from: coroutine)
-                inHand.take()?.answer(.failure(error), isSeen: true)
+                inHand.answer(.failure(error), isSeen: true)
             }
             // The pause keeps a body that fails at once from starving the others.
             guard restartsLeft > 0, cco_pause().succeeded else { return }
@@ -103,7 +110,7 @@ final class Desk<M: Sendable, R: Sendable> {
 
     func shutDown() {
         envelopes.close()
-        _ = inHand.take()
+        replaceReply()
         while let left = envelopes.tryReceive() {
             left.address.answer(.failure(CoError.closed), isSeen: left.address.word & 1 == 0)
         }

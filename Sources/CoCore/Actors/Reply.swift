@@ -62,18 +62,16 @@ final class Reply<R>: Sendable {
 
     @inlinable
     deinit {
-        abandon()
+        if isOwed { answer(.failure(CoError.abandoned), isSeen: true) }
     }
+
+    /// Whether somebody still waits for the answer.
+    @inlinable
+    var isOwed: Bool { word.load(ordering: .relaxed) > ReplyAddress<R>.nobody }
 
     @inlinable
     func answer(_ answer: Result<R, any Error>, isSeen: Bool = false) {
         let address: UInt = word.exchange(ReplyAddress<R>.spent, ordering: .acquiringAndReleasing)
         ReplyAddress<R>(word: address).answer(answer, isSeen: isSeen)
-    }
-
-    @inlinable
-    func abandon() {
-        guard _slowPath(word.load(ordering: .relaxed) > ReplyAddress<R>.nobody) else { return }
-        answer(.failure(CoError.abandoned), isSeen: true)
     }
 }

@@ -77,12 +77,15 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     }
 
     /// Creates one that is not started yet.
-    init(_ body: Body, name: String?, options: cco_launch_options) {
-        self.body = body
-        var options: cco_launch_options = options
+    @inline(__always)
+    init(_ body: consuming Body, name: borrowing String?, options: consuming cco_launch_options) {
+        self.body = consume body
         options.context = Unmanaged.passRetained(self).toOpaque()  // released by the engine, when it ends
         options.handle = options.context
-        raw = name.map { cco_coroutine_create(&options, $0) } ?? cco_coroutine_create(&options, nil)
+        switch name {
+        case .some(let name): raw = cco_coroutine_create(&options, name)
+        case .none: raw = cco_coroutine_create(&options, nil)
+        }
     }
 
     /// For one that was launched without a handle.

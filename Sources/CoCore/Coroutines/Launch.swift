@@ -74,6 +74,7 @@ package struct Launch {
     var options: cco_launch_options
 
     /// A coroutine has no parent if it has a scope or `isDetached` is set.
+    @inline(__always)
     package init(
         scope: CoScope? = nil, isDetached: Bool = false, timing: Timing = .later, name: String? = nil,
         stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line
@@ -91,14 +92,15 @@ package struct Launch {
     }
 
     @discardableResult @inline(__always)
-    package func start(on scheduler: (any CoroutineScheduler)?, _ body: Coroutine.Body) -> Coroutine {
+    package func start(on scheduler: (any CoroutineScheduler)?, _ body: consuming Coroutine.Body) -> Coroutine {
         guard let scheduler else { return start(onEngine: nil, body) }
         let handle: SchedulerHandle = SchedulerHandle(scheduler)
-        return withExtendedLifetime(handle) { start(onEngine: handle.raw, body) }
+        defer { withExtendedLifetime(handle) {} }
+        return start(onEngine: handle.raw, body)
     }
 
     @discardableResult @inline(__always)
-    func start(onEngine scheduler: OpaquePointer?, _ body: Coroutine.Body) -> Coroutine {
+    func start(onEngine scheduler: OpaquePointer?, _ body: consuming Coroutine.Body) -> Coroutine {
         let coroutine: Coroutine = Coroutine(body, name: name, options: options)
         scope?.adopt(coroutine)  // first, so that a cancelled scope keeps the body from running
         cco_coroutine_start(coroutine.raw, scheduler, timing)

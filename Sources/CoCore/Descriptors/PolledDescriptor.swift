@@ -24,18 +24,23 @@ package final class PolledDescriptor: @unchecked Sendable {
 
     /// Calls `attempt` until it returns a value, waiting for an edge after each nil, which stands for EAGAIN.
     /// It checks for cancellation first, and throws `CoError.closed` once the descriptor is closed.
-    package func perform<T>(_ direction: Direction, _ attempt: (Int32) throws -> T?) throws -> T {
+    ///
+    /// A value that `isShort` shows the descriptor drained, so the next call waits first and saves an attempt.
+    package func perform<T>(
+        _ direction: Direction, isShort: (T) -> Bool, _ attempt: (Int32) throws -> T?
+    ) throws -> T {
         var edge: UInt64 = 0
         while true {
             try cco_owned_attempt(owned, direction.raw, &edge).check()
             defer { cco_owned_end(owned) }
-            if let result = try attempt(number) { return result }
+            guard let result = try attempt(number) else { continue }
+            if isShort(result) { cco_owned_mark_drained(owned, direction.raw, edge) }
+            return result
         }
     }
 
-    /// After a short read: the next `perform` waits first, and saves an attempt that would give EAGAIN.
-    package func markDrained(_ direction: Direction) {
-        cco_owned_mark_drained(owned, direction.raw)
+    package func perform<T>(_ direction: Direction, _ attempt: (Int32) throws -> T?) throws -> T {
+        try perform(direction, isShort: { _ in false }, attempt)
     }
 
     /// Keeps the number open during `body`, which must not suspend.

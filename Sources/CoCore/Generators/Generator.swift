@@ -8,10 +8,13 @@ public final class Generator<Element>: Sequence {
     /// Pulls until the generator ends or the consumer is cancelled.
     public struct Iterator: IteratorProtocol {
         @usableFromInline let generator: Generator
+        /// A copy, since loading it after each switch would hold up the next.
+        @usableFromInline let raw: OpaquePointer
 
         @inlinable
         init(_ generator: Generator) {
             self.generator = generator
+            raw = generator.raw
         }
 
         /// The next value. Nil at the end, on cancellation, and after an error, which goes to
@@ -19,7 +22,7 @@ public final class Generator<Element>: Sequence {
         @inlinable
         public mutating func next() -> Element? {
             do {
-                return try generator.next()
+                return try generator.next(through: raw)
             } catch {
                 Coroutine.endLoop(with: error)
                 return nil
@@ -54,7 +57,7 @@ public final class Generator<Element>: Sequence {
     /// running throws ``CoError/misuse``.
     @inlinable
     public func next() throws -> Element? {
-        _fastPath(isLocal) ? try step() : try stepRemotely()
+        try next(through: raw)
     }
 
     /// The same as ``next()``, and `co_getYieldParam()` gives the body `param` during this step.
@@ -94,9 +97,14 @@ public final class Generator<Element>: Sequence {
     }
 
     @inlinable @inline(__always)
-    func step() throws -> Element? {
+    func next(through raw: OpaquePointer) throws -> Element? {
+        _fastPath(isLocal) ? try step(raw) : try stepRemotely()
+    }
+
+    @inlinable @inline(__always)
+    func step(_ raw: OpaquePointer) throws -> Element? {
         defer { withExtendedLifetime(self) {} }
-        let step: UInt = cco_generator_step(raw)
+        let step: UInt = cco_generator_jump_in(raw)
         if _fastPath(step >= CCO_FIRST_ADDRESS) {
             return UnsafePointer<Element>(bitPattern: step).unsafelyUnwrapped.pointee
         }
@@ -106,7 +114,7 @@ public final class Generator<Element>: Sequence {
 
     @usableFromInline
     func stepRemotely() throws -> Element? {
-        try remote?.perform(step)
+        try remote?.perform { try step(raw) }
     }
 }
 

@@ -18,7 +18,7 @@ public struct Yield<T> {
         try withUnsafePointer(to: value) { address in
             // A value of no size has no address, and any that is not a status will do.
             let anywhere: UnsafeRawPointer = UnsafeRawPointer(bitPattern: CCO_FIRST_ADDRESS).unsafelyUnwrapped
-            return cco_generator_yield(serial, MemoryLayout<T>.size == 0 ? anywhere : UnsafeRawPointer(address))
+            return cco_generator_jump_out(serial, MemoryLayout<T>.size == 0 ? anywhere : UnsafeRawPointer(address))
         }.check()
     }
 }

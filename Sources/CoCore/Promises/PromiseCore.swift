@@ -41,6 +41,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         static var cancellation: Failure { Failure(error: CancellationError(), isCancellation: true, isSeen: true) }
     }
 
+    private static let relaying: Guarded<Void> = Guarded(())
+
     let latch: OpaquePointer = cco_latch_create()
     private var isSettled: Bool = false
     private var failure: Failure?
@@ -86,6 +88,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         var ties: [Tie] = []
         var handlers: [() -> Void] = []
         var relayed: PromiseCore?
+        var isCounted: Bool = false
+        var claimed: UnsafeMutableRawPointer?
         let hasWon: Bool = locked {
             guard !isSettled && !(unlessAwaited && waiters > 0) else { return false }
             isSettled = true
@@ -95,16 +99,17 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
             swap(&ties, &self.ties)
             swap(&handlers, &cancelHandlers)
             if !ties.isEmpty {
-                if waiters > 0 { relayed = self.relayed }
-                self.relayed = nil
+                relayed = self.relayed.take()
+                isCounted = waiters > 0
             }
+            claimed = cco_latch_open_locked(latch)
             return true
         }
         guard hasWon else { return false }
         if failure?.isCancellation == true { handlers.forEach(callOutside) }
-        relayed?.removeWaiter(cancels: false)
+        relayed?.relayCount(isCounted ? -1 : 0)
         if !ties.isEmpty { callOutside { [ties] in ties.forEach(Self.untie) } }
-        cco_latch_open(latch)
+        cco_latch_wake(claimed)
         return true
     }
 
@@ -138,15 +143,31 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         if cancels { settle(.cancellation, unlessAwaited: true) }
     }
 
-    /// A loop, since the first or last waiter passes up a chain of relays that may be very long.
     private func countWaiters(_ change: Int) {
-        var next: PromiseCore? = self
-        while let core = next {
-            next = core.locked {
-                core.waiters += change
-                return core.waiters == max(change, 0) && !core.ties.isEmpty ? core.relayed : nil
+        let relays: Bool = locked {
+            let relays: Bool = ties.first?.interest == .relays
+            if !relays { waiters += change }
+            return relays
+        }
+        if relays { relayCount(change) }
+    }
+
+    /// The first or last waiter passes up a chain of relays, in a loop since that may be very long. One count travels at
+    /// a time: if a second overtook it, a promise that has a waiter could seem to have none. A change of 0 only waits
+    /// for the count that is under way.
+    private func relayCount(_ change: Int) {
+        var visited: [PromiseCore] = [self]  // released after the unlock
+        Self.relaying.withLock { _ in
+            while change != 0, let core = visited.last {
+                let next: PromiseCore? = core.locked {
+                    core.waiters += change
+                    return core.waiters == max(change, 0) ? core.relayed : nil
+                }
+                guard let next else { break }
+                visited.append(next)
             }
         }
+        withExtendedLifetime(visited) {}
     }
 
     /// Returns once it is settled, however that was.
@@ -154,8 +175,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         addWaiter()
         let status: cco_status = cco_latch_wait(latch)
         removeWaiter(cancels: status == CCO_CANCELLED)
-        // It is settled a moment before its latch opens.
-        if status != CCO_OUTSIDE_COROUTINE || isPending { try status.check() }
+        try status.check()
     }
 
     // MARK: Chains

@@ -33,11 +33,9 @@ public final class TCPConnection: Sendable {
     ///
     /// - Returns: The number of bytes, or 0 when the peer has finished writing or `buffer` is empty.
     public func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
-        let count: Int = try socket.perform(.read) { (descriptor: Int32) throws -> Int? in
+        try socket.perform(.read, isShort: { $0 > 0 && $0 < buffer.count }) { (descriptor: Int32) throws -> Int? in
             buffer.isEmpty ? 0 : try check(recv(descriptor, buffer.baseAddress, buffer.count, 0), "read from")
         }
-        if count > 0, count < buffer.count { socket.markDrained(.read) }
-        return count
     }
 
     /// Waits for bytes and returns at most `limit` of them, or nil when the peer has finished writing.
