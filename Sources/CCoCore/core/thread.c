@@ -64,7 +64,7 @@ void cco_thread_prepare_slowly(cco_thread *thread) {
     cco_overflow_watch_thread(thread);
     /* On a fiber, the words that the thread's own stack left behind were never saved. */
     if (thread->fiber == &thread->root) thread->prepared = cco_swift_locate_words(thread);
-thread->switches_plainly = thread->prepared && !thread->swaps_by_calls && !CCO_SANITIZED;
+    thread->switches_plainly = thread->prepared && !thread->swaps_by_calls && !CCO_SANITIZED;
 }
 
 long cco_census(cco_count kind) {

@@ -19,13 +19,13 @@ struct cco_thread {
     int32_t budget;   /* calls left before the running coroutine must yield */
     uint16_t number;
     bool switches_plainly; /* prepared, and not by calls: the one test on a switch's fast path */
-bool is_ahead; /* its last wait was for room in a long buffer, so nobody needs it back at once */
+    bool is_ahead;         /* its last wait was for room in a long buffer, so nobody needs it back at once */
     _Atomic(struct cco_lock *) holding; /* see lock.h */
     cco_loop *loop;                     /* the innermost that this thread is running */
     void **swift_words[CCO_SWIFT_WORDS];
     uint64_t random;
-bool prepared;
-bool swaps_by_calls;
+    bool prepared;
+    bool swaps_by_calls;
 
     cco_waiter *spare_coroutines;
     unsigned spare_coroutine_count;

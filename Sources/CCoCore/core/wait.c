@@ -82,7 +82,7 @@ cco_status cco_park(cco_thread *thread, cco_region *region, const char *what) {
 }
 
 CCO_HOT cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
-                       const char *what) {
+                               const char *what) {
     cco_status refusal = check_suspendable(thread);
     if (CCO_UNLIKELY(refusal != CCO_OK)) {
         cco_lock_release(lock, thread);

@@ -42,10 +42,10 @@ typedef struct {
 CCO_INLINE void cco_queue_push(cco_queue *queue, cco_waiter *waiter) {
     waiter->next = NULL;
     if (queue->first) {
-queue->last->next = waiter;
-} else {
-queue->first = waiter;
-}
+        queue->last->next = waiter;
+    } else {
+        queue->first = waiter;
+    }
     queue->last = waiter;
 }
 

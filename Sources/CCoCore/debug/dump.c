@@ -52,7 +52,7 @@ __attribute__((no_sanitize("address", "thread"))) static bool sketch_one(cco_reg
     cco_fiber *own = *(cco_fiber *volatile *)&coroutine->fiber;
     if (own && cco_waiter_is_armed(&coroutine->waiter)) {
         atomic_thread_fence(memory_order_acquire); /* pairs with the arming, which came after the fiber was made */
-waits_on = *(const char *volatile *)&own->waits_on;
+        waits_on = *(const char *volatile *)&own->waits_on;
         if (!all->only) frame_count = cco_fiber_backtrace(own, frames, MOST_FRAMES);
         if (!cco_waiter_is_armed(&coroutine->waiter)) waits_on = NULL;
     }

@@ -88,19 +88,19 @@ cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main
     *registers = (saved_registers){.argument = fiber, .return_address = cco_fiber_base};
 #if defined(__x86_64__)
     registers->rounded[0] = 1; /* to nearest */
-registers->rounded[1] = -1;
+    registers->rounded[1] = -1;
 #endif
     memset(fiber, 0, offsetof(cco_fiber, entry));
-fiber->stack_pointer = registers;
-fiber->entry.waiter = NULL;
-fiber->entry.status = CCO_OK;
-fiber->waits_on = fiber->name = NULL;
-fiber->stack = stack;
-fiber->main = main;
-fiber->swift_context[0] = fiber->swift_context[1] = NULL;
+    fiber->stack_pointer = registers;
+    fiber->entry.waiter = NULL;
+    fiber->entry.status = CCO_OK;
+    fiber->waits_on = fiber->name = NULL;
+    fiber->stack = stack;
+    fiber->main = main;
+    fiber->swift_context[0] = fiber->swift_context[1] = NULL;
 #if CCO_ASAN
     fiber->sanitizer_state = NULL;
-fiber->sanitizer_bottom = stack.bottom;
+    fiber->sanitizer_bottom = stack.bottom;
     fiber->sanitizer_size = (size_t)(stack.top - stack.bottom);
     __lsan_register_root_region(stack.bottom, fiber->sanitizer_size);
 #elif CCO_TSAN

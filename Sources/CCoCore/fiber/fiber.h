@@ -33,7 +33,7 @@ struct cco_fiber {
 
     cco_fiber *consumer; /* a generator's, during a step */
 
-cco_entry entry;      /* for a wait on one source; `waiter` is NULL between waits */
+    cco_entry entry;      /* for a wait on one source; `waiter` is NULL between waits */
     const char *waits_on; /* on a coroutine's own fiber, even when a generator does the waiting */
 
     cco_stack stack; /* all NULL for a thread's own */

@@ -179,11 +179,11 @@ bool cco_loop_spin(cco_loop *loop) {
     /* Not for a server, whose next event takes far longer to come and whose clients may need the CPU. */
     if (!loop->expects_posts || loop->descriptor_waits > 0) return false;
     cco_thread *thread = cco_this_thread();
-if (thread->is_ahead) {
-thread->is_ahead = false;
-for (int64_t until = cco_clock() + HEAD_START; cco_clock() < until;) cco_cpu_relax();
-}
-for (int64_t until = 0;;) {
+    if (thread->is_ahead) {
+        thread->is_ahead = false;
+        for (int64_t until = cco_clock() + HEAD_START; cco_clock() < until;) cco_cpu_relax();
+    }
+    for (int64_t until = 0;;) {
         for (int i = 0; i < 32; i++) {
             if (CCO_LOAD(loop->has_news, relaxed)) return true;
             cco_cpu_relax();

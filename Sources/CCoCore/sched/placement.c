@@ -241,18 +241,18 @@ void cco_worker_idle(cco_worker *worker) {
     if (steal(worker)) return;
     bool others_are_busy = sighting_holds(&worker->sighting) || look_around(worker);
     if (cco_loop_spin(loop)) {
-if (others_are_busy) pass_on_watch(pool);
-return;
-}
-if (steal(worker)) return;
+        if (others_are_busy) pass_on_watch(pool);
+        return;
+    }
+    if (steal(worker)) return;
     if (others_are_busy) {
         atomic_fetch_add(&pool->watching, 1);
         cco_worker *victim = worker->sighting.victim;
-bool is_eager = victim && patience_with(worker, victim) == PATIENCE;
-cco_loop_sleep(loop, cco_clock() + (is_eager ? PATIENCE : WATCH_INTERVAL));
+        bool is_eager = victim && patience_with(worker, victim) == PATIENCE;
+        cco_loop_sleep(loop, cco_clock() + (is_eager ? PATIENCE : WATCH_INTERVAL));
         atomic_fetch_sub(&pool->watching, 1);
         cco_loop_collect(loop);
-if (loop->ready.first || cco_worker_backlog(worker) > 0) pass_on_watch(pool);
+        if (loop->ready.first || cco_worker_backlog(worker) > 0) pass_on_watch(pool);
         return;
     }
     atomic_fetch_add(&pool->dormant, 1);

@@ -62,15 +62,15 @@ static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
     (void)CCO_LOAD(coroutine->handshake, acquire);
     coroutine->resumer = thread->fiber;
     thread->budget = CCO_BUDGET;
-    
-    #if CCO_CHECKS_QUEUE
-void *outer_queue = thread->queue_at_resume;
-thread->queue_at_resume = cco_dispatch_current_queue();
+
+#if CCO_CHECKS_QUEUE
+    void *outer_queue = thread->queue_at_resume;
+    thread->queue_at_resume = cco_dispatch_current_queue();
 #endif
     cco_fiber *top = coroutine->top;
     uintptr_t departed = cco_fiber_switch(thread, thread->fiber, top, cco_wait_conclude(top, thread));
-    #if CCO_CHECKS_QUEUE
-thread->queue_at_resume = outer_queue;
+#if CCO_CHECKS_QUEUE
+    thread->queue_at_resume = outer_queue;
 #endif
     return (cco_coroutine *)departed; // NOLINT(performance-no-int-to-ptr): a switch carries one word
 }

@@ -50,7 +50,7 @@ static cco_status run_with_descendants(cco_body body, void *context) {
     cco_region_enter(&region, CCO_REGION_PLAIN);
     cco_status status = body(context);
     bool can_wait = cco_coroutine_current() != NULL; /* not in a generator that is unwinding on release */
-if (status != CCO_OK || !can_wait) cco_region_cancel(&region);
+    if (status != CCO_OK || !can_wait) cco_region_cancel(&region);
     while (can_wait && (outlast(&region, is_not_actor) || outlast(&region, is_any))) continue;
     cco_region_leave(&region);
     return status;
@@ -71,8 +71,9 @@ void cco_runner_begin(cco_runner *runner, cco_site site, cco_body body, void *co
     atomic_init(&runner->admissions, 0);
     runner->dismissals = runner->cancelled_up_to = 0;
     /* Before the mask, so that a deadline around the call reaches the body. */
-cco_coroutine *coroutine = cco_coroutine_create(&(cco_launch_options){.entry = run_main, .context = runner, .site = site}, NULL);
-cco_mask_enter(&runner->mask);
+    cco_coroutine *coroutine =
+        cco_coroutine_create(&(cco_launch_options){.entry = run_main, .context = runner, .site = site}, NULL);
+    cco_mask_enter(&runner->mask);
     cco_loop_init(&runner->loop);
     runner->loop.scheduler = &runner->scheduler;
     cco_loop_enter(&runner->loop);

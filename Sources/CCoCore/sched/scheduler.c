@@ -54,8 +54,8 @@ cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler) {
     cco_thread *thread = cco_this_thread();
     cco_coroutine *coroutine = thread->fiber->coroutine;
     if (is_simulating(thread)) return CCO_OK;
-if (!coroutine) return CCO_OUTSIDE_COROUTINE;
-if (coroutine->scheduler->identity == scheduler->identity) return CCO_OK;
+    if (!coroutine) return CCO_OUTSIDE_COROUTINE;
+    if (coroutine->scheduler->identity == scheduler->identity) return CCO_OK;
     status = cco_may_suspend(thread);
     if (status == CCO_OK) status = scheduler->kind->admit(scheduler);
     if (status != CCO_OK) return status;
@@ -72,7 +72,7 @@ void cco_visit_leave(cco_frame *frame) {
     visit *trip = CCO_FRAME_AS(visit, frame);
     if (!trip->home) return;
     cco_thread *thread = cco_this_thread();
-cco_coroutine *coroutine = thread->fiber->coroutine;
+    cco_coroutine *coroutine = thread->fiber->coroutine;
     cco_scheduler *visited = coroutine->scheduler;
     visited->kind->dismiss(visited, coroutine->waiter.loop);
     coroutine->scheduler = trip->home;

@@ -35,10 +35,10 @@ CCO_NOINLINE static const cco_element *displace(cco_channel *channel, void *slot
 }
 
 CCO_NOINLINE static cco_queue note_drained(cco_channel *channel) {
-cco_queue claimed = {0};
+    cco_queue claimed = {0};
     cco_ring_clear(&channel->buffer, &channel->element); /* it is empty, so no user code runs */
     if (channel->closed) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &claimed);
-return claimed;
+    return claimed;
 }
 
 CCO_INLINE cco_status send_locked(cco_channel *channel, void *slot, cco_aftermath *after) {
@@ -83,7 +83,7 @@ CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *s
     cco_lock_acquire(&channel->lock, thread);
     cco_status status = sends ? send_locked(channel, slot, &after) : receive_locked(channel, slot, &after);
     if (waits && status == CCO_WOULD_WAIT) {
-thread->is_ahead = sends && channel->capacity >= LONG_BUFFER;
+        thread->is_ahead = sends && channel->capacity >= LONG_BUFFER;
         return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
                            thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
     }

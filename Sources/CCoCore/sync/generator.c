@@ -9,7 +9,7 @@ typedef enum { UNSTARTED, SUSPENDED, RUNNING, FINISHED } phase;
 
 struct cco_generator {
     cco_fiber *fiber;
-    
+
     /* Atomic only because cco_generator_cancel may read them from anywhere. */
     _Atomic uint8_t phase;
     _Atomic bool closing; /* cancelled by its owner, so yield no longer returns to a consumer */

@@ -11,9 +11,9 @@ static cco_waiter *claim_waiters(cco_latch *latch, cco_status status) {
 static void release_waiters(cco_latch *latch, cco_status status) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&latch->lock, thread);
-cco_waiter *claimed = claim_waiters(latch, status);
-cco_lock_release(&latch->lock, thread);
-cco_latch_wake(claimed);
+    cco_waiter *claimed = claim_waiters(latch, status);
+    cco_lock_release(&latch->lock, thread);
+    cco_latch_wake(claimed);
 }
 
 cco_latch *cco_latch_create(void) {
