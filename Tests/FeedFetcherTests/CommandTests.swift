@@ -47,6 +47,7 @@ import Testing
         try program.folder.write(
             "http://127.0.0.1/a\noops\n\"exec:touch x\"\nfeed://127.0.0.1/b\nhttp://127.0.0.1/a", to: "urls")
         #expect(try await program.run(["import", "urls"], status: 1).stderr.contains("urls: line 2: 'oops'"))
+        #expect(try await program.run(["import", "/dev/null"], status: 1).stderr.contains("empty"))
         #expect(try await program.run(["fetch", "typo.xml"], status: 1).stderr.contains("typo.xml: no such file"))
         #expect(try await program.feeds().map(\.url) == ["http://127.0.0.1/a", "http://127.0.0.1/b"])
     }

@@ -53,6 +53,26 @@ import Testing
         #expect(try await program.feeds().count == 10)
     }
 
+    @Test func endlessAnswersTakeBoundedMemory() async throws {
+        let server = try await Server()
+        let script =
+            "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss, end='')"
+        let outcome = try await program.run(through: "python3", script, ["fetch", server.url("/fault/endless")])
+        #expect(outcome.stderr.contains("too large"))
+        #expect(try #require(Int(outcome.stdout)) < 200 * 1024)
+    }
+
+    @Test func passwordSurvivesAMoveAndIsNotPrinted() async throws {
+        let server = try await Server(script: fixtures.appending(path: "scripted-server"))
+        func secured(_ path: String) -> String {
+            server.url(path).replacing("//", with: "//me:secret@", maxReplacements: 1)
+        }
+        let urls = [secured("/reply?status=308&Location=" + server.url("/new")), secured("/reply?status=500")]
+        #expect(try await !program.run(["fetch"] + urls, status: 1).stderr.contains("secret"))
+        #expect(try await program.feeds().map(\.url) == [secured("/new"), urls[1]])
+        #expect(try await program.items().map(\.link) == [server.url("/one")])
+    }
+
     @Test func failedFetchKeepsWhatWasStored() async throws {
         let server = try await Server(["--root", program.folder.path])
         for (text, status) in [

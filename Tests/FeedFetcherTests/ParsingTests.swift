@@ -99,6 +99,11 @@ import Testing
         }
     }
 
+    @Test(arguments: [("", "<p>x</p>"), ("type='text'", "&lt;p&gt;x&lt;/p&gt;")])
+    func atomContentIsHTMLIfItOnlyForgotToSaySo(type: String, meant: String) throws {
+        #expect(try parse(atom("<content \(type)><![CDATA[<p>x</p>]]></content>")).entries.map(\.content) == [meant])
+    }
+
     @Test func imageIsTheIconAndNotTheTitle() throws {
         let feed = try parse(
             "<rss><channel><image><title>Logo</title><url>i.png</url></image><title>T</title><link>http://a.example/b/</link></channel></rss>"

@@ -46,6 +46,16 @@ enum Address {
         return parts.string ?? ""
     }
 
+    /// A subscription keeps its password through a move within its host, unless the move is down to `http`.
+    static func moved(from old: URL, to new: URL) -> String {
+        guard new.user() == nil, new.host() == old.host(),
+            new.scheme == "https" || (new.scheme == old.scheme && new.port == old.port),
+            var parts: URLComponents = URLComponents(string: new.absoluteString)
+        else { return new.absoluteString }
+        (parts.percentEncodedUser, parts.percentEncodedPassword) = (old.user(), old.password())
+        return parts.string ?? new.absoluteString
+    }
+
     /// For messages, which cron sends by mail.
     static func hidingPassword(_ address: String) -> String {
         guard address.utf8.contains(UInt8(ascii: "@")) else { return address }

@@ -32,7 +32,9 @@ struct Downloader: Sendable {
         request.headers["If-Modified-Since"] = validators.lastModified
         let response: HTTPResponse = try send(request)
 
-        let movedTo: String? = response.redirects.prefix(while: \.isPermanent).last?.destination.absoluteString
+        let movedTo: String? = response.redirects.prefix(while: \.isPermanent).last.map {
+            Address.moved(from: url, to: $0.destination)
+        }
         if response.status == 304 && (validators.etag ?? validators.lastModified) != nil {
             return Download(movedTo: movedTo)
         }

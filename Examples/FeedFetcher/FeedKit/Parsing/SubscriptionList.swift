@@ -17,6 +17,7 @@ package struct SubscriptionList: Sendable {
 
     package init(_ document: Document) throws {
         let text: ArraySlice<UInt8> = document.utf8
+        guard !text.isEmpty else { throw ParseError.empty }
         guard text.first == .lessThan else {
             try readPlainList(Charset.decode(document.bytes, contentType: nil)[...].string)
             return
@@ -36,7 +37,10 @@ package struct SubscriptionList: Sendable {
             let isFeed: Bool = ["rss", "atom"].contains(child["type"]?.lowercased())
             let address: String? = child.tag == .outline ? child["xmlurl"] ?? (isFeed ? child["url"] : nil) : nil
             if let address {
-                lines.append(Line(address: address, title: title, link: child["htmlurl"], folder: folder))
+                lines.append(
+                    Line(
+                        address: address, title: title == address ? nil : title, link: child["htmlurl"], folder: folder)
+                )
             }
             readOutlines(in: child, folder: address == nil ? folder + [title].compactMap { $0 } : folder)
         }

@@ -105,7 +105,9 @@ enum XMLFeed {
     private static func html(_ body: Element) -> String? {
         guard body.children.isEmpty else { return body.markup.trimmed }
         guard body.tag == .atomContent || body.tag == .atomSummary else { return body.text.trimmed }
-        return atomText(body).trimmed.map { isHTML(body) ? $0 : HTML.fromPlainText($0) }
+        guard let text: String = atomText(body).trimmed else { return nil }
+        let forgotItsType: Bool = body["type"] == nil && HTML.closesAnElement(text)
+        return isHTML(body) || forgotItsType ? text : HTML.fromPlainText(text)
     }
 
     /// Video feeds have no other text.

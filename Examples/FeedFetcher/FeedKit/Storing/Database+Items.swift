@@ -46,7 +46,8 @@ extension Database {
     @discardableResult
     package func markRead(_ ids: [Int]) throws -> Int {
         try connection.transaction {
-            try ids.reduce(0) {
+            // In order of id, each page of the table is rewritten once.
+            try ids.sorted().reduce(0) {
                 try $0 + connection.run("UPDATE items SET read = 1 WHERE id = ? AND NOT read", [.integer($1)])
             }
         }

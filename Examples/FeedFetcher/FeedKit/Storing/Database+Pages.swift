@@ -1,10 +1,3 @@
-/// The web page that an item links to.
-package struct Page: Sendable {
-    package var item: Int
-    package var title: String?
-    package var link: String
-}
-
 /// Pages saved for reading offline. They live in the database, so no feed has a say in any file name.
 extension Database {
     /// Only web links count: a feed that links to `file:` gets nothing read for it.

@@ -1,10 +1,3 @@
-/// What storing a feed came to.
-package struct Saved: Sendable {
-    /// The title that the feed gave itself.
-    package var title: String?
-    package var newItems: Int = 0
-}
-
 /// Storing what a fetch brought.
 extension Database {
     /// Stores a feed with its validators in one transaction. A nil `feed` is one that has not changed.
@@ -76,7 +69,9 @@ extension Database {
         let other: Int? = try connection.query("SELECT id FROM feeds WHERE url = ?", [.text(url)]) { $0.number(0) }
             .first
         guard let other, other != id else {
-            try connection.run("UPDATE feeds SET url = ? WHERE id = ?", [.text(url), .integer(id)])
+            // The old place's validators may match at the new one by chance.
+            try connection.run(
+                "UPDATE feeds SET url = ?, etag = NULL, last_modified = NULL WHERE id = ?", [.text(url), .integer(id)])
             return id
         }
         for step: StaticString in Self.mergeSteps { try connection.run(step, [.integer(id), .integer(other)]) }

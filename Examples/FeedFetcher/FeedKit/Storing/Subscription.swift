@@ -17,14 +17,3 @@ extension Subscription {
     /// One that has never been fetched.
     package init(url: String) { self.init(id: 0, url: url) }
 }
-
-/// What a server called the version that we have stored.
-package struct Validators: Sendable {
-    package var etag: String?
-    package var lastModified: String?
-
-    package init(etag: String? = nil, lastModified: String? = nil) {
-        self.etag = etag
-        self.lastModified = lastModified
-    }
-}

@@ -35,9 +35,16 @@ package enum HTML {
     /// RSS never says whether a title is HTML. "<b>New</b>" evidently is, and "The <b> element" is not.
     static func plainTitle(_ title: String) -> String {
         guard title.utf8.contains(where: { $0 == .lessThan || $0 == .ampersand }) else { return title }
-        let lowercased: String = title.lowercased()
-        let isMarkup: Bool = inlineElements.contains { lowercased.contains("</\($0)>") }
-        return isMarkup ? titleText(title) : CharacterReference.decodeAll(in: title)
+        return closesAnElement(title) ? titleText(title) : CharacterReference.decodeAll(in: title)
+    }
+
+    /// The sign of HTML in a text that does not say what it is.
+    static func closesAnElement(_ text: String) -> Bool {
+        var input: ByteScanner = ByteScanner(text)
+        while input.take(through: "</") != nil {
+            if textElements.contains(input.take(while: \.isLetter).string.lowercased()), input.skip(">") { return true }
+        }
+        return false
     }
 
     static func fromPlainText(_ text: String) -> String {
@@ -51,7 +58,7 @@ package enum HTML {
     /// Elements that never have content. `link` and `source` are left out because feeds have their own.
     static let voidElements: Set<String> = ["area", "br", "col", "embed", "hr", "img", "input", "meta", "param", "wbr"]
 
-    private static let inlineElements: [String] = [
+    private static let textElements: Set<String> = [
         "a", "abbr", "b", "cite", "code", "del", "em", "font", "i", "mark", "p", "s", "small", "span", "strong", "sub",
         "sup", "u",
     ]
