@@ -1,0 +1,96 @@
+import CoKitLinux
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct DownloadTests {
+    @Test func savesTheBodyAndReportsProgress() async throws {
+        let body = patternedData(count: 6_000_000)
+        let sawHalf = Promise<Void>()
+        try await withServer { request in
+            if request.target == "/" { return try request.reply(302, ["Location: /file"], text: "moved") }
+            try request.sendHead(200, ["Content-Length: \(body.count)"])
+            try request.connection.write(body.prefix(3_000_000))
+            try sawHalf.await()
+            try request.connection.write(body.dropFirst(3_000_000))
+        } body: { server, client throws in
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let (response, progress) = client.co_download(HTTPRequest(server.url()), to: folder.file("out"))
+            var fractions: [Double] = []
+            for fraction in progress {
+                fractions.append(fraction)
+                if fraction == 0.5 {
+                    #expect(!FileManager.default.fileExists(atPath: folder.file("out").path))
+                    sawHalf.fulfill(())
+                }
+            }
+            #expect(fractions == fractions.sorted() && fractions.last == 1)
+            #expect(try response.await().body.isEmpty)
+            #expect(try Data(contentsOf: folder.file("out")) == body)
+            #expect(try FileManager.default.contentsOfDirectory(atPath: folder.path) == ["out"])
+        }
+    }
+
+    @Test(arguments: [0, 20 << 20]) func savesADecompressedBody(size: Int) async throws {
+        let packed = try await gzipped(Data(count: size))
+        try await withServer { request in
+            try request.reply(200, ["Content-Encoding: gzip"], body: packed)
+        } body: { server, client throws in
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let file = try folder.write("old", to: "out")
+            _ = try client.co_download(HTTPRequest(server.url()), to: file).response.await()
+            #expect(try Data(contentsOf: file) == Data(count: size))
+        }
+    }
+
+    @Test(arguments: [("/404", HTTPError.Kind.unsuccessfulStatus), ("/cut", .transferFailed), ("/endless", .tooLarge)])
+    func failureLeavesTheOldFile(path: String, kind: HTTPError.Kind) async throws {
+        try await withServer { request in
+            if request.target == "/404" { return try request.reply(404, text: "no such page") }
+            if request.target == "/endless" { try request.sendEndlessBody() }
+            try request.sendHead(200, ["Content-Length: 4000000"])
+            try request.connection.write(Data(count: 3_000_000))
+            request.connection.close()
+        } body: { server, client throws in
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let file = try folder.write("old", to: "out")
+            let download = client.co_download(HTTPRequest(server.url(path), maximumSize: 5_000_000), to: file)
+            let error = try failure(of: download.response)
+            #expect(error.kind == kind, "\(error)")
+            #expect(!Array(download.progress).contains(1))
+            #expect(try String(contentsOf: file, encoding: .utf8) == "old")
+            try poll { try FileManager.default.contentsOfDirectory(atPath: folder.path) == ["out"] }
+        }
+    }
+
+    @Test func cancellingDiscardsWhatHadArrived() async throws {
+        try await withServer { request in
+            try request.sendHead(200, [])
+            try request.connection.write(Data(count: 3_000_000))
+            request.waitForHangUp()
+        } body: { server, client throws in
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let download = client.co_download(HTTPRequest(server.url(), timeout: nil), to: folder.file("out"))
+            try poll { try !FileManager.default.contentsOfDirectory(atPath: folder.path).isEmpty }
+            download.response.cancel()
+            #expect(download.progress.isClosed)
+            try poll { try FileManager.default.contentsOfDirectory(atPath: folder.path).isEmpty }
+        }
+    }
+
+    @Test func unwritableFileIsNamedInTheError() async throws {
+        try await withServer { request in
+            try request.reply(text: "body")
+        } body: { server, client throws in
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let file = folder.file("missing/out")
+            let error = try failure(of: client.co_download(HTTPRequest(server.url()), to: file).response)
+            #expect(error.kind == .cannotSave && error.reason.contains(file.path))
+        }
+    }
+}
