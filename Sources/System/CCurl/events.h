@@ -14,9 +14,7 @@ static inline int cokit_accept(int listener, struct sockaddr *address, socklen_t
     return (int)syscall(SYS_accept4, listener, address, length, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
-static inline int cokit_pipe(int *ends) {
-    return (int)syscall(SYS_pipe2, ends, O_NONBLOCK | O_CLOEXEC);
-}
+static inline int cokit_pipe(int *ends) { return (int)syscall(SYS_pipe2, ends, O_NONBLOCK | O_CLOEXEC); }
 
 static int cokit_signal_pipe = -1;
 

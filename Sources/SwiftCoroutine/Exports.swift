@@ -1,0 +1,2 @@
+// `Coroutine`, `CoScope`, `CoCancellable` and `CoroutineScheduler` are CoCore's, and are only extended here.
+@_exported import CoCore
