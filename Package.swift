@@ -8,6 +8,7 @@ let library: [Target] = [
     .target(name: "CoCoreLocks"),
     .target(name: "CoCore", dependencies: ["CCoCore", "CoCoreLocks"]),
     .target(name: "CoKitLinux", dependencies: ["CoCore", "CCurl", "CLibXML2"]),
+    .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
 ]
 
 let systemLibraries: [Target] = [
@@ -17,6 +18,11 @@ let systemLibraries: [Target] = [
 ]
 
 let examples: [Target] = [
+    .executableTarget(name: "ordered-steps", dependencies: ["CoCore"], path: "Examples/OrderedSteps"),
+    .executableTarget(name: "operations-in-order", dependencies: ["CoKitLinux"], path: "Examples/OperationsInOrder"),
+    .executableTarget(name: "message-generator", dependencies: ["CoCore"], path: "Examples/MessageGenerator"),
+    .executableTarget(name: "counter-actor", dependencies: ["CoCore"], path: "Examples/CounterActor"),
+    .executableTarget(name: "beyond-async-await", dependencies: ["CoCore"], path: "Examples/BeyondAsyncAwait"),
     .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer"),
     .target(
         name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CSQLite"], path: "Examples/FeedFetcher/FeedKit"),
@@ -24,7 +30,8 @@ let examples: [Target] = [
 ]
 
 let benchmarks: [Target] = [
-    .executableTarget(name: "cokit-bench", dependencies: ["CoCore"], path: "Benchmarks/Workloads")
+    .executableTarget(name: "cokit-bench", dependencies: ["CoCore"], path: "Benchmarks/Workloads"),
+    .executableTarget(name: "dropin-bench", dependencies: ["SwiftCoroutine"], path: "Benchmarks/DropIn"),
 ]
 
 let tests: [Target] = [
@@ -39,6 +46,15 @@ let tests: [Target] = [
         name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter"], path: "Tests/Scenarios",
         exclude: ["AllocationCounter"]),
     .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
+    .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
+    .testTarget(name: "ExampleTests", dependencies: ["TestSupport"]),
+    .testTarget(
+        name: "SwiftCoroutineTests", dependencies: ["SwiftCoroutine", "TestSupport"],
+        swiftSettings: [.swiftLanguageMode(.v5)]),
+    .executableTarget(name: "diagnostics-client", dependencies: ["CoCore"], path: "Tests/Diagnostics/Client"),
+    .systemLibrary(name: "CMalloc", path: "Tests/Soak/CMalloc"),
+    .executableTarget(
+        name: "soak", dependencies: ["CoCore", "CMalloc", "TestSupport"], path: "Tests/Soak", exclude: ["CMalloc"]),
 ]
 
 let package: Package = Package(
@@ -47,6 +63,7 @@ let package: Package = Package(
         .library(name: "CCoCore", targets: ["CCoCore"]),
         .library(name: "CoCore", targets: ["CoCore"]),
         .library(name: "CoKitLinux", targets: ["CoKitLinux"]),
+        .library(name: "SwiftCoroutine", targets: ["SwiftCoroutine"]),
         .executable(name: "feedfetcher", targets: ["feedfetcher"]),
     ],
     targets: library + systemLibraries + examples + benchmarks + tests,
