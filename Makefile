@@ -16,7 +16,7 @@ TEST_PACKAGES := gcc g++ python3 openssl curl nghttp2-server
 
 # SwiftPM locks its build folder, and runs its own jobs in parallel.
 .NOTPARALLEL:
-.PHONY: help run test test-debug test-release test-engine test-fallbacks soak bench lint docs api-check \
+.PHONY: help run test test-debug test-release test-engine test-manual test-fallbacks soak bench lint docs api-check \
 	feedfetcher library install install-feedfetcher install-library clean build-packages test-packages
 
 help: ## List these targets
@@ -27,7 +27,7 @@ run: feedfetcher ## Fetch the sample feeds into a scratch database, and show the
 		$(RELEASE)/feedfetcher --db "$$scratch/feeds.db" fetch Examples/FeedFetcher/Samples/* && \
 		$(RELEASE)/feedfetcher --db "$$scratch/feeds.db" items
 
-test: test-debug test-release test-engine ## Run the tests: Swift in debug and in release, and the engine's in C
+test: test-debug test-release test-engine test-manual ## Run the tests: Swift in debug and in release, C, and the manual
 
 # The core's suite counts live coroutines and stacks, so it has a process to itself.
 test-debug test-release: test-%: test-packages
@@ -37,6 +37,9 @@ test-debug test-release: test-%: test-packages
 
 test-engine: test-packages
 	Tests/Engine/run
+
+test-manual: test-packages
+	Tests/Manual/run
 
 test-fallbacks: test-packages ## Run the core's tests on the paths for older kernels and other runtimes
 	$(BUILD_RELEASE) --build-tests

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +48,7 @@ def serving(feeds: int) -> Iterator[list[str]]:
     options: list[str] = ["--latency-ms", "50", "--items", str(ITEMS), "--warm", str(feeds), "--seconds", "1800"]
     with subprocess.Popen([*SERVER, *options], stdout=subprocess.PIPE, text=True) as server:
         try:
+            assert server.stdout
             port: str = server.stdout.readline().strip()
             yield subprocess.check_output([*SERVER, "--port", port, "--list", str(feeds)], text=True).split()
         finally:
@@ -62,8 +63,8 @@ def one_round(program: str, urls: list[str]) -> Costs:
         base: list[str] = [program, "--db", str(folder / "feeds.db")]
         subprocess.run([*base, "import", str(folder / "urls")], check=True, capture_output=True)
         fetch: list[str] = [*base, "fetch", "--quiet", "--jobs", JOBS]
-        curl: list[str] = ["curl", "--no-progress-meter", "--fail", "--compressed", "--parallel", "--parallel-immediate",
-                           "--parallel-max", JOBS, "--config", str(folder / "curlrc")]
+        curl: list[str] = ["curl", "--no-progress-meter", "--fail", "--compressed", "--parallel",
+                           "--parallel-immediate", "--parallel-max", JOBS, "--config", str(folder / "curlrc")]
         costs: Costs = Costs(measure(curl), measure(fetch), measure(fetch))
         with contextlib.closing(sqlite3.connect(folder / "feeds.db")) as database:
             stored: int = database.execute("SELECT count(*) FROM items").fetchone()[0]
@@ -72,11 +73,19 @@ def one_round(program: str, urls: list[str]) -> Costs:
         return costs
 
 
+def median_cost(runs: Sequence[Cost]) -> Cost:
+    return Cost(
+        statistics.median(run.seconds for run in runs),
+        statistics.median(run.cpu_seconds for run in runs),
+        statistics.median(run.megabytes for run in runs),
+    )
+
+
 def report(program: str, feeds: int, rounds: int) -> Costs:
     """Prints and returns the median of each figure."""
     with serving(feeds) as urls:
         results: list[Costs] = [one_round(program, urls) for _ in range(rounds)]
-    costs: Costs = Costs(*(Cost(*map(statistics.median, zip(*runs))) for runs in zip(*results)))
+    costs: Costs = Costs(*(median_cost(runs) for runs in zip(*results)))
     for label, cost in zip(["curl, download only", "feedfetcher, first fetch", "feedfetcher, repeat fetch"], costs):
         print(f"| {feeds:,} | {label} | {cost.seconds:.2f} s | {cost.seconds / costs.curl.seconds:.2f} "
               f"| {cost.cpu_seconds:.2f} s | {cost.megabytes:.0f} MB |", flush=True)

@@ -13,7 +13,7 @@ build_sanitized() {
     ln -sfn "$PWD/Tests" "$slim/Tests"
     cat Package.swift - >"$slim/Package.swift" <<'SWIFT'
 
-func closure(of name: String) -> [String] {
+@MainActor func closure(of name: String) -> [String] {
     let needs: [Target.Dependency] = package.targets.first { $0.name == name }?.dependencies ?? []
     return needs.reduce([name]) { names, need in
         if case .byNameItem(let other, _) = need { names + closure(of: other) } else { names }

@@ -2,6 +2,7 @@
 #include "core/base.h"
 #include "harness.h"
 #include "injection.h"
+#include "sync/latch.h"
 
 #include <pthread.h>
 #include <signal.h>

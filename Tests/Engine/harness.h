@@ -24,7 +24,7 @@
 #define CHECK_OK(call) CHECK_STATUS(call, CCO_OK)
 #define CHECK_CONTAINS(text, part) check_contains(__FILE__, __LINE__, text, part)
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 #define FOREVER INT64_MAX
 
 void register_test(const char *name, void (*test)(void));

@@ -55,7 +55,7 @@ private let hasHTTP2Server = (try? installedExecutable("nghttpd")) != nil
         }
     }
 
-    /// With libcurl 7.88 left to itself, a body stalls at its last bytes in some rounds.
+    /// On a connection that libcurl 7.88 shares, a body stalls at its last bytes in some rounds.
     @Test(.enabled(if: hasHTTP2Server, "needs nghttpd")) func streamsThatEndTogetherAllFinish() async throws {
         let address = try unusedAddress(host: "127.0.0.75")
         let folder = try await makeCertificate(for: address.host)
@@ -72,7 +72,7 @@ private let hasHTTP2Server = (try? installedExecutable("nghttpd")) != nil
     }
 
     @Test(.enabled(if: hasHTTP2Server, "needs nghttpd"))
-    func speaksHTTP2WithDownloadsAndCancelsOnOneConnection() async throws {
+    func speaksHTTP2WithDownloadsAndCancelsAndKeepsItsConnections() async throws {
         let address = try unusedAddress(host: "127.0.0.73")
         let folder = try await makeCertificate(for: address.host)
         let large = patternedData(count: 12_000_000)
@@ -92,8 +92,14 @@ private let hasHTTP2Server = (try? installedExecutable("nghttpd")) != nil
             #expect(try ["a", "b"].allSatisfy { try Data(contentsOf: folder.file($0)) == large })
             // The kernel's table has the remote address in hexadecimal, and then 01 for "established".
             let remote = String(format: " 4900007F:%04X 01 ", address.port)
-            let sockets = Array(String.co_lines(of: URL(fileURLWithPath: "/proc/net/tcp")))
-            #expect(Set(sockets.filter { $0.contains(remote) }.map { $0.split(separator: " ")[1] }).count == 1)
+            func connections() -> Set<Substring> {
+                let sockets = String.co_lines(of: URL(fileURLWithPath: "/proc/net/tcp"))
+                return Set(sockets.filter { $0.contains(remote) }.map { $0.split(separator: " ")[1] })
+            }
+            let before = connections()
+            #expect(CurlMulti.sharesConnections ? before.count == 1 : before.count > 1)
+            _ = try client.co_get(URL(string: "https://\(address)/small")!).await()
+            #expect(connections() == before)
             withExtendedLifetime(client) {}
         }
     }

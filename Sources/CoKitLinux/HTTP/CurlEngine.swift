@@ -22,7 +22,7 @@ final class CurlEngine: @unchecked Sendable {  // Only the network thread touche
             driver = NetworkThread.run(name: "HTTP client") { try multi.drive() }
         }
         try multi.add(transfer)
-        defer { multi.stop(transfer) }
+        defer { multi.remove(transfer) }
         try body()
     }
 }

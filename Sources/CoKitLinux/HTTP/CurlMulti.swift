@@ -7,17 +7,19 @@ import Glibc
 ///
 /// libcurl's sockets and its one timer go into an epoll set of their own, and a single coroutine waits for that set.
 /// A coroutine for each socket would not do: libcurl closes a socket as soon as it has said to stop watching it.
-final class CurlMulti: @unchecked Sendable {  // Only the network thread touches it.
+package final class CurlMulti: @unchecked Sendable {  // Only the network thread touches it.
     /// Enough to come back to many hosts in turn, and well under the usual limit of 1,024 descriptors.
     private static let idleConnectionLimit: Int = 256
     private static let eventsPerRound: Int = 64
+
+    /// Whether HTTP/2 transfers run side by side on one connection. When a stream ends, libcurl 7.88 can leave another's
+    /// last bytes in its own buffer and wait for more for ever. 8.2.1 is the oldest that was seen not to.
+    package static let sharesConnections: Bool = curl_version_info(CURLVERSION_FIRST).pointee.version_num >= 0x08_02_01
 
     private let handle: UnsafeMutableRawPointer
     private let poller: Int32
     private let timer: Int32
     private var transfers: [UnsafeMutableRawPointer: CurlTransfer] = [:]
-    /// Of each watched socket. It is the only way to tell which one a running transfer uses.
-    private var localPorts: [curl_socket_t: UInt16] = [:]
 
     init() throws(HTTPFailure) {
         poller = epoll_create1(Int32(EPOLL_CLOEXEC))
@@ -30,6 +32,7 @@ final class CurlMulti: @unchecked Sendable {  // Only the network thread touches
             throw HTTPFailure(.cannotConnect, failure.description)
         }
         self.handle = handle
+        if !Self.sharesConnections { cokit_curl_multi_set_long(handle, CURLMOPT_PIPELINING, CURLPIPE_NOTHING) }
         // Unretained: `close` ends the handle that holds this pointer.
         cokit_curl_multi_set_callbacks(
             handle, Unmanaged.passUnretained(self).toOpaque(),
@@ -55,11 +58,9 @@ final class CurlMulti: @unchecked Sendable {  // Only the network thread touches
         transfers[transfer.handle] = transfer
     }
 
-    /// Does nothing to a transfer that has finished.
-    func stop(_ transfer: CurlTransfer) {
-        guard !transfer.isFinished else { return }
-        remove(transfer)
-        finishTransfers()
+    func remove(_ transfer: CurlTransfer) {
+        curl_multi_remove_handle(handle, transfer.handle)
+        transfers[transfer.handle] = nil
     }
 
     /// Serves every transfer until the calling coroutine is cancelled.
@@ -89,16 +90,12 @@ final class CurlMulti: @unchecked Sendable {  // Only the network thread touches
             if event.events & EPOLLIN.rawValue != 0 { readiness |= CURL_CSELECT_IN }
             if event.events & EPOLLOUT.rawValue != 0 { readiness |= CURL_CSELECT_OUT }
         }
-        act(on: socket, readiness: readiness)
-    }
-
-    private func act(on socket: curl_socket_t, readiness: Int32) {
         var running: Int32 = 0
         let code: CURLMcode = curl_multi_socket_action(handle, socket, readiness, &running)
         guard code != CURLM_OK else { return }
         // The manual asks that every handle be removed after an error.
-        for transfer: CurlTransfer in exchange(&transfers, with: [:]).values {
-            curl_multi_remove_handle(handle, transfer.handle)
+        for transfer: CurlTransfer in Array(transfers.values) {
+            remove(transfer)
             transfer.fail(Self.failure(code))
         }
     }
@@ -106,23 +103,7 @@ final class CurlMulti: @unchecked Sendable {  // Only the network thread touches
     private func finishTransfers() {
         var remaining: Int32 = 0
         while let message: CURLMsg = curl_multi_info_read(handle, &remaining)?.pointee {
-            guard message.msg == CURLMSG_DONE, let transfer: CurlTransfer = transfers[message.easy_handle] else {
-                continue
-            }
-            transfer.finish(message.data.result)
-            remove(transfer)
-        }
-    }
-
-    private func remove(_ transfer: CurlTransfer) {
-        curl_multi_remove_handle(handle, transfer.handle)
-        transfers[transfer.handle] = nil
-        // When an HTTP/2 stream ends, libcurl 7.88 can leave another stream's last bytes in its own buffer, and then
-        // waits for a socket that has nothing more to give. Saying that the socket is readable makes it look.
-        guard !transfer.reply.version.hasPrefix("HTTP/1") else { return }
-        let port: Int = cokit_curl_get_long(transfer.handle, CURLINFO_LOCAL_PORT)
-        for socket: curl_socket_t in localPorts.compactMap({ $0.value == port ? $0.key : nil }) {
-            act(on: socket, readiness: CURL_CSELECT_IN)
+            if message.msg == CURLMSG_DONE { transfers[message.easy_handle]?.finish(message.data.result) }
         }
     }
 
@@ -130,14 +111,7 @@ final class CurlMulti: @unchecked Sendable {  // Only the network thread touches
         guard interest != CURL_POLL_REMOVE else {
             // It fails if libcurl has already closed the socket, which removed it too.
             epoll_ctl(poller, EPOLL_CTL_DEL, socket, nil)
-            localPorts[socket] = nil
             return 0
-        }
-        if localPorts[socket] == nil {
-            var local: SocketAddress = SocketAddress()
-            if local.fill(with: { getsockname(socket, $0, &$1) }) == 0, local.port != 0 {
-                localPorts[socket] = local.port
-            }
         }
         let reading: UInt32 = interest & CURL_POLL_IN != 0 ? EPOLLIN.rawValue : 0
         let writing: UInt32 = interest & CURL_POLL_OUT != 0 ? EPOLLOUT.rawValue : 0

@@ -87,7 +87,7 @@ final class CurlTransfer {
         }
         // Requests that start together wait to learn whether they can share one HTTP/2 connection. The TLS
         // handshake tells; without TLS, only the first response would.
-        if request.url.isHTTPS { try set(CURLOPT_PIPEWAIT, 1) }
+        if request.url.isHTTPS && CurlMulti.sharesConnections { try set(CURLOPT_PIPEWAIT, 1) }
         if let seconds: Int = request.silenceLimit {
             try set(CURLOPT_CONNECTTIMEOUT, seconds)
             try set(CURLOPT_LOW_SPEED_LIMIT, 1)

@@ -42,12 +42,6 @@ static inline void cokit_curl_never_wait_for_resolver(CURL *easy) {
 #endif
 }
 
-static inline long cokit_curl_get_long(CURL *easy, CURLINFO info) {
-    long value = 0;
-    curl_easy_getinfo(easy, info, &value);
-    return value;
-}
-
 static inline void cokit_curl_multi_set_long(CURLM *multi, CURLMoption option, long value) {
     curl_multi_setopt(multi, option, value);
 }

@@ -1,11 +1,9 @@
 import CoKitLinux
-import Foundation
 
 /// Brings feeds and pages from the network into the store.
 struct Fetcher: Sendable {
     let store: Store
     let downloader: Downloader
-    private let parsers: CoPool = CoPool(threads: ProcessInfo.processInfo.activeProcessorCount)
 
     /// Downloads, parses and stores one feed.
     ///
@@ -13,7 +11,7 @@ struct Fetcher: Sendable {
     /// or the user presses Ctrl-C, the later ones never happen and what was stored stays.
     func fetch(_ subscription: Subscription) throws -> Saved {
         let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
-        let feed: Feed? = try co_await(co_async(on: parsers) { try download.document.map(FeedParser.parse) })
+        let feed: Feed? = try co_await(co_async(on: CoPool.shared) { try download.document.map(FeedParser.parse) })
         return try store.ask { (database: Database) in
             try database.save(feed, as: subscription.id, validators: download.validators, movedTo: download.movedTo)
         }
@@ -22,7 +20,7 @@ struct Fetcher: Sendable {
     /// Downloads and stores the page of one item, and returns the number of pages that this added.
     func cache(_ page: Page) throws -> Int {
         let download: Download = try downloader.download(page.link, unless: Validators())
-        let html: String? = try co_await(co_async(on: parsers) { download.document?.webPage })
+        let html: String? = try co_await(co_async(on: CoPool.shared) { download.document?.webPage })
         try store.ask { (database: Database) in try database.save(page, html: html) }
         return html == nil ? 0 : 1
     }
