@@ -23,8 +23,9 @@ let kept: [String] = ["CoCoreTests", "core-scenarios", "diagnostics-client"].fla
 package.targets = package.targets.filter { kept.contains($0.name) }
 package.products = []
 SWIFT
-    swift build --package-path "$slim" --scratch-path "$slim/$sanitizer" --sanitize="$sanitizer" \
-        --disable-index-store "$@"
+    # The linker warns of some hundreds of ASan's own symbols.
+    swift build --package-path "$slim" --scratch-path "$slim/$sanitizer" --sanitize="$sanitizer" "$@" 2>&1 |
+        sed '/Cannot export local symbol/d'
     # shellcheck disable=SC2034 # the result
     programs=$slim/$sanitizer/debug
 }

@@ -24,7 +24,7 @@ func crashInGenerator() throws {
     let number = UnsafeMutablePointer<Int>.allocate(capacity: 1)
     number.deallocate()
     try DispatchQueue.global().await {}
-    number.initialize(to: 1)
+    number.pointee = 1
 }
 
 /// Many blocks, since a stale pointer on some stack may hide a few.

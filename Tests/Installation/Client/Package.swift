@@ -6,13 +6,14 @@ let package: Package = Package(
     dependencies: [
         .package(name: "CoKit", path: "../../..")
     ],
-    targets: [.executableTarget(name: "core-client", dependencies: [.product(name: "CoCore", package: "CoKit")])]
+    targets: [
+        .executableTarget(name: "core-client", dependencies: [.product(name: "CoCore", package: "CoKit")]),
+        .executableTarget(
+            name: "full-client",
+            dependencies: [
+                .product(name: "CCoCore", package: "CoKit"),
+                .product(name: "CoKitLinux", package: "CoKit"),
+                .product(name: "SwiftCoroutine", package: "CoKit"),
+            ]),
+    ]
 )
-
-// SwiftPM looks for the system libraries of every target, so the package has this one only when it is wanted.
-if Context.environment["FULL_CLIENT"] != nil {
-    let products = ["CCoCore", "CoKitLinux", "SwiftCoroutine"].map {
-        Target.Dependency.product(name: $0, package: "CoKit")
-    }
-    package.targets.append(.executableTarget(name: "full-client", dependencies: products))
-}
