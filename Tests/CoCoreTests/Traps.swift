@@ -211,20 +211,16 @@ extension Contract {
         }
 
         @Test func largerStackHoldsDeeperRecursion() async {
-            @Sendable @inline(never) func descend(from top: UInt) -> UInt {
-                withUnsafeTemporaryAllocation(byteCount: 512, alignment: 16) { frame in
-                    let used = top - UInt(bitPattern: frame.baseAddress)
-                    return used > 3 << 20 ? used : max(used, descend(from: top))
+            // 4,096 levels of 512 bytes are twice the default stack. The system call keeps each frame from being elided.
+            @Sendable @inline(never) func descend(_ levels: Int) -> Int {
+                withUnsafeTemporaryAllocation(of: CChar.self, capacity: 512) { frame in
+                    let below = levels > 1 ? descend(levels - 1) : 0
+                    return below + (gethostname(frame.baseAddress!, frame.count) == 0 ? 1 : 0)
                 }
             }
             await on([.run, .pool]) {
-                let measure: @Sendable () -> UInt = {
-                    withUnsafeTemporaryAllocation(byteCount: 16, alignment: 16) {
-                        descend(from: UInt(bitPattern: $0.baseAddress))
-                    }
-                }
-                check(try co_async(stackSize: 4 << 20) { measure() }.await() > 3 << 20)
-                check(try co_sequence(UInt.self, stackSize: 4 << 20) { try yield(measure()) }.next() ?? 0 > 3 << 20)
+                checkEqual(try co_async(stackSize: 32 << 20) { descend(4096) }.await(), 4096)
+                checkEqual(try co_sequence(Int.self, stackSize: 32 << 20) { try yield(descend(4096)) }.next(), 4096)
             }
         }
     }

@@ -41,7 +41,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         static var cancellation: Failure { Failure(error: CancellationError(), isCancellation: true, isSeen: true) }
     }
 
-    private static let relaying: Guarded<Void> = Guarded(())
+    /// Its value means nothing. A `Void` would share an address with the lock's object, to Thread Sanitizer a race.
+    private static let relaying: Guarded<Bool> = Guarded(false)
 
     let latch: OpaquePointer = cco_latch_create()
     private var isSettled: Bool = false

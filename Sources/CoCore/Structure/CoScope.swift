@@ -58,6 +58,6 @@ public final class CoScope: Sendable, CoCancellable {
             return roll.members == nil ? nil : roll.arrivals
         }
         guard let number else { return member.cancel() }
-        work.whenComplete { [weak roll] in roll?.withLock { $0.members?[number] = nil } }
+        work.whenComplete { [roll] in roll.withLock { $0.members?[number] = nil } }
     }
 }

@@ -27,9 +27,9 @@ final class FileReader {
         return piece.isEmpty ? nil : piece
     }
 
-    /// Foundation can map a regular file, but refuses pipes and devices.
+    /// Foundation can map a regular file, but refuses pipes and devices, and leaks a page for each empty file.
     static func contents(of path: String, options: Data.ReadingOptions = []) throws -> Data {
-        if FileSystem.status(of: path)?.isRegularFile == true {
+        if let status: stat = FileSystem.status(of: path), status.isRegularFile, status.st_size > 0 {
             return try Data(
                 contentsOf: URL(fileURLWithPath: FileSystem.absolute(path), isDirectory: false), options: options)
         }
