@@ -2,16 +2,14 @@
 #pragma once
 
 #include "core/lock.h"
-
-#include <bsd/sys/tree.h>
+#include "event/timer_heap.h"
 
 typedef struct cco_timer cco_timer;
 /* Called under the set's lock, so that stopping a timer waits for it. It may claim, but must leave the waking. */
 typedef void (*cco_timer_fire)(cco_timer *timer, cco_queue *claimed);
 
 struct cco_timer {
-    RB_ENTRY(cco_timer) link; /* its set's lock */
-    int64_t due;
+    cco_heap_place place; /* its set's lock */
     cco_timer_fire fire;
     cco_loop *loop;
     bool pending; /* its set's lock */
@@ -19,7 +17,7 @@ struct cco_timer {
 
 typedef struct {
     cco_lock lock;
-    RB_HEAD(cco_timer_tree, cco_timer) tree;
+    cco_timer_heap heap;
     /* No timer is due before this. Stopping one leaves it alone, so deadlines that never fire wake nobody. */
     _Atomic int64_t next_check;
 } cco_timers;
@@ -34,5 +32,5 @@ void cco_timer_stop(cco_timer *timer, cco_thread *thread);
 
 /* Fires those that are due, and returns exactly when the next is. */
 int64_t cco_timers_fire(cco_timers *timers, int64_t now);
-/* For a loop that ends while a generator which outlives it still has a deadline there. */
+/* For a loop that ends. A generator which outlives it may still have a deadline there. */
 void cco_timers_abandon(cco_timers *timers);
