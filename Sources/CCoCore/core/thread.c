@@ -35,6 +35,13 @@ static void create_exit_key(void) {
     if (pthread_key_create(&exit_key, detach) != 0) cco_die("no thread-specific key is left");
 }
 
+static void watch_words(cco_thread *thread) {
+    static void *never_null = &never_null;
+    bool needs_care = !thread->prepared || thread->swaps_by_calls || CCO_SANITIZED;
+    for (int i = 0; i < CCO_SWIFT_WORDS; i++)
+        thread->watched_words[i] = needs_care ? &never_null : thread->swift_words[i];
+}
+
 cco_thread *cco_thread_attach(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_exit_key);
@@ -53,7 +60,8 @@ cco_thread *cco_thread_attach(void) {
 
     thread->root = (cco_fiber){.region = &cco_root_region};
     thread->fiber = &thread->root;
-    thread->prepared = thread->switches_plainly = false;
+    thread->prepared = false;
+    watch_words(thread);
     thread->random = (uint64_t)cco_clock();
     pthread_setspecific(exit_key, thread);
     cco_thread_record = thread;
@@ -64,7 +72,7 @@ void cco_thread_prepare_slowly(cco_thread *thread) {
     cco_overflow_watch_thread(thread);
     /* On a fiber, the words that the thread's own stack left behind were never saved. */
     if (thread->fiber == &thread->root) thread->prepared = cco_swift_locate_words(thread);
-    thread->switches_plainly = thread->prepared && !thread->swaps_by_calls && !CCO_SANITIZED;
+    watch_words(thread);
 }
 
 long cco_census(cco_count kind) {

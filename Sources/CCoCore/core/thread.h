@@ -15,15 +15,16 @@ typedef struct {
 } cco_callbacks;
 
 struct cco_thread {
-    cco_fiber *fiber; /* running now */
+    cco_fiber *fiber; /* running now; first, since the assembly sets it */
     int32_t budget;   /* calls left before the running coroutine must yield */
     uint16_t number;
-    bool switches_plainly; /* prepared, and not by calls: the one test on a switch's fast path */
-    bool is_ahead;         /* its last wait was for room in a long buffer, so nobody needs it back at once */
+    bool is_ahead; /* its last wait was for room in a long buffer, so nobody needs it back at once */
     _Atomic(struct cco_lock *) holding; /* see lock.h */
     cco_loop *loop;                     /* the innermost that this thread is running */
-    void **swift_words[CCO_SWIFT_WORDS];
+    /* `swift_words`; or, if every switch needs care, words that are never NULL. */
+    void **watched_words[CCO_SWIFT_WORDS];
     uint64_t random;
+    void **swift_words[CCO_SWIFT_WORDS];
     bool prepared;
     bool swaps_by_calls;
 

@@ -30,9 +30,20 @@ typedef struct {
 void cco_fiber_base(void);
 __attribute__((visibility("hidden"))) void cco_fiber_begin(cco_fiber *fiber);
 
+/* A running fiber's own copies are NULL. */
+CCO_INLINE void swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber *to) {
+    for (int i = 0; i < CCO_SWIFT_WORDS; i++) {
+        void **word = thread->swift_words[i];
+        from->has_swift_words |= (uintptr_t)(from->swift_words[i] = *word);
+        *word = to->swift_words[i];
+        to->swift_words[i] = NULL;
+    }
+    to->has_swift_words = 0;
+}
+
 CCO_INLINE void before_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to, bool for_good) {
     if (CCO_UNLIKELY(thread->swaps_by_calls)) cco_swift_swap_by_calls(from, to);
-    cco_swap_swift_words(thread, from, to);
+    swap_swift_words(thread, from, to);
 #if CCO_ASAN
     thread->switched_from = from;
     __sanitizer_start_switch_fiber(for_good ? NULL : &from->sanitizer_state, to->sanitizer_bottom, to->sanitizer_size);
@@ -66,9 +77,16 @@ void cco_fiber_begin(cco_fiber *fiber) {
     fiber->main(fiber);
 }
 
-uintptr_t cco_fiber_switch_slowly(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
+uintptr_t cco_fiber_switch_slowly(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread) {
     before_switch(thread, from, to, false);
-    uintptr_t result = cco_switch_stacks(from, to, value, &thread->fiber);
+    uintptr_t result = cco_switch_stacks(from, to, value, thread);
+    after_switch(from);
+    return result;
+}
+
+cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread) {
+    before_switch(thread, from, to, false);
+    cco_status result = cco_switch_stacks_for_status(from, to, value, thread);
     after_switch(from);
     return result;
 }
@@ -76,7 +94,7 @@ uintptr_t cco_fiber_switch_slowly(cco_thread *thread, cco_fiber *from, cco_fiber
 void cco_fiber_exit(cco_fiber *fiber, cco_fiber *to, uintptr_t value) {
     cco_thread *thread = cco_this_thread();
     before_switch(thread, fiber, to, true);
-    cco_switch_stacks(fiber, to, value, &thread->fiber);
+    cco_switch_stacks(fiber, to, value, thread);
     __builtin_unreachable();
 }
 

@@ -22,8 +22,8 @@
 enum { CCO_SWIFT_ACCESSES, CCO_SWIFT_TASK, CCO_SWIFT_TASK_LOCALS, CCO_SWIFT_WORDS };
 
 struct cco_fiber {
-    void *stack_pointer; /* first: the assembly relies on it */
-    void *swift_words[CCO_SWIFT_WORDS];
+    void *stack_pointer;       /* first: the assembly relies on it */
+    uintptr_t has_swift_words; /* whether any of `swift_words` is set */
 
     /* Whose code this is. cco_mask_enter hides these four. */
     cco_coroutine *coroutine; /* for a generator, its consumer's during a step */
@@ -32,6 +32,8 @@ struct cco_fiber {
     uint64_t serial; /* the generator's */
 
     cco_fiber *consumer; /* a generator's, during a step */
+
+    void *swift_words[CCO_SWIFT_WORDS];
 
     cco_entry entry;      /* for a wait on one source; `waiter` is NULL between waits */
     const char *waits_on; /* on a coroutine's own fiber, even when a generator does the waiting */

@@ -3,33 +3,32 @@
 
 #include "core/thread.h"
 
-/* In assembly. Saves the callee-saved registers on this stack, continues on the other, stores `to` in `*running` and
- * makes the call that suspended `to` return `value`. */
-uintptr_t cco_switch_stacks(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_fiber **running);
+/* In assembly. Saves the callee-saved registers on this stack, continues on the other, makes `to` the thread's fiber
+ * and makes the call that suspended `to` return `value`. */
+uintptr_t cco_switch_stacks(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread);
 
 /* The same code. A tail call needs the caller's own return type. */
-cco_status cco_switch_stacks_for_status(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_fiber **running);
+cco_status cco_switch_stacks_for_status(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread);
 
-uintptr_t cco_fiber_switch_slowly(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value);
+/* The same two, with Swift's words swapped and the sanitizers told. */
+uintptr_t cco_fiber_switch_slowly(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread);
+cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread);
 
-CCO_INLINE void cco_swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber *to) {
-    for (int i = 0; i < CCO_SWIFT_WORDS; i++) {
-        void **word = thread->swift_words[i];
-        from->swift_words[i] = *word;
-        *word = to->swift_words[i];
-    }
+/* Most code suspends outside any exclusive access, Task or task-local value, and then there is nothing to swap. */
+CCO_INLINE bool cco_switch_is_plain(cco_thread *thread, cco_fiber *to) {
+    uintptr_t any = to->has_swift_words;
+    for (int i = 0; i < CCO_SWIFT_WORDS; i++) any |= (uintptr_t)*thread->watched_words[i];
+    return CCO_LIKELY(!any);
 }
 
 /* All the work comes before the switch, so that callers can make this a tail call. */
 CCO_INLINE uintptr_t cco_fiber_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
-    if (CCO_UNLIKELY(!thread->switches_plainly)) return cco_fiber_switch_slowly(thread, from, to, value);
-    cco_swap_swift_words(thread, from, to);
-    return cco_switch_stacks(from, to, value, &thread->fiber);
+    if (!cco_switch_is_plain(thread, to)) return cco_fiber_switch_slowly(from, to, value, thread);
+    return cco_switch_stacks(from, to, value, thread);
 }
 
 /* For a fiber that will be resumed with a status. */
 CCO_INLINE cco_status cco_fiber_suspend(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
-    if (CCO_UNLIKELY(!thread->switches_plainly)) return (cco_status)cco_fiber_switch_slowly(thread, from, to, value);
-    cco_swap_swift_words(thread, from, to);
-    return cco_switch_stacks_for_status(from, to, value, &thread->fiber);
+    if (!cco_switch_is_plain(thread, to)) return cco_fiber_suspend_slowly(from, to, value, thread);
+    return cco_switch_stacks_for_status(from, to, value, thread);
 }

@@ -17,7 +17,7 @@
     .globl cco_switch_stacks
     .hidden cco_switch_stacks
     .type cco_switch_stacks, @function
-cco_switch_stacks:                  /* rdi: from, rsi: to, rdx: value, rcx: running */
+cco_switch_stacks:                  /* rdi: from, rsi: to, rdx: value, rcx: thread */
     .cfi_startproc
     PUSH(rbp)
     PUSH(rbx)
@@ -25,7 +25,7 @@ cco_switch_stacks:                  /* rdi: from, rsi: to, rdx: value, rcx: runn
     PUSH(r13)
     PUSH(r14)
     PUSH(r15)
-    cvtps2dq three_quarters(%rip), %xmm0
+    cvtps2dq cco_three_quarters(%rip), %xmm0
     movq %xmm0, %r8
     pushq %r8
     .cfi_adjust_cfa_offset 8
@@ -33,7 +33,11 @@ cco_switch_stacks:                  /* rdi: from, rsi: to, rdx: value, rcx: runn
     movq %rsp, (%rdi)
     movq (%rsi), %rsp
     movq %rsi, (%rcx)               /* after the pushes, so that an overflow in them blames the right fiber */
+    movq %rdx, %rax
 
+    .globl cco_switch_resume
+    .hidden cco_switch_resume
+cco_switch_resume:                  /* rax: value, r8: the rounding in force */
     cmpq (%rsp), %r8
     jne 2f
 1:  .cfi_remember_state
@@ -45,25 +49,24 @@ cco_switch_stacks:                  /* rdi: from, rsi: to, rdx: value, rcx: runn
     POP(r12)
     POP(rbx)
     POP(rbp)
-    movq %rdx, %rax
     popq %rcx
     .cfi_adjust_cfa_offset -8
     .cfi_register %rip, %rcx
     jmpq *%rcx                      /* a ret would be predicted to go back to the other fiber, and always miss */
 2:  .cfi_restore_state
-    movl (%rsp), %eax               /* 1 unless it rounds down or to zero */
+    movl (%rsp), %edx               /* 1 unless it rounds down or to zero */
     movl 4(%rsp), %ecx              /* -1 unless it rounds up or to zero */
-    xorl $1, %eax
-    leal 2(%rax,%rcx,2), %eax       /* the mode, as both units encode it */
-    shll $10, %eax
+    xorl $1, %edx
+    leal 2(%rdx,%rcx,2), %edx       /* the mode, as both units encode it */
+    shll $10, %edx
     fnstcw (%rsp)
     andw $~0x0c00, (%rsp)
-    orw %ax, (%rsp)
+    orw %dx, (%rsp)
     fldcw (%rsp)
-    shll $3, %eax
+    shll $3, %edx
     stmxcsr (%rsp)
     andl $~0x6000, (%rsp)
-    orl %eax, (%rsp)
+    orl %edx, (%rsp)
     ldmxcsr (%rsp)
     jmp 1b
     .cfi_endproc
@@ -87,7 +90,9 @@ cco_fiber_base:
 
     .section .rodata
     .p2align 4
-three_quarters:
+    .globl cco_three_quarters
+    .hidden cco_three_quarters
+cco_three_quarters:
     .float 0.75, -0.75, 0, 0
 
 #endif

@@ -215,26 +215,26 @@ uintptr_t cco_generator_step(cco_generator *generator);
 enum { CCO_FIRST_ADDRESS = 64 };
 void cco_generator_reap(cco_generator *generator);
 cco_status cco_generator_yield(uint64_t serial, const void *value);
-/* The same two, entered by a jump. They come back by one, so a call would leave an entry on the processor's return
- * stack for each value, and a body that recurses would then mispredict every return. */
+/* The same two, entered by a jump; see sync/generator_x86_64.S. They come back by one, so a call would leave an entry
+ * on the processor's return stack for each value, and a body that recurses would then mispredict every return. */
 #if defined(__x86_64__) && !defined(__AVX512F__) && !defined(__APX_F__)
 #define CCO_JUMP_TO(function, first, second)                                                                           \
     __extension__({                                                                                                    \
-        uintptr_t result = (uintptr_t)(function), rdi = (uintptr_t)(first), rsi = (uintptr_t)(second);                 \
-        __asm__ volatile("movq %%rsp, %%rbx; leaq -128(%%rsp), %%rsp; andq $-16, %%rsp;" /* past the red zone */       \
-                         "leaq 1f(%%rip), %%rcx; pushq %%rcx; jmpq *%%rax; 1: movq %%rbx, %%rsp"                       \
-                         : "+a"(result), "+D"(rdi), "+S"(rsi)                                                          \
+        uintptr_t result, rdi = (uintptr_t)(first), rsi = (uintptr_t)(second);                                         \
+        __asm__ volatile("leaq -192(%%rsp), %%rsp; leaq 1f(%%rip), %%rcx; jmp " function "@PLT;"                       \
+                         "1: leaq 128(%%rsp), %%rsp"                                                                   \
+                         : "=a"(result), "+D"(rdi), "+S"(rsi)                                                          \
                          :                                                                                             \
-                         : "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4",      \
-                           "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",        \
-                           "xmm15", "cc", "memory");                                                                   \
+                         : "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1",  \
+                           "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",  \
+                           "xmm13", "xmm14", "xmm15", "cc", "memory");                                                 \
         result;                                                                                                        \
     })
 static inline uintptr_t cco_generator_jump_in(cco_generator *generator) {
-    return CCO_JUMP_TO(cco_generator_step, generator, 0);
+    return CCO_JUMP_TO("cco_generator_step_lightly", generator, 0);
 }
 static inline cco_status cco_generator_jump_out(uint64_t serial, const void *value) {
-    return (cco_status)CCO_JUMP_TO(cco_generator_yield, serial, value);
+    return (cco_status)CCO_JUMP_TO("cco_generator_yield_lightly", serial, value);
 }
 #else
 static inline uintptr_t cco_generator_jump_in(cco_generator *generator) { return cco_generator_step(generator); }

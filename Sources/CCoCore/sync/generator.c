@@ -4,8 +4,12 @@
 #include "sync/generator.h"
 #include "core/wait.h"
 #include "fiber/switch.h"
+#include "sync/generator_layout.h"
 
-typedef enum { UNSTARTED, SUSPENDED, RUNNING, FINISHED } phase;
+typedef enum { UNSTARTED = 0, SUSPENDED = 2, RUNNING = 4, FINISHED = 6 } phase;
+
+/* Added to the phase by generator_x86_64.S, to say that the side which is not running left a light frame. */
+enum { LIGHTLY = 1 };
 
 struct cco_generator {
     cco_fiber *fiber;
@@ -23,6 +27,28 @@ struct cco_generator {
     uint8_t stack_class;
     bool has_regions; /* then it hangs under the root between waits */
 };
+
+#define ASSERT_AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), "see generator_layout.h")
+ASSERT_AT(cco_thread, fiber, 0);
+ASSERT_AT(cco_thread, budget, CCO_AT_THREAD_BUDGET);
+ASSERT_AT(cco_thread, watched_words, CCO_AT_THREAD_WATCHED_WORDS);
+ASSERT_AT(cco_region, cancelled, 0);
+ASSERT_AT(cco_fiber, has_swift_words, CCO_AT_FIBER_HAS_SWIFT_WORDS);
+ASSERT_AT(cco_fiber, coroutine, CCO_AT_FIBER_COROUTINE);
+ASSERT_AT(cco_fiber, region, CCO_AT_FIBER_REGION);
+ASSERT_AT(cco_fiber, generator, CCO_AT_FIBER_GENERATOR);
+ASSERT_AT(cco_fiber, serial, CCO_AT_FIBER_SERIAL);
+ASSERT_AT(cco_fiber, consumer, CCO_AT_FIBER_CONSUMER);
+ASSERT_AT(cco_generator, fiber, 0);
+ASSERT_AT(cco_generator, phase, CCO_AT_GENERATOR_PHASE);
+ASSERT_AT(cco_generator, closing, CCO_AT_GENERATOR_CLOSING);
+ASSERT_AT(cco_generator, last_thread, CCO_AT_GENERATOR_LAST_THREAD);
+ASSERT_AT(cco_generator, last_coroutine, CCO_AT_GENERATOR_LAST_COROUTINE);
+_Static_assert(CCO_PHASE_SUSPENDED_LIGHTLY == SUSPENDED + LIGHTLY && CCO_PHASE_RUNNING_LIGHTLY == RUNNING + LIGHTLY &&
+                   CCO_CANCELLED == true && CCO_SWIFT_WORDS == 3,
+               "see generator_x86_64.S");
+
+CCO_INLINE phase phase_of(cco_generator *generator) { return CCO_LOAD(generator->phase, relaxed) & ~LIGHTLY; }
 
 static void run_body(cco_fiber *fiber) {
     cco_generator *generator = fiber->generator;
@@ -63,7 +89,7 @@ CCO_NOINLINE static uintptr_t step_slowly(cco_generator *generator) {
     if (status != CCO_OK) return status;
     cco_thread *thread = cco_this_thread();
     cco_thread_prepare(thread);
-    phase now = CCO_LOAD(generator->phase, relaxed);
+    phase now = phase_of(generator);
     if (now == FINISHED) return CCO_CLOSED;
     if (now == RUNNING) return cco_refuse(CCO_MISUSE, "this generator is already running a step");
     if (now == UNSTARTED) {
@@ -90,8 +116,7 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
 
 CCO_HOT uintptr_t cco_generator_step(cco_generator *generator) {
     cco_thread *thread = cco_thread_if_attached();
-    if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->switches_plainly ||
-                     CCO_LOAD(generator->phase, relaxed) != SUSPENDED)) {
+    if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->prepared || phase_of(generator) != SUSPENDED)) {
         return step_slowly(generator);
     }
     return take_step(generator, thread);
@@ -159,10 +184,10 @@ void *cco_generator_current(void) {
 
 bool cco_generator_is_cancelled(cco_generator *generator) { return cco_region_is_cancelled(&generator->region); }
 
-bool cco_generator_is_suspended(cco_generator *generator) { return CCO_LOAD(generator->phase, relaxed) == SUSPENDED; }
+bool cco_generator_is_suspended(cco_generator *generator) { return phase_of(generator) == SUSPENDED; }
 
 bool cco_generator_is_finished(cco_generator *generator) {
-    phase now = CCO_LOAD(generator->phase, relaxed);
+    phase now = phase_of(generator);
     return now == FINISHED || (now != RUNNING && cco_generator_is_cancelled(generator));
 }
 
