@@ -15,11 +15,28 @@ import Dispatch
 ///   - line: The launch site's line.
 ///   - body: The code to run.
 /// - Returns: A handle to cancel or join it.
-@discardableResult
+@inlinable @inline(__always) @discardableResult
 public func co_launch(
     on scheduler: (any CoroutineScheduler)? = nil, in scope: CoScope? = nil, name: String? = nil,
     stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
     _ body: sending @escaping () throws -> Void
+) -> Coroutine {
+    // Decided in the caller, where it is usually a constant. Copying and testing the options was a tenth of a launch.
+    if case (.none, .none, .none, .none) = (scheduler, scope, name, stackSize) {
+        return launchChild(file: file, line: line, body)
+    }
+    return launch(on: scheduler, in: scope, name: name, stackSize: stackSize, file: file, line: line, body)
+}
+
+@usableFromInline
+func launchChild(file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void) -> Coroutine {
+    Launch(file: file, line: line).start(onEngine: nil, .plain(body))
+}
+
+@usableFromInline
+func launch(
+    on scheduler: (any CoroutineScheduler)?, in scope: CoScope?, name: String?, stackSize: Int?, file: StaticString,
+    line: UInt, _ body: consuming @escaping () throws -> Void
 ) -> Coroutine {
     Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line).start(on: scheduler, .plain(body))
 }
