@@ -206,6 +206,38 @@ extension Contract {
             }
         }
 
+        /// On x86-64 a step takes one of several paths, by what either side has in force. Every order of them must work.
+        @Test func generatorAndConsumerEachKeepTheirOwnStateAtEveryStep() async {
+            enum Local { @TaskLocal static var number = 0 }
+            @Sendable func step<T>(_ number: Int, manner: Int, _ body: () throws -> T) throws -> T {
+                fesetround(manner & 1 == 0 ? FE_TONEAREST : manner & 4 == 0 ? FE_UPWARD : FE_DOWNWARD)
+                let (rounding, tally) = (fegetround(), (number &* 3, number &* 5, number &* 7, number &* 11))
+                defer { fesetround(FE_TONEAREST) }
+                func checked(_ local: Int) throws -> T {
+                    defer { check(fegetround() == rounding && Local.number == local, "step \(number)") }
+                    return try body()
+                }
+                let value =
+                    manner & 2 == 0 ? try checked(0) : try Local.$number.withValue(number) { try checked(number) }
+                checkEqual(tally.0 + tally.1 + tally.2 + tally.3, number * 26)
+                return value
+            }
+            let body: Body = {
+                var (inner, outer) = (SeededGenerator(seed: 1), SeededGenerator(seed: 2))
+                let numbers = co_sequence(Int.self) { yield in
+                    for number in 1... {
+                        try step(number, manner: .random(in: 0..<8, using: &inner)) { try yield(number) }
+                    }
+                }
+                for number in 1...2000 {
+                    let value = try step(-number, manner: .random(in: 0..<8, using: &outer)) { try numbers.next() }
+                    checkEqual(value, number)
+                }
+            }
+            await everywhere(body)
+            await outside("thread", body)
+        }
+
         @Test func backtraceStopsAtTheBaseOfTheStack() async {
             await everywhere { check((2..<64).contains(Thread.callStackReturnAddresses.count)) }
         }

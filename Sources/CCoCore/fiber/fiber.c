@@ -30,7 +30,7 @@ typedef struct {
 void cco_fiber_base(void);
 __attribute__((visibility("hidden"))) void cco_fiber_begin(cco_fiber *fiber);
 
-/* A running fiber's own copies are NULL. */
+/* A running fiber's own copies are NULL, so a plain switch need not write them. */
 CCO_INLINE void swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber *to) {
     for (int i = 0; i < CCO_SWIFT_WORDS; i++) {
         void **word = thread->swift_words[i];

@@ -168,7 +168,6 @@ size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders);
 cco_latch *cco_latch_create(void);
 /* Observers still waiting complete with CCO_ABANDONED. */
 void cco_latch_free(cco_latch *latch);
-
 cco_status cco_latch_wait(cco_latch *latch);
 /* Lends the latch's lock to its owner. Neither the engine nor user code may be called while it is held. */
 void cco_latch_lock(cco_latch *latch);

@@ -62,7 +62,6 @@ static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
     (void)CCO_LOAD(coroutine->handshake, acquire);
     coroutine->resumer = thread->fiber;
     thread->budget = CCO_BUDGET;
-
 #if CCO_CHECKS_QUEUE
     void *outer_queue = thread->queue_at_resume;
     thread->queue_at_resume = cco_dispatch_current_queue();
@@ -72,7 +71,7 @@ static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
 #if CCO_CHECKS_QUEUE
     thread->queue_at_resume = outer_queue;
 #endif
-    return (cco_coroutine *)departed; // NOLINT(performance-no-int-to-ptr): a switch carries one word
+    return (cco_coroutine *)departed;
 }
 
 void cco_coroutine_resume(cco_coroutine *coroutine) {

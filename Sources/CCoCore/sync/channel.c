@@ -92,6 +92,16 @@ CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *s
     return status;
 }
 
+CCO_INLINE cco_status check_and_transfer(cco_channel *channel, void *slot, bool sends) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (!cco_may_proceed(thread)) {
+        cco_status status = cco_checkpoint();
+        if (status != CCO_OK) return status;
+        thread = cco_this_thread();
+    }
+    return transfer(thread, channel, slot, sends, true);
+}
+
 static bool shut(cco_channel *channel, bool drops_buffer) {
     cco_thread *thread = cco_this_thread();
     cco_queue claimed = {0};
@@ -149,23 +159,11 @@ void cco_channel_release(cco_channel *channel) {
 }
 
 CCO_HOT cco_status cco_channel_send(cco_channel *channel, void *element) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (!cco_may_proceed(thread)) {
-        cco_status status = cco_checkpoint();
-        if (status != CCO_OK) return status;
-        thread = cco_this_thread();
-    }
-    return transfer(thread, channel, element, true, true);
+    return check_and_transfer(channel, element, true);
 }
 
 CCO_HOT cco_status cco_channel_receive(cco_channel *channel, void *element) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (!cco_may_proceed(thread)) {
-        cco_status status = cco_checkpoint();
-        if (status != CCO_OK) return status;
-        thread = cco_this_thread();
-    }
-    return transfer(thread, channel, element, false, true);
+    return check_and_transfer(channel, element, false);
 }
 
 CCO_HOT cco_status cco_channel_try_send(cco_channel *channel, void *element) {
