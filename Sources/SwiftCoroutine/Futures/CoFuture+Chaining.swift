@@ -59,7 +59,8 @@ extension CoFuture {
             trusted { [state] in
                 let second: CoFuture<NewValue> = callback(state.outcome)
                 next.link.follow(second.link)
-                if next.isCanceled { second.cancel() }  // that came between the stages, and found neither
+                // A cancel that found neither stage pending ends `next` itself, and may do so after this point.
+                next.whenCanceled(second.link.cancelRoot)
                 second.whenComplete { (result: Result<NewValue, any Error>) in next.settle(result) }
             })
         return next
