@@ -16,7 +16,7 @@ enum { CHUNK = 256, CHUNKS = 1 << 16 };
 typedef struct {
     cco_waitlist waiters;
     /* For an owned descriptor: */
-    uint64_t edges; /* how many have come; starts at 1 */
+    uint64_t edges;           /* how many have come; starts at 1 */
     uint64_t drained_at;      /* an attempt at this count emptied it, so the next can wait first */
     uint64_t registered_with; /* a loop's serial */
 } side;
