@@ -142,15 +142,15 @@ import Testing
                 let listener = try TCPListener(host: "127.0.0.1", port: 0)
                 let client = try TCPConnection.connect(host: "127.0.0.1", port: listener.address.port)
                 try co_delay(.milliseconds(1))
-                var limit = rlimit(rlim_cur: 64, rlim_max: 64)
-                try #require(setrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit) == 0)
-                let hoard = Array(sequence(first: dup(2)) { _ in dup(2) }.prefix { $0 >= 0 })
+                // Below every free number. A hoard would not do: other threads open and close files of their own.
+                let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+                try #require(setrlimit(resource, [rlimit(rlim_cur: 3, rlim_max: 64)]) == 0)
                 let accepted = co_async { try listener.accept() }
                 try co_delay(.milliseconds(50))
                 let waited = accepted.isPending
                 let request = HTTPClient().co_get(URL(string: "http://\(listener.address)/")!)
                 let reason = try failure(of: request).reason
-                for descriptor in hoard { close(descriptor) }
+                try #require(setrlimit(resource, [rlimit(rlim_cur: 64, rlim_max: 64)]) == 0)
                 try #require(waited)
                 try #require(accepted.await().remoteAddress == client.localAddress)
                 try #require(reason.contains("Too many open files"))
