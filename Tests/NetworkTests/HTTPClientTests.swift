@@ -240,7 +240,7 @@ import Testing
                 try request.reply(body: Data(count: 20_000))
             } body: { server, warmClient in
                 _ = try warmClient.co_get(server.url()).await()
-                try co_delay(.milliseconds(1))
+                try waitForDispatchToOpenItsDescriptors()
                 let before = try openDescriptors()
                 let (completed, cancelled) = try raceCancels(server)
                 try #require(completed + cancelled == 1500 && completed > 0 && cancelled >= 500)

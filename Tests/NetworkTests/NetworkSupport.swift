@@ -26,6 +26,15 @@ func poll(until condition: () throws -> Bool) throws {
     while try !condition() { try co_delay(.milliseconds(5)) }
 }
 
+/// libdispatch opens its timer's descriptor on a thread of its own, which has done so by the time a second timer fires.
+func waitForDispatchToOpenItsDescriptors() throws {
+    for _ in 0..<2 {
+        let fired = Promise<Void>()
+        DispatchQueue.global().asyncAfter(deadline: .now() + .milliseconds(1)) { fired.fulfill(()) }
+        try fired.await()
+    }
+}
+
 func openDescriptors() throws -> Int {
     try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").count
 }

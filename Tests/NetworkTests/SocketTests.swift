@@ -141,7 +141,7 @@ import Testing
             try await inCoroutine {
                 let listener = try TCPListener(host: "127.0.0.1", port: 0)
                 let client = try TCPConnection.connect(host: "127.0.0.1", port: listener.address.port)
-                try co_delay(.milliseconds(1))
+                try waitForDispatchToOpenItsDescriptors()
                 // Below every free number. A hoard would not do: other threads open and close files of their own.
                 let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
                 try #require(setrlimit(resource, [rlimit(rlim_cur: 3, rlim_max: 64)]) == 0)

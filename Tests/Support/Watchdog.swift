@@ -52,11 +52,12 @@ private func race<Value>(
 ) async throws -> sending Value {
     let (outcomes, sink): (AsyncStream<Outcome<Value>>, AsyncStream<Outcome<Value>>.Continuation) =
         AsyncStream.makeStream()
-    let timer: Task<Void, any Error> = Task {
-        try await Task.sleep(for: limit)
-        sink.finish()
+    // Not `Task.sleep`: libdispatch opens a descriptor for it at a time of its own, and some tests count or deny those.
+    let isOver: DispatchSemaphore = DispatchSemaphore(value: 0)
+    Thread.detachNewThread {
+        if isOver.wait(timeout: .now() + limit / .seconds(1)) == .timedOut { sink.finish() }
     }
-    defer { timer.cancel() }
+    defer { isOver.signal() }
     start { sink.yield($0) }
     for await outcome: Outcome<Value> in outcomes {
         nonisolated(unsafe) let value: Value = try outcome.value.get()
