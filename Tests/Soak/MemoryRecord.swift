@@ -28,7 +28,7 @@ struct MemoryRecord {
                 fail("too few rounds ended to judge memory; give it more seconds")
             }
             let summary =
-                "\(name): at most \(early >> 10) KiB in the second quarter, down to \(late >> 10) KiB in the last"
+                "\(name): at most \(early >> 10) KiB in the second quarter, at least \(late >> 10) KiB in the last"
             require(late <= early + allowance, "memory grows; \(summary)")
             return summary
         }.joined(separator: "\n")
