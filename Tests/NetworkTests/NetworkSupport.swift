@@ -29,9 +29,7 @@ func poll(until condition: () throws -> Bool) throws {
 /// libdispatch opens its timer's descriptor on a thread of its own, which has done so by the time a second timer fires.
 func waitForDispatchToOpenItsDescriptors() throws {
     for _ in 0..<2 {
-        let fired = Promise<Void>()
-        DispatchQueue.global().asyncAfter(deadline: .now() + .milliseconds(1)) { fired.fulfill(()) }
-        try fired.await()
+        try co_callback { DispatchQueue.global().asyncAfter(deadline: .now() + .milliseconds(1), execute: $0) }
     }
 }
 
