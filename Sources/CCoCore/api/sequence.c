@@ -28,7 +28,7 @@ cco_status cco_yield(void *value) {
 cco_status cco_next(cco_generator *generator, void **value) {
     uintptr_t step = cco_generator_step(generator);
     if (step >= CCO_FIRST_ADDRESS) {
-        *value = *(void **)step; // NOLINT(performance-no-int-to-ptr): a switch carries one word
+        *value = *(void **)step; /* a switch carries one word */
         return CCO_OK;
     }
     if (step != CCO_CLOSED) return (cco_status)step;
