@@ -62,6 +62,22 @@ import Testing
         }
     }
 
+    @Test(arguments: [[0xE9], [0xC3, 0xA9], [0xC2, 0xA0], [0xEF, 0x9E, 0x80], Array(0x80...0xFF)] as [[UInt8]])
+    func headerValuesGoBackByteForByte(value: [UInt8]) async throws {
+        try await withServer { request in
+            try request.connection.write(Array("HTTP/1.1 204\r\nETag: ".utf8) + value + "\r\nX-Token: ".utf8 + value)
+            try request.connection.write("\r\n\r\n")
+        } body: { server, client throws in
+            let first = try client.co_get(server.url()).await().headers
+            // By way of UTF-8, as in a database.
+            var headers: HTTPHeaders = ["If-None-Match": String(decoding: first["ETag"]!.utf8, as: UTF8.self)]
+            headers.add("X-Token", bytes: first.bytes(for: "X-Token")[0])
+            _ = try client.co_get(server.url(), headers: headers).await()
+            let seen = server.requests.value[1].headers
+            #expect(seen.bytes(for: "If-None-Match") == [value] && seen.bytes(for: "X-Token") == [value])
+        }
+    }
+
     @Test func sizeCapCountsDecompressedBytes() async throws {
         let packed = try await gzipped(Data(count: 1 << 20))
         try await withServer { request in

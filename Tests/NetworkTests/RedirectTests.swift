@@ -46,14 +46,64 @@ import Testing
     }
 
     @Test(arguments: [
-        ("../c?x=1#part", "/c?x=1"), ("?q", "/a/b?q"), ("/a b/%20?u=[1]|%2F", "/a%20b/%20?u=%5B1%5D%7C%2F"),
-        ("/café", "/caf%C3%A9"), ("/100%", "/100%25"),
+        ("../c?x=1#part", "/c?x=1"), ("?q", "/a/b?q"), ("/a b/%20?u=[1]|%2F", "/a%20b/%20?u=[1]|%2F"),
+        ("/café", "/caf%C3%A9"), ("/100%", "/100%"), ("/new?a=5%&b=x%20y", "/new?a=5%&b=x%20y"),
+        ("/s?q=a b", "/s?q=a%20b"),
     ])
     func locationIsReadAsServersWriteIt(location: String, target: String) async throws {
         try await withServer { request in
             try request.reply(request.target == "/a/b?old" ? 302 : 200, ["Location: \(location)"], text: request.target)
         } body: { server, client throws in
             #expect(try client.co_get(server.url("/a/b?old")).await().text == target)
+        }
+    }
+
+    @Test func locationKeepsItsBytesFromStepToStep() async throws {
+        try await withServer { request in
+            if request.target.hasSuffix("y") { return try request.reply(text: request.target) }
+            let location =
+                request.target == "/" ? Array("/5%/caf".utf8) + [0xE9, 0x2F] : Array("end?a=5%&b=x%20y".utf8)
+            try request.connection.write(Array("HTTP/1.1 302\r\nLocation: ".utf8) + location)
+            try request.connection.write("\r\nContent-Length: 0\r\n\r\n")
+        } body: { server, client throws in
+            let response = try client.co_get(server.url()).await()
+            #expect(response.text == "/5%/caf%E9/end?a=5%&b=x%20y")
+            #expect(response.url == server.url("/5%25/caf%E9/end?a=5%25&b=x%20y"))
+        }
+    }
+
+    @Test(arguments: [
+        ("http://", "bWU6cEB3"), ("//", "bWU6cEB3"), ("HTTP://", "bWU6cEB3"), ("http://you:pw@", "eW91OnB3"),
+    ])
+    func credentialsInTheURLFollowAnAbsoluteRedirectHome(prefix: String, expected: String) async throws {
+        try await withServer { request in
+            let location = "Location: \(prefix)\(request.connection.localAddress)/next"
+            try request.reply(request.target == "/" ? 302 : 200, [location])
+        } body: { server, client throws in
+            _ = try client.co_get(URL(string: "http://me:p%40w@\(server.address)/")!).await()
+            #expect(
+                server.requests.value.map { $0.headers["Authorization"] } == ["Basic bWU6cEB3", "Basic \(expected)"])
+        }
+    }
+
+    @Test func cookiesLastForOneRequestThatAsksForThem() async throws {
+        try await inCoroutine {
+            try TestServer.run(host: "127.0.0.2", { try $0.reply(text: $0.headers["Cookie"] ?? "none") }) { other in
+                try TestServer.run { request in
+                    if request.headers["Cookie"]?.contains("seen=1") == true {
+                        return try request.reply(302, ["Location: \(other.url())"])
+                    }
+                    try request.reply(302, ["Location: /", "Set-Cookie: seen=1", "Set-Cookie: far=1; Path=/far"])
+                } body: { server throws in
+                    var request = HTTPRequest(server.url(), headers: ["Cookie": "own=1"])
+                    request.keepsCookies = true
+                    let client = HTTPClient()
+                    for _ in 1...2 { #expect(try client.co_send(request).await().text == "none") }
+                    let seen = server.requests.value.map { $0.headers["Cookie"] }
+                    #expect(seen == ["own=1", "seen=1; own=1", "own=1", "seen=1; own=1"])
+                    #expect(try failure(of: client.co_get(server.url())).kind == .tooManyRedirects)
+                }
+            }
         }
     }
 

@@ -76,12 +76,12 @@ final class TestServer: Sendable {
                 pending += more
                 continue
             }
-            let lines = String(decoding: pending[..<end.lowerBound], as: UTF8.self).components(separatedBy: "\r\n")
+            let lines = String(data: pending[..<end.lowerBound], encoding: .isoLatin1)!.components(separatedBy: "\r\n")
             pending = Data(pending[end.upperBound...])
             var headers: HTTPHeaders = [:]
             for line in lines.dropFirst() {
                 let parts = line.split(separator: ":", maxSplits: 1, omittingEmptySubsequences: false)
-                headers.add(String(parts[0]), parts[1].trimmingCharacters(in: .whitespaces))
+                headers.add(String(parts[0]), bytes: parts[1].unicodeScalars.drop { $0 == " " }.map { UInt8($0.value) })
             }
             let length = headers["Content-Length"].flatMap { Int($0) } ?? 0
             while pending.count < length {

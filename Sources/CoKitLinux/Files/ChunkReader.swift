@@ -8,11 +8,11 @@ final class ChunkReader: BatchSource {
     private let file: FileReader
     private let size: Int
 
-    init(_ location: some FileLocation, size: Int) throws {
+    init(_ file: @autoclosure () throws -> FileReader, size: Int) throws {
         guard Self.sizes.contains(size) else {
             throw CocoaError(.featureUnsupported, reason: "The chunk size \(size) is not between 1 byte and 1 GiB")
         }
-        file = try FileReader(location)
+        self.file = try file()
         self.size = size
     }
 

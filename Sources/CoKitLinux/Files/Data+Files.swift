@@ -24,6 +24,6 @@ extension Data {
     /// A coroutine waits for each read; any other consumer does the read on its own thread. Cancelling or releasing
     /// the generator stops the reading and closes the file.
     public static func co_chunks(of url: URL, size: Int = 64 << 10) -> Generator<Data> {
-        .reading { try ChunkReader(url, size: size) }
+        .reading { try ChunkReader(FileReader(url), size: size) }
     }
 }

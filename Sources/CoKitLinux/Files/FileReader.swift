@@ -18,6 +18,12 @@ final class FileReader {
         close(descriptor)
     }
 
+    /// The size of a regular file. Nil for anything else.
+    var length: Int? {
+        var status: stat = stat()
+        return fstat(descriptor, &status) == 0 && status.isRegularFile ? status.st_size : nil
+    }
+
     /// Nil at the end. A pipe gives what it has, which may be less than `limit`.
     func read(upTo limit: Int = pieceSize) throws -> Data? {
         var piece: Data = Data(count: limit)

@@ -15,7 +15,7 @@ final class CurlEngine: @unchecked Sendable {  // Only the network thread touche
     }
 
     /// Keeps `transfer` going while `body` waits for it, and stops it when `body` ends.
-    func perform(_ transfer: CurlTransfer, _ body: () throws -> Void) throws {
+    func perform<Value>(_ transfer: CurlTransfer, _ body: () throws -> Value) throws -> Value {
         let multi: CurlMulti = try self.multi ?? CurlMulti()
         self.multi = multi
         if driver?.isPending != true {
@@ -23,6 +23,6 @@ final class CurlEngine: @unchecked Sendable {  // Only the network thread touche
         }
         try multi.add(transfer)
         defer { multi.remove(transfer) }
-        try body()
+        return try body()
     }
 }

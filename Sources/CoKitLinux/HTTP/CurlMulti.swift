@@ -10,6 +10,9 @@ import Glibc
 package final class CurlMulti: @unchecked Sendable {  // Only the network thread touches it.
     /// Enough to come back to many hosts in turn, and well under the usual limit of 1,024 descriptors.
     private static let idleConnectionLimit: Int = 256
+    /// A lookup that was given up keeps its thread until it ends. With libcurl's own limit of 20, a few dead name
+    /// servers would make every other name wait its turn.
+    private static let lookupLimit: Int = 1024
     private static let eventsPerRound: Int = 64
 
     /// Whether HTTP/2 transfers run side by side on one connection. When a stream ends, libcurl 7.88 can leave another's
@@ -32,6 +35,7 @@ package final class CurlMulti: @unchecked Sendable {  // Only the network thread
             throw HTTPFailure(.cannotConnect, failure.description)
         }
         self.handle = handle
+        cokit_curl_multi_never_wait_for_resolver(handle, Self.lookupLimit)
         if !Self.sharesConnections { cokit_curl_multi_set_long(handle, CURLMOPT_PIPELINING, CURLPIPE_NOTHING) }
         // Unretained: `close` ends the handle that holds this pointer.
         cokit_curl_multi_set_callbacks(
@@ -53,14 +57,14 @@ package final class CurlMulti: @unchecked Sendable {  // Only the network thread
     func add(_ transfer: CurlTransfer) throws(HTTPFailure) {
         // libcurl's limit counts busy connections too.
         cokit_curl_multi_set_long(handle, CURLMOPT_MAXCONNECTS, transfers.count + Self.idleConnectionLimit)
-        let code: CURLMcode = curl_multi_add_handle(handle, transfer.handle)
+        let code: CURLMcode = curl_multi_add_handle(handle, transfer.handle.raw)
         guard code == CURLM_OK else { throw Self.failure(code) }
-        transfers[transfer.handle] = transfer
+        transfers[transfer.handle.raw] = transfer
     }
 
     func remove(_ transfer: CurlTransfer) {
-        curl_multi_remove_handle(handle, transfer.handle)
-        transfers[transfer.handle] = nil
+        curl_multi_remove_handle(handle, transfer.handle.raw)
+        transfers[transfer.handle.raw] = nil
     }
 
     /// Serves every transfer until the calling coroutine is cancelled.

@@ -2,141 +2,123 @@ import CCurl
 import CoCore
 import Foundation
 
-/// A libcurl easy handle, set up for one request and one response. It never leaves the network thread.
+/// One request and its response on their way through libcurl. It never leaves the network thread.
+///
+/// libcurl pushes and pulls bytes through callbacks, which cannot wait. A callback that would have to wait pauses the
+/// transfer instead, and the coroutine that makes room, or brings more, resumes it.
 final class CurlTransfer {
-    let handle: UnsafeMutableRawPointer
     let reply: HTTPReply
+    let handle: CurlHandle
 
-    private let download: HTTPDownload?
-    private let errorText: UnsafeMutablePointer<CChar>
-    /// libcurl copies every other option, but not this list.
-    private var headerList: UnsafeMutablePointer<curl_slist>?
-    private var outcome: Result<Void, HTTPFailure>?
-    private let news: Chan<Void> = Chan(.latest)
+    private let onProgress: ((_ received: Int, _ total: Int, HTTPReply) -> Void)?
+    private let maximumSize: Int?
+    private var decoder: HTTPBodyDecoder?
+    private var outcome: Result<Void, any Error>?
+    private var isPaused: Bool = false
+    private var unsent: Data = Data()
+    private var hasWholeRequest: Bool = false
+    /// Wakes the coroutine that reads the response.
+    private let arrival: Chan<Void> = Chan(.latest)
+    /// Wakes the coroutine that writes the request's body.
+    private let departure: Chan<Void> = Chan(.latest)
 
-    init(_ request: HTTPRequest, settings: HTTPSettings, download: HTTPDownload?) throws(HTTPFailure) {
-        guard CurlEngine.isLibraryReady, let handle: UnsafeMutableRawPointer = curl_easy_init() else {
-            throw HTTPFailure(CURLE_FAILED_INIT)
-        }
+    init(
+        _ request: HTTPRequest, handle: CurlHandle, onProgress: ((Int, Int, HTTPReply) -> Void)?
+    ) throws(HTTPFailure) {
         self.handle = handle
-        self.download = download
+        self.onProgress = onProgress
+        maximumSize = request.maximumSize
         reply = HTTPReply(to: request)
-        errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
-        errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
-        try setConnectionOptions(for: request, settings: settings)
-        try setMethodAndBody(of: request)
-        try setHeaders(of: request)
+        if request.upload == nil { (unsent, hasWholeRequest) = (request.body ?? Data(), true) }
         try setCallbacks()
     }
 
-    deinit {
-        curl_easy_cleanup(handle)
-        curl_slist_free_all(headerList)
-        errorText.deallocate()
+    /// Waits for the status and the headers or, after a redirect, for the end, which frees the connection for the next.
+    func waitForHead() throws {
+        while outcome == nil, !reply.hasHead || reply.redirectLocation != nil { try arrival.receive() }
+        if !reply.hasHead { try outcome?.get() }
     }
 
-    var isFinished: Bool { outcome != nil }
-
-    /// Waits until the transfer has finished or, in a download, until there is enough to write. Throws its failure.
-    func wait() throws {
-        if outcome == nil { try news.receive() }
-        try outcome?.get()
+    /// Waits for the next piece of the decompressed body, and returns nil after the last. What came before a failure
+    /// is returned before the failure is thrown.
+    func nextPiece() throws -> Data? {
+        var decoder: HTTPBodyDecoder =
+            self.decoder.take() ?? HTTPBodyDecoder(for: reply.headers, maximumSize: maximumSize)
+        defer { self.decoder = decoder }
+        while true {
+            if let piece: Data = try decoder.next() {
+                // A few bytes can expand for a long time, and the thread is every transfer's.
+                if decoder.isCompressed { try co_pause() }
+                if !piece.isEmpty { return piece }
+            } else if let bytes: Data = reply.takeBytes() {
+                try decoder.add(bytes)
+                resume()
+            } else if let outcome {
+                try outcome.get()
+                try decoder.finish(endedByClosing: reply.endsByClosing)
+                return nil
+            } else {
+                try arrival.receive()
+            }
+        }
     }
 
-    /// Receives nothing while `body` runs, so that a slow disk slows the server and does not fill memory.
-    func whilePaused(_ body: () throws -> Void) throws {
-        guard !isFinished else { return try body() }
-        try check(curl_easy_pause(handle, CURLPAUSE_RECV))
-        try body()
-        if !isFinished { try check(curl_easy_pause(handle, CURLPAUSE_CONT)) }
+    /// Adds to the request's body, and waits until libcurl has taken it all.
+    func send(_ chunk: Data) throws {
+        unsent = chunk
+        resume()
+        while !unsent.isEmpty { try departure.receive() }
+    }
+
+    func endRequest() {
+        hasWholeRequest = true
+        resume()
     }
 
     func finish(_ code: CURLcode) {
         if let failure: HTTPFailure = reply.failure {
             fail(failure)
         } else if code != CURLE_OK, reply.redirectLocation == nil {
-            fail(HTTPFailure(code, detail: String(cString: errorText)))
+            fail(handle.failure(code))
         } else {
-            outcome = reply.incompleteness.map { .failure($0) } ?? .success(())
-            news.trySend(())
+            settle(reply.incompleteness.map { .failure($0) } ?? .success(()))
         }
     }
 
-    func fail(_ failure: HTTPFailure) {
-        outcome = .failure(failure)
-        news.trySend(())
+    func fail(_ error: any Error) {
+        settle(.failure(error))
     }
 
-    private func setConnectionOptions(for request: HTTPRequest, settings: HTTPSettings) throws(HTTPFailure) {
-        try check(cokit_curl_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText))
-        try check(cokit_curl_allow_only_http(handle))
-        cokit_curl_never_wait_for_resolver(handle)
-        try set(CURLOPT_URL, request.url.absoluteString)
-        try set(CURLOPT_NOSIGNAL, 1)
-        try set(CURLOPT_ACCEPT_ENCODING, "")  // All that this libcurl can decode.
-        try set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
-        if let proxy: String = settings.proxy {
-            try set(CURLOPT_PROXY, proxy)
-            try set(CURLOPT_NOPROXY, "")
-        }
-        if let file: String = settings.certificateFile {
-            try set(CURLOPT_CAINFO, file)
-            // With a folder of certificates set as well, libcurl parses the whole file anew for each connection.
-            // A TLS library that knows no folders refuses the option, which does no harm.
-            cokit_curl_set_pointer(handle, CURLOPT_CAPATH, nil)
-        }
-        // Requests that start together wait to learn whether they can share one HTTP/2 connection. The TLS
-        // handshake tells; without TLS, only the first response would.
-        if request.url.isHTTPS && CurlMulti.sharesConnections { try set(CURLOPT_PIPEWAIT, 1) }
-        if let seconds: Int = request.silenceLimit {
-            try set(CURLOPT_CONNECTTIMEOUT, seconds)
-            try set(CURLOPT_LOW_SPEED_LIMIT, 1)
-            try set(CURLOPT_LOW_SPEED_TIME, seconds)
-        }
+    private func settle(_ result: Result<Void, any Error>) {
+        if outcome == nil { outcome = result }
+        arrival.trySend(())
     }
 
-    private func setMethodAndBody(of request: HTTPRequest) throws(HTTPFailure) {
-        guard request.method != "HEAD" else { return try set(CURLOPT_NOBODY, 1) }
-        try set(CURLOPT_CUSTOMREQUEST, request.method)
-        // Servers refuse these methods without a length, even when there is nothing to send.
-        guard request.body != nil || ["POST", "PUT", "PATCH"].contains(request.method) else { return }
-        let body: Data = request.body ?? Data()
-        try check(cokit_curl_set_size(handle, CURLOPT_POSTFIELDSIZE_LARGE, body.count))
-        // Given a null pointer, libcurl would read the body from standard input.
-        guard !body.isEmpty else { return try set(CURLOPT_COPYPOSTFIELDS, "") }
-        try check(body.withUnsafeBytes { cokit_curl_set_pointer(handle, CURLOPT_COPYPOSTFIELDS, $0.baseAddress) })
-    }
-
-    private func setHeaders(of request: HTTPRequest) throws(HTTPFailure) {
-        // To libcurl "Name;" is an empty field, and "Name:" turns off one of its own.
-        var lines: [String] = request.headers.filter { $0.name.lowercased() != "content-length" }
-            .map { $0.value.allSatisfy(\.isWhitespace) ? "\($0.name);" : "\($0.name): \($0.value)" }
-        // It would call any body a web form, and wait a second for leave to send a large one.
-        lines += ["Content-Type", "Expect"].filter { request.headers[$0] == nil }.map { $0 + ":" }
-        for line: String in lines {
-            guard let longer: UnsafeMutablePointer<curl_slist> = curl_slist_append(headerList, line) else {
-                throw HTTPFailure(CURLE_OUT_OF_MEMORY)
-            }
-            headerList = longer
-        }
-        try check(cokit_curl_set_pointer(handle, CURLOPT_HTTPHEADER, headerList))
+    /// Resumes both directions. One that still cannot go on pauses again, perhaps before this returns.
+    private func resume() {
+        guard isPaused, outcome == nil else { return }
+        isPaused = false
+        let code: CURLcode = curl_easy_pause(handle.raw, CURLPAUSE_CONT)
+        if code != CURLE_OK { finish(code) }
     }
 
     private func setCallbacks() throws(HTTPFailure) {
-        try set(CURLOPT_NOPROGRESS, download == nil ? 1 : 0)
-        // Unretained: the handle that holds this pointer ends in `deinit`. Any count but the full one stops libcurl.
+        try handle.set(CURLOPT_NOPROGRESS, onProgress == nil ? 1 : 0)
+        // Unretained: this object owns the handle that holds the pointer. Any count but the full one stops libcurl.
         cokit_curl_set_callbacks(
-            handle, Unmanaged.passUnretained(self).toOpaque(),
+            handle.raw, Unmanaged.passUnretained(self).toOpaque(),
             { line, _, count, context in
-                let reply: HTTPReply = CurlTransfer.from(context).reply
-                return reply.receive(headerLine: UnsafeRawBufferPointer(start: line, count: count)) ? count : -1
+                CurlTransfer.from(context).receive(headerLine: UnsafeRawBufferPointer(start: line, count: count))
             },
             { bytes, _, count, context in
-                CurlTransfer.from(context).receive(UnsafeRawBufferPointer(start: bytes, count: count)) ? count : -1
+                CurlTransfer.from(context).receive(body: UnsafeRawBufferPointer(start: bytes, count: count))
+            },
+            { room, size, count, context in
+                CurlTransfer.from(context).supply(UnsafeMutableRawBufferPointer(start: room, count: size * count))
             },
             { context, total, received, _, _ in
                 let transfer: CurlTransfer = CurlTransfer.from(context)
-                transfer.download?.report(received, of: total, status: transfer.reply.status)
+                transfer.onProgress?(received, total, transfer.reply)
                 return 0
             })
     }
@@ -145,21 +127,31 @@ final class CurlTransfer {
         Unmanaged<CurlTransfer>.fromOpaque(context!).takeUnretainedValue()
     }
 
-    private func receive(_ bytes: UnsafeRawBufferPointer) -> Bool {
-        guard reply.receive(body: bytes) else { return false }
-        if download != nil, reply.bufferedSize >= HTTPDownload.batchSize { news.trySend(()) }
-        return true
+    private func receive(headerLine line: UnsafeRawBufferPointer) -> Int {
+        guard reply.receive(headerLine: line) else { return -1 }
+        if reply.hasHead { arrival.trySend(()) }
+        return line.count
     }
 
-    private func set(_ option: CURLoption, _ value: Int) throws(HTTPFailure) {
-        try check(cokit_curl_set_long(handle, option, value))
+    private func receive(body bytes: UnsafeRawBufferPointer) -> Int {
+        guard !reply.isBufferFull else {
+            isPaused = true
+            return Int(CURL_WRITEFUNC_PAUSE)
+        }
+        arrival.trySend(())
+        return reply.receive(body: bytes) ? bytes.count : -1
     }
 
-    private func set(_ option: CURLoption, _ value: String) throws(HTTPFailure) {
-        try check(cokit_curl_set_pointer(handle, option, value))
-    }
-
-    private func check(_ code: CURLcode) throws(HTTPFailure) {
-        guard code == CURLE_OK else { throw HTTPFailure(code) }
+    private func supply(_ room: UnsafeMutableRawBufferPointer) -> Int {
+        guard !unsent.isEmpty else {
+            if hasWholeRequest { return 0 }
+            isPaused = true
+            return Int(CURL_READFUNC_PAUSE)
+        }
+        let count: Int = min(room.count, unsent.count)
+        unsent.prefix(count).withUnsafeBytes { room.copyMemory(from: $0) }
+        unsent = unsent.dropFirst(count)
+        if unsent.isEmpty { departure.trySend(()) }
+        return count
     }
 }

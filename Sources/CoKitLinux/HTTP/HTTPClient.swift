@@ -30,7 +30,7 @@ public final class HTTPClient: Sendable {
     /// Any status is a response, 404 and 500 too; the promise rejects with ``HTTPError`` only when there is none.
     /// Cancelling the promise stops the transfer at once.
     public func co_send(_ request: HTTPRequest) -> Promise<HTTPResponse> {
-        start(request)
+        send(request, jar: nil)
     }
 
     /// Starts a `GET` with the default limits. Otherwise the same as ``co_send(_:)``.
@@ -50,19 +50,33 @@ public final class HTTPClient: Sendable {
         _ request: HTTPRequest, to file: URL
     ) -> (response: Promise<HTTPResponse>, progress: Chan<Double>) {
         let progress: Chan<Double> = Chan(.latest)
-        let response: Promise<HTTPResponse> = start(request, download: HTTPDownload(file: file, progress: progress))
+        let response: Promise<HTTPResponse> = start(request) { (exchange: HTTPExchange) in
+            try HTTPDownload(file: file, progress: progress).run(exchange)
+        }
         response.whenComplete { progress.close() }
         return (response, progress)
     }
 
-    func start(
-        _ request: HTTPRequest, download: HTTPDownload? = nil, cookies: (any CookieJar)? = nil
-    ) -> Promise<HTTPResponse> {
+    func send(_ request: HTTPRequest, jar: (any CookieJar)?) -> Promise<HTTPResponse> {
+        start(request) { (exchange: HTTPExchange) in
+            exchange.jar = jar
+            return try exchange.send { (head: HTTPResponse, transfer: CurlTransfer) in
+                var response: HTTPResponse = head
+                response.body = try transfer.nextPiece() ?? Data()
+                while let piece: Data = try transfer.nextPiece() { response.body.append(piece) }
+                return response
+            }
+        }
+    }
+
+    /// Runs `body` on the network thread, under the request's deadline.
+    private func start<Value: Sendable>(
+        _ request: HTTPRequest, _ body: @escaping @Sendable (HTTPExchange) throws -> Value
+    ) -> Promise<Value> {
         NetworkThread.run(name: "HTTP request") { [settings, engine, hold = SimulationHold()] in
             defer { withExtendedLifetime(hold) {} }
-            var exchange: HTTPExchange = HTTPExchange(
-                request: request, settings: settings, engine: engine, download: download, cookies: cookies)
-            return try exchange.run()
+            let exchange: HTTPExchange = HTTPExchange(request, settings: settings, engine: engine)
+            return try exchange.run { try body(exchange) }
         }
     }
 }

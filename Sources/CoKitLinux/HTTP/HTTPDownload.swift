@@ -9,31 +9,33 @@ struct HTTPDownload: Sendable {
     let file: URL
     let progress: Chan<Double>
 
-    /// Both counts are of bytes on the wire, before decompression.
-    func report(_ received: Int, of total: Int, status: Int) {
-        // 1 is kept for when the file is in place.
-        if received < total, HTTPResponse.successes.contains(status) {
-            progress.trySend(Double(received) / Double(total))
+    func run(_ exchange: HTTPExchange) throws -> HTTPResponse {
+        exchange.onProgress = { (received: Int, total: Int, reply: HTTPReply) in
+            // 1 is kept for when the file is in place.
+            if received < total, HTTPResponse.successes.contains(reply.status) {
+                progress.trySend(Double(received) / Double(total))
+            }
+        }
+        return try exchange.send { (response: HTTPResponse, transfer: CurlTransfer) in
+            guard response.isSuccess else {
+                throw HTTPFailure(.unsuccessfulStatus, "the server answered with status \(response.status)")
+            }
+            try save(transfer)
+            return response
         }
     }
 
-    /// Waits for `transfer` to finish, writing its body as it arrives. A redirect writes nothing.
-    func save(_ transfer: CurlTransfer) throws {
-        try transfer.wait()
-        guard transfer.reply.redirectLocation == nil else { return }
-        guard HTTPResponse.successes.contains(transfer.reply.status) else {
-            throw HTTPFailure(.unsuccessfulStatus, "the server answered with status \(transfer.reply.status)")
-        }
+    private func save(_ transfer: CurlTransfer) throws {
         var replacement: FileReplacement?
         // Releasing it closes and perhaps deletes a large file, which the network thread should not wait for.
         defer { _ = co_blocking { [last = replacement.take()] in withExtendedLifetime(last) {} } }
-        while true {
-            let isLast: Bool = transfer.isFinished
-            let batch: Data = transfer.reply.takeBody()
-            try transfer.whilePaused { replacement = try write(batch, to: replacement, isLast: isLast) }
-            if isLast { break }
-            try transfer.wait()
+        var batch: Data = Data()
+        while let piece: Data = try transfer.nextPiece() {
+            batch.append(piece)
+            guard batch.count >= Self.batchSize else { continue }
+            replacement = try write(exchange(&batch, with: Data()), to: replacement, isLast: false)
         }
+        replacement = try write(batch, to: replacement, isLast: true)
         progress.trySend(1)
     }
 

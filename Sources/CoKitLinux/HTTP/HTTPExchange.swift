@@ -1,3 +1,4 @@
+import CCurl
 import CoCore
 import Foundation
 
@@ -10,20 +11,33 @@ protocol CookieJar: Sendable {
 /// One request from start to end, on its own coroutine: the deadline, the redirects and the wording of errors.
 ///
 /// libcurl could follow redirects itself, but it does not list them, and it takes custom headers along to any host.
-struct HTTPExchange {
-    private(set) var request: HTTPRequest
-    let settings: HTTPSettings
-    let engine: CurlEngine
-    let download: HTTPDownload?
-    let cookies: (any CookieJar)?
-    private(set) var redirects: [HTTPRedirect] = []
+final class HTTPExchange {
+    /// Is given the final response, still without its body, and the transfer to read the body from.
+    typealias Consumer<Value> = (HTTPResponse, CurlTransfer) throws -> Value
 
-    mutating func run() throws -> HTTPResponse {
+    /// What to send next. Each redirect changes it.
+    var request: HTTPRequest
+    var jar: (any CookieJar)?
+    /// Hears the counts of bytes on the wire, before decompression.
+    var onProgress: ((_ received: Int, _ total: Int, HTTPReply) -> Void)?
+
+    private let settings: HTTPSettings
+    private let engine: CurlEngine
+    private var cookies: CurlCookies?
+    private var redirects: [HTTPRedirect] = []
+
+    init(_ request: HTTPRequest, settings: HTTPSettings, engine: CurlEngine) {
+        self.request = request
+        self.settings = settings
+        self.engine = engine
+    }
+
+    /// Runs `body`, which calls `send`, under the request's deadline, and makes an ``HTTPError`` of its failure.
+    func run<Value>(_ body: () throws -> Value) throws -> Value {
         do {
-            if request.headers["User-Agent"] == nil { request.headers.add("User-Agent", settings.userAgent) }
-            guard let timeout: Duration = request.timeout else { return try followRedirects() }
+            guard let timeout: Duration = request.timeout else { return try body() }
             do {
-                return try co_timeout(timeout) { try followRedirects() }
+                return try co_timeout(timeout) { try body() }
             } catch CoError.timedOut {
                 throw HTTPFailure(.timedOut, "timed out after \(timeout)")
             }
@@ -34,38 +48,76 @@ struct HTTPExchange {
         }
     }
 
-    private mutating func followRedirects() throws -> HTTPResponse {
+    /// Sends the request and follows its redirects. The transfer stops when `consume` returns.
+    func send<Value>(_ consume: Consumer<Value>) throws -> Value {
+        if request.keepsCookies, cookies == nil { cookies = try CurlCookies() }
+        var needsNewConnection: Bool = false
         while true {
-            let reply: HTTPReply = try transfer()
-            cookies?.store(from: reply.headers, for: request.url)
-            guard let location: String = reply.redirectLocation else {
-                return HTTPResponse(
-                    url: request.url, status: reply.status, version: reply.version, headers: reply.headers,
-                    body: reply.takeBody(), redirects: redirects)
+            do {
+                let result: Value? = try withTransfer(onNewConnection: needsNewConnection) { try answer($0, consume) }
+                if let result { return result }
+                needsNewConnection = false
+            } catch let failure as HTTPFailure where failure.code == CURLE_SEND_FAIL_REWIND && !needsNewConnection {
+                // A reused connection was dead. libcurl would try a new one itself, if it could read the body again.
+                needsNewConnection = true
             }
-            guard redirects.count < request.maximumRedirects else {
-                throw HTTPFailure(.tooManyRedirects, "too many redirects: the limit is \(request.maximumRedirects)")
-            }
-            let redirect: HTTPRedirect = try HTTPRedirect(status: reply.status, source: request.url, location: location)
-            redirects.append(redirect)
-            request = redirect.applied(to: request)
         }
     }
 
-    private func transfer() throws -> HTTPReply {
-        var outgoing: HTTPRequest = request
-        if let cookie: String = cookies?.header(for: request.url), request.headers["Cookie"] == nil {
-            outgoing.headers.add("Cookie", cookie)
+    /// Returns nil after a redirect, with `request` changed to follow it.
+    private func answer<Value>(_ transfer: CurlTransfer, _ consume: Consumer<Value>) throws -> Value? {
+        try transfer.waitForHead()
+        let reply: HTTPReply = transfer.reply
+        jar?.store(from: reply.headers, for: request.url)
+        guard let location: [UInt8] = reply.redirectLocation else {
+            let response: HTTPResponse = HTTPResponse(
+                url: request.url, status: reply.status, version: reply.version, headers: reply.headers, body: Data(),
+                redirects: redirects)
+            return .some(try consume(response, transfer))
         }
-        try outgoing.validate()
-        let transfer: CurlTransfer = try CurlTransfer(outgoing, settings: settings, download: download)
-        try engine.perform(transfer) {
-            if let download: HTTPDownload = download {
-                try download.save(transfer)
-            } else {
-                try transfer.wait()
-            }
+        guard redirects.count < request.maximumRedirects else {
+            throw HTTPFailure(.tooManyRedirects, "too many redirects: the limit is \(request.maximumRedirects)")
         }
-        return transfer.reply
+        redirects.append(try request.follow(location, status: reply.status))
+        return nil
     }
+
+    private func withTransfer<Value>(onNewConnection: Bool, _ body: (CurlTransfer) throws -> Value) throws -> Value {
+        let outgoing: HTTPRequest = completedRequest()
+        try outgoing.validate()
+        let upload: HTTPUpload.Pass? = try outgoing.upload?.open()
+        let handle: CurlHandle = try CurlHandle(outgoing, settings: settings, cookies: cookies)
+        if onNewConnection { try handle.set(CURLOPT_FRESH_CONNECT, 1) }
+        if let upload {
+            try handle.expectBody(length: upload.length)
+        } else if outgoing.statesLength {
+            try handle.expectBody(length: outgoing.body?.count ?? 0)
+        }
+        let transfer: CurlTransfer = try CurlTransfer(outgoing, handle: handle, onProgress: onProgress)
+        return try engine.perform(transfer) {
+            // A child on this same thread, so that the response can be read while the request is still being written.
+            let feeder: Coroutine? = upload.map { (upload: HTTPUpload.Pass) in
+                co_launch(name: "HTTP upload", handedOver { upload.feed(transfer) })
+            }
+            defer { feeder?.cancel() }
+            return try body(transfer)
+        }
+    }
+
+    /// The request with the headers that the client adds.
+    private func completedRequest() -> HTTPRequest {
+        var outgoing: HTTPRequest = request
+        // A range of a compressed body cannot be decompressed.
+        let encodings: String = request.headers["Range"] == nil ? Self.acceptedEncodings : "identity"
+        let defaults: [(String, String?)] = [
+            ("User-Agent", settings.userAgent), ("Accept-Encoding", encodings),
+            ("Cookie", jar?.header(for: request.url)),
+        ]
+        for case (let name, let value?) in defaults where request.headers[name] == nil {
+            outgoing.headers.add(name, value)
+        }
+        return outgoing
+    }
+
+    private static let acceptedEncodings: String = Decompressor.formats.joined(separator: ", ")
 }

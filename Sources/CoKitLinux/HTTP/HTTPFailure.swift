@@ -4,6 +4,8 @@ import CCurl
 struct HTTPFailure: Error {
     let kind: HTTPError.Kind
     let reason: String
+    /// Set if libcurl reported it.
+    private(set) var code: CURLcode?
 
     init(_ kind: HTTPError.Kind, _ reason: String) {
         self.kind = kind
@@ -12,6 +14,7 @@ struct HTTPFailure: Error {
 
     /// `detail` is what libcurl left in its error buffer, which may be nothing.
     init(_ code: CURLcode, detail: String = "") {
+        self.code = code
         reason = detail.isEmpty ? String(cString: curl_easy_strerror(code)) : detail
         switch code {
         case CURLE_URL_MALFORMAT, CURLE_BAD_FUNCTION_ARGUMENT:

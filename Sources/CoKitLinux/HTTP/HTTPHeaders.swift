@@ -1,13 +1,27 @@
 /// The header fields of a request or a response, in order. Names match without regard to case.
+///
+/// A field keeps the bytes that it came with. As text they are read as UTF-8 or, failing that, as Latin-1, and text is
+/// sent as UTF-8. `ETag`, `Last-Modified` and `Set-Cookie` are meant to be sent back, so where those are not UTF-8,
+/// each byte above 127 is read as one of U+F780 to U+F7FF, which is sent as that byte again.
 public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionaryLiteral {
     /// One line of the header.
     public typealias Element = (name: String, value: String)
 
-    private var fields: [Element]
+    struct Field: Sendable {
+        let name: String
+        let value: String
+        let bytes: [UInt8]
+    }
+
+    private static let echoedNames: [String] = ["ETag", "Last-Modified", "Set-Cookie"]
+    /// The private-use characters that stand for the bytes 0x80 to 0xFF, as in the web's `x-user-defined` encoding.
+    private static let standIns: ClosedRange<UInt32> = 0xF780...0xF7FF
+
+    private(set) var fields: [Field] = []
 
     /// Makes headers from a literal such as `["Accept": "text/html"]`. A name may occur more than once.
     public init(dictionaryLiteral elements: (String, String)...) {
-        fields = elements
+        for (name, value): (String, String) in elements { add(name, value) }
     }
 
     /// The values of the fields called `name`, joined by commas, or nil. Setting it replaces them all.
@@ -27,19 +41,34 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
         fields.compactMap { Self.sameName($0.name, name) ? $0.value : nil }
     }
 
+    /// The value of each field called `name`, as it is on the wire.
+    public func bytes(for name: String) -> [[UInt8]] {
+        fields.compactMap { Self.sameName($0.name, name) ? $0.bytes : nil }
+    }
+
     /// Adds a field and keeps any others of that name.
     public mutating func add(_ name: String, _ value: String) {
-        fields.append((name, value))
+        fields.append(Field(name: name, value: value, bytes: Self.bytes(of: value)))
+    }
+
+    /// Adds a field whose value is sent as exactly these bytes, and keeps any others of that name.
+    public mutating func add(_ name: String, bytes: [UInt8]) {
+        fields.append(Field(name: name, value: Self.text(of: bytes, in: name), bytes: bytes))
     }
 
     /// Iterates over the fields in order.
     public func makeIterator() -> IndexingIterator<[Element]> {
-        fields.makeIterator()
+        fields.map { ($0.name, $0.value) }.makeIterator()
     }
 
     /// Whether both have the same fields in the same order.
     public static func == (left: HTTPHeaders, right: HTTPHeaders) -> Bool {
-        left.elementsEqual(right) { sameName($0.name, $1.name) && $0.value == $1.value }
+        left.fields.elementsEqual(right.fields) { sameName($0.name, $1.name) && $0.value == $1.value }
+    }
+
+    /// The words of a field that is a list, in lower case.
+    func tokens(in name: String) -> [String] {
+        values(for: name).flatMap { $0.lowercased().split { $0 == "," || $0.isWhitespace }.map(String.init) }
     }
 
     mutating func keepOnly(lowercasedNames names: Set<String>) {
@@ -50,22 +79,40 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
     mutating func add(line: UnsafeRawBufferPointer) {
         if let first: UInt8 = line.first, Self.isBlank(first) {
             // The obsolete folded form: this line goes on from the one before.
-            if !fields.isEmpty { fields[fields.count - 1].value += " " + Self.text(line[...]) }
+            guard let last: Field = fields.popLast() else { return }
+            add(last.name, bytes: last.bytes + [UInt8(ascii: " ")] + Self.trimmed(line[...]))
         } else if let colon: Int = line.firstIndex(of: UInt8(ascii: ":")) {
-            add(Self.text(line[..<colon]), Self.text(line[(colon + 1)...]))
+            add(Self.text(of: Self.trimmed(line[..<colon]), in: ""), bytes: Self.trimmed(line[(colon + 1)...]))
         }
     }
 
-    /// Trims `bytes` and reads them as UTF-8 or, failing that, as Latin-1.
-    private static func text(_ bytes: Slice<UnsafeRawBufferPointer>) -> String {
-        var trimmed: Slice<UnsafeRawBufferPointer> = bytes.drop(while: isBlank)
-        while let last: UInt8 = trimmed.last, isBlank(last) { trimmed.removeLast() }
-        return String(validating: UnsafeRawBufferPointer(rebasing: trimmed), as: UTF8.self)
-            ?? String(decoding: trimmed.map(UInt16.init), as: UTF16.self)
+    static func isBlank(_ byte: UInt8) -> Bool {
+        byte <= UInt8(ascii: " ")
     }
 
-    private static func isBlank(_ byte: UInt8) -> Bool {
-        byte <= UInt8(ascii: " ")
+    private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> [UInt8] {
+        var rest: Slice<UnsafeRawBufferPointer> = bytes.drop(while: isBlank)
+        while let last: UInt8 = rest.last, isBlank(last) { rest.removeLast() }
+        return Array(rest)
+    }
+
+    private static func text(of bytes: [UInt8], in name: String) -> String {
+        let text: String? = String(validating: bytes, as: UTF8.self)
+        if let text, !hasStandIns(text) { return text }
+        let keepsBytes: Bool = text != nil || echoedNames.contains { sameName($0, name) }
+        let offset: UInt32 = keepsBytes ? standIns.lowerBound - 0x80 : 0
+        return String(decoding: bytes.map { UInt32($0) + ($0 < 0x80 ? 0 : offset) }, as: UTF32.self)
+    }
+
+    private static func bytes(of text: String) -> [UInt8] {
+        guard hasStandIns(text) else { return Array(text.utf8) }
+        return text.unicodeScalars.flatMap {
+            standIns.contains($0.value) ? [UInt8(truncatingIfNeeded: $0.value)] : Array($0.utf8)
+        }
+    }
+
+    private static func hasStandIns(_ text: String) -> Bool {
+        text.unicodeScalars.contains { standIns.contains($0.value) }
     }
 
     private static func sameName(_ left: String, _ right: String) -> Bool {

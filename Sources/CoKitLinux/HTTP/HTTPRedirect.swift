@@ -13,7 +13,9 @@ public struct HTTPRedirect: Sendable, Equatable {
     public var isPermanent: Bool { status == 301 || status == 308 }
 
     static let statuses: Set<Int> = [301, 302, 303, 307, 308]
+}
 
+extension HTTPRequest {
     /// Any header can be a credential (`X-API-Key`, say), so only these, which never are, go on to another origin.
     private static let harmlessHeaders: Set<String> = [
         "accept", "accept-charset", "accept-encoding", "accept-language", "cache-control", "content-encoding",
@@ -21,28 +23,24 @@ public struct HTTPRedirect: Sendable, Equatable {
         "if-unmodified-since", "pragma", "range", "user-agent",
     ]
 
-    init(status: Int, source: URL, location: String) throws(HTTPFailure) {
-        guard let destination: URL = source.resolving(location: location), destination.isHTTP else {
-            throw HTTPFailure(.badRedirect, "redirected to \(location.debugDescription), not an http or https URL")
+    /// Becomes the request to make next, after a redirect to `location`.
+    mutating func follow(_ location: [UInt8], status: Int) throws(HTTPFailure) -> HTTPRedirect {
+        guard let source: CurlURL = CurlURL(target), let next: CurlURL = source.following(location),
+            let destination: URL = next.url, destination.isHTTP
+        else {
+            let text: String = String(decoding: location, as: UTF8.self)
+            throw HTTPFailure(.badRedirect, "redirected to \(text.debugDescription), not an http or https URL")
         }
-        self.status = status
-        self.source = source
-        self.destination = destination
-    }
-
-    /// The request to make next, where `request` is the one that was redirected.
-    func applied(to request: HTTPRequest) -> HTTPRequest {
-        var next: HTTPRequest = request
-        next.url = destination
-        if !destination.hasSameOrigin(as: source) { next.headers.keepOnly(lowercasedNames: Self.harmlessHeaders) }
-        let becomesGet: Bool = status == 303 ? request.method != "HEAD" : status < 303 && request.method == "POST"
+        let redirect: HTTPRedirect = HTTPRedirect(status: status, source: url, destination: destination)
+        (url, redirectedTarget) = (destination, next.text)
+        if !next.hasSameOrigin(as: source) { headers.keepOnly(lowercasedNames: Self.harmlessHeaders) }
+        let becomesGet: Bool = status == 303 ? method != "HEAD" : status < 303 && method == "POST"
         if becomesGet {
-            next.method = "GET"
-            next.body = nil
+            (method, body, upload) = ("GET", nil, nil)
             for name: String in ["Content-Type", "Content-Encoding", "Content-Language", "Transfer-Encoding"] {
-                next.headers[name] = nil
+                headers[name] = nil
             }
         }
-        return next
+        return redirect
     }
 }

@@ -1,36 +1,47 @@
 import Foundation
 
-/// Gathers one response from the pieces that libcurl delivers, and enforces the limits on its size.
+/// Gathers one response from the pieces that libcurl delivers, and enforces the limit on its headers.
 final class HTTPReply {
     private static let maximumHeaderSize: Int = 256 << 10
     /// A redirect's body is read only to keep the connection. Past this size a new connection is cheaper (a guess).
     private static let maximumRedirectBodySize: Int = 64 << 10
+    /// The transfer pauses when this much waits to be taken. Less pauses more often; more is held for each transfer.
+    private static let bufferSize: Int = 256 << 10
 
     private(set) var status: Int = 0
     private(set) var version: String = ""
     private(set) var headers: HTTPHeaders = [:]
     /// Set once the headers are complete, if this is a redirect to be followed.
-    private(set) var redirectLocation: String?
+    private(set) var redirectLocation: [UInt8]?
     /// The limit that was passed, if any.
     private(set) var failure: HTTPFailure?
 
-    private let maximumSize: Int
     private let followsRedirects: Bool
+    private let answersHead: Bool
     private var hasAllHeaders: Bool = false
     private var headerSize: Int = 0
-    private var bodySize: Int = 0
-    private var body: Data = Data()
+    private var redirectBodySize: Int = 0
+    private var buffer: Data = Data()
 
     init(to request: HTTPRequest) {
-        maximumSize = request.maximumSize ?? .max
         followsRedirects = request.maximumRedirects > 0
+        answersHead = request.method == "HEAD"
     }
 
-    /// How many bytes `takeBody` would return.
-    var bufferedSize: Int { body.count }
+    /// Whether the status and the headers have come, and are not those of an interim response.
+    var hasHead: Bool { hasAllHeaders && status >= 200 }
 
-    func takeBody() -> Data {
-        exchange(&body, with: Data())
+    var isBufferFull: Bool { buffer.count >= Self.bufferSize }
+
+    /// Whether only the end of the connection marks the end of the body, so that a broken one looks the same.
+    var endsByClosing: Bool {
+        version.hasPrefix("HTTP/1") && !answersHead && ![204, 205, 304].contains(status)
+            && headers["Content-Length"] == nil && !headers.tokens(in: "Transfer-Encoding").contains("chunked")
+    }
+
+    /// The bytes of the body that have come since the last call, not yet decompressed.
+    func takeBytes() -> Data? {
+        buffer.isEmpty ? nil : exchange(&buffer, with: Data())
     }
 
     /// Returns whether to go on.
@@ -51,7 +62,7 @@ final class HTTPReply {
         } else if line.first == UInt8(ascii: "\r") || line.first == UInt8(ascii: "\n") {
             hasAllHeaders = true
             if followsRedirects, HTTPRedirect.statuses.contains(status) {
-                redirectLocation = headers.values(for: "Location").first { !$0.isEmpty }
+                redirectLocation = headers.bytes(for: "Location").first { !$0.isEmpty }
             }
         } else {
             headers.add(line: line)
@@ -59,15 +70,13 @@ final class HTTPReply {
         return true
     }
 
-    /// Takes decompressed bytes, and returns whether to go on.
+    /// Returns whether to go on.
     func receive(body bytes: UnsafeRawBufferPointer) -> Bool {
-        bodySize += bytes.count
-        guard redirectLocation == nil else { return bodySize <= Self.maximumRedirectBodySize }
-        guard bodySize <= maximumSize else {
-            failure = HTTPFailure(.tooLarge, "the body is larger than the limit of \(maximumSize) bytes")
-            return false
+        guard redirectLocation == nil else {
+            redirectBodySize += bytes.count
+            return redirectBodySize <= Self.maximumRedirectBodySize
         }
-        body.append(contentsOf: bytes)
+        buffer.append(contentsOf: bytes)
         return true
     }
 

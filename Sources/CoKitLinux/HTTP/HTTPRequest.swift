@@ -10,15 +10,28 @@ public struct HTTPRequest: Sendable {
     public var headers: HTTPHeaders
     /// What to send, if anything.
     public var body: Data?
+    /// A body to send from a file or a generator, in place of ``body``.
+    public var upload: HTTPUpload?
     /// The time allowed for everything: name lookup, connecting, every redirect and the whole body. Nil for no limit.
     public var timeout: Duration?
     /// The most bytes that the response body may have after decompression. Nil for no limit.
     public var maximumSize: Int?
     /// How many redirects to follow before failing. With 0, a redirect is returned as the response.
     public var maximumRedirects: Int
+    /// Whether cookies that a redirect sets are sent on this request's later steps, as a browser would send them.
+    /// They are forgotten when the request ends.
+    public var keepsCookies: Bool = false
 
     /// How many seconds the server may stay silent, which is what `URLRequest` means by a timeout.
     var silenceLimit: Int?
+    /// Where a redirect pointed, in the server's own spelling, which `url` may not be able to hold.
+    var redirectedTarget: String?
+
+    /// The URL as libcurl is given it.
+    var target: String { redirectedTarget ?? url.absoluteString }
+
+    /// Servers refuse some methods without a length, even when there is nothing to send.
+    var statesLength: Bool { method != "HEAD" && (body != nil || ["POST", "PUT", "PATCH"].contains(method)) }
 
     /// Makes a request. Nothing is checked until it is sent.
     public init(
@@ -40,14 +53,17 @@ public struct HTTPRequest: Sendable {
         guard Self.isToken(method) else {
             throw HTTPFailure(.invalidRequest, "\(method.debugDescription) is not a method")
         }
-        if method == "HEAD", body?.isEmpty == false {
+        if method == "HEAD", body?.isEmpty == false || upload != nil {
             throw HTTPFailure(.invalidRequest, "a HEAD request cannot have a body")
         }
-        for field: HTTPHeaders.Element in headers {
+        if body != nil, upload != nil {
+            throw HTTPFailure(.invalidRequest, "a request cannot have both a body and an upload")
+        }
+        for field: HTTPHeaders.Field in headers.fields {
             guard Self.isToken(field.name) else {
                 throw HTTPFailure(.invalidRequest, "\(field.name.debugDescription) is not a header name")
             }
-            if field.value.utf8.contains(where: { $0 == 0 || $0 == UInt8(ascii: "\r") || $0 == UInt8(ascii: "\n") }) {
+            if field.bytes.contains(where: { $0 == 0 || $0 == UInt8(ascii: "\r") || $0 == UInt8(ascii: "\n") }) {
                 throw HTTPFailure(.invalidRequest, "the value of \(field.name) holds a line break or a NUL")
             }
         }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// A server's complete answer, whatever its status.
+/// A server's answer, whatever its status.
 public struct HTTPResponse: Sendable {
     /// The URL that answered: the one asked for, or the end of its redirects.
     public let url: URL
@@ -10,8 +10,8 @@ public struct HTTPResponse: Sendable {
     public let version: String
     /// As the server sent them, so `Content-Length` and `Content-Encoding` describe the body before decompression.
     public let headers: HTTPHeaders
-    /// The decompressed body. Empty after a download, which puts it in the file.
-    public let body: Data
+    /// The decompressed body. Empty for a download or a stream, which deliver it in their own ways.
+    public internal(set) var body: Data
     /// The redirects that led here, first to last.
     public let redirects: [HTTPRedirect]
 

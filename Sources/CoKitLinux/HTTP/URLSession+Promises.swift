@@ -21,7 +21,7 @@ extension URLSession {
         }
         let usesCookies: Bool = request.httpShouldHandleCookies && configuration.httpShouldSetCookies
         return HTTPClient.shared
-            .start(translate(request, url: url), cookies: usesCookies ? configuration.httpCookieStorage : nil)
+            .send(translate(request, url: url), jar: usesCookies ? configuration.httpCookieStorage : nil)
             .recover { throw ($0 as? HTTPError).map(URLError.init) ?? $0 }
             .then { (response: HTTPResponse) throws -> (Data, URLResponse) in
                 let head: HTTPURLResponse? = HTTPURLResponse(

@@ -15,11 +15,14 @@ static inline CURLcode cokit_curl_set_pointer(CURL *easy, CURLoption option, con
 }
 
 static inline void cokit_curl_set_callbacks(CURL *easy, void *context, curl_write_callback header,
-                                            curl_write_callback body, curl_xferinfo_callback progress) {
+                                            curl_write_callback body, curl_read_callback upload,
+                                            curl_xferinfo_callback progress) {
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, context);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, header);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, context);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, body);
+    curl_easy_setopt(easy, CURLOPT_READDATA, context);
+    curl_easy_setopt(easy, CURLOPT_READFUNCTION, upload);
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, context);
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, progress);
 }
@@ -40,6 +43,24 @@ static inline void cokit_curl_never_wait_for_resolver(CURL *easy) {
 #else
     (void)easy;
 #endif
+}
+
+/* From 8.20 on, the resolver's threads are a pool that belongs to the multi handle, and closing that joins them.
+   The options go by number, since a program may run with a newer libcurl than it was built with. An older one
+   refuses them. */
+static inline void cokit_curl_multi_never_wait_for_resolver(CURLM *multi, long threads) {
+    const CURLMoption resolve_threads_max = (CURLMoption)(CURLOPTTYPE_LONG + 20);
+    const CURLMoption quick_exit = (CURLMoption)(CURLOPTTYPE_LONG + 21);
+    curl_multi_setopt(multi, resolve_threads_max, threads);
+    curl_multi_setopt(multi, quick_exit, 1L);
+}
+
+/* Null if there is no memory, or if libcurl was built without cookies. */
+static inline CURLSH *cokit_curl_share_cookies(void) {
+    CURLSH *share = curl_share_init();
+    if (!share || curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE) == CURLSHE_OK) return share;
+    curl_share_cleanup(share);
+    return NULL;
 }
 
 static inline void cokit_curl_multi_set_long(CURLM *multi, CURLMoption option, long value) {

@@ -1,0 +1,17 @@
+import CCurl
+
+/// Cookies that several transfers share, kept by libcurl's own rules. It never leaves the network thread.
+final class CurlCookies {
+    let handle: UnsafeMutableRawPointer
+
+    init() throws(HTTPFailure) {
+        guard CurlEngine.isLibraryReady, let handle: UnsafeMutableRawPointer = cokit_curl_share_cookies() else {
+            throw HTTPFailure(CURLE_FAILED_INIT)
+        }
+        self.handle = handle
+    }
+
+    deinit {
+        curl_share_cleanup(handle)
+    }
+}
