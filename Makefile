@@ -11,7 +11,7 @@ RELEASE := .build/release
 BUILD_RELEASE := swift build $(SWIFT_FLAGS) --configuration release
 CORE_TESTS := '^CoCoreTests\.'
 
-BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev pkg-config
+BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev zlib1g-dev pkg-config
 TEST_PACKAGES := gcc g++ python3 openssl curl nghttp2-server
 
 # SwiftPM locks its build folder, and runs its own jobs in parallel.
