@@ -99,7 +99,7 @@ library:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-.build/c/%.o: Sources/CCoCore/% $(wildcard Sources/CCoCore/*/*.h)
+.build/c/%.o: Sources/CCoCore/% $(wildcard Sources/CCoCore/*/*.h Sources/CCoCore/include/*/*.h)
 	@mkdir -p $(@D)
 	@echo "$(CC) $<"
 	@$(CC) -std=gnu11 -Wall -Wextra -fPIC -pthread -D_GNU_SOURCE -DNDEBUG -ISources/CCoCore -ISources/CCoCore/include \

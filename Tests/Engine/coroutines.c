@@ -1,5 +1,6 @@
 /* Running, launching, cancelling, deadlines and promises. */
-#include "core/base.h"
+#include "base/base.h"
+#include "base/clock.h"
 #include "harness.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* Control groups' quotas, read from made-up files. */
+#include "base/cpu_count.h"
 #include "harness.h"
-#include "sched/cpu_count.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,8 +1,9 @@
 /* When the system refuses, the caller gets an error that names the cause, and the runtime goes on. */
-#include "core/base.h"
+#include "base/base.h"
+#include "base/clock.h"
 #include "harness.h"
 #include "injection.h"
-#include "sync/latch.h"
+#include "task/latch.h"
 
 #include <pthread.h>
 #include <signal.h>

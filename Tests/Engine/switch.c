@@ -1,5 +1,6 @@
 /* What a switch must keep, and what unwinders see on a coroutine's stack. */
-#include "core/thread.h"
+#include "base/thread.h"
+#include "fiber/fiber.h"
 #include "harness.h"
 
 #include <fenv.h>
@@ -24,13 +25,13 @@ static void switch_and_check(cco_fiber *from, cco_fiber *to, uint64_t pattern) {
 }
 
 static void keep_switching_back(cco_fiber *fiber) {
-    for (uint64_t round = 0;; round++) switch_and_check(fiber, &cco_this_thread()->root, ~(round << 8 | 0xff));
+    for (uint64_t round = 0;; round++) switch_and_check(fiber, cco_this_thread()->root, ~(round << 8 | 0xff));
 }
 
 TEST(every_callee_saved_register_survives_a_switch) {
     cco_thread *thread = cco_this_thread();
     cco_fiber *fiber = cco_fiber_create(thread, CCO_DEFAULT_STACK_CLASS, keep_switching_back);
-    for (uint64_t round = 0; round < 3; round++) switch_and_check(&thread->root, fiber, round << 8);
+    for (uint64_t round = 0; round < 3; round++) switch_and_check(thread->root, fiber, round << 8);
     cco_fiber_destroy(fiber, thread);
 }
 

@@ -1,4 +1,4 @@
-#include "event/timer_heap.h"
+#include "base/timer_heap.h"
 #include "harness.h"
 
 /* Few distinct times, so that ties are common; enough timers that the heap grows and shrinks. */

@@ -1,6 +1,6 @@
 /* An actor for C: a coroutine that reads a channel of messages, each with a promise for its reply. */
 #include "api/launch.h"
-#include "core/thread.h"
+#include "base/thread.h"
 
 typedef struct {
     void *message;

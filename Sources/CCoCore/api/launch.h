@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
+#include "cco_host.h"
 
 /* cco_launch, for an actor too. `ended`, which may be NULL, is called last, whether or not the body ran. */
 cco_coroutine *cco_launch_with(const char *name, cco_body body, void *argument, cco_channel *mailbox, cco_action ended);

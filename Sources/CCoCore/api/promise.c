@@ -1,5 +1,5 @@
 /* A promise for C: a latch and a result. */
-#include "sync/latch.h"
+#include "task/latch.h"
 
 struct cco_promise {
     cco_latch settled;

@@ -1,5 +1,5 @@
 /* A generator for C, whose values are pointers. */
-#include "core/thread.h"
+#include "base/thread.h"
 #include "sync/generator.h"
 
 typedef struct {

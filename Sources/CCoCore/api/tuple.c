@@ -1,5 +1,5 @@
 /* A tuple for C: values that remember their types, so that unpacking is checked. */
-#include "core/base.h"
+#include "base/base.h"
 
 #include <stdarg.h>
 

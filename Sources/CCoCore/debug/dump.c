@@ -1,9 +1,9 @@
 /* Describes live coroutines without stopping them and at no cost to them: the cancellation tree already lists them all.
  * Each is sketched while its region is locked, which keeps its stack mapped, and is written out afterwards. */
 #include "debug/dump.h"
-#include "core/coroutine.h"
 #include "debug/symbols.h"
 #include "sync/generator.h"
+#include "task/coroutine.h"
 
 enum { MOST_FRAMES = 48 };
 
@@ -50,11 +50,11 @@ __attribute__((no_sanitize("address", "thread"))) static bool sketch_one(cco_reg
     size_t frame_count = 0;
     const char *waits_on = NULL;
     cco_fiber *own = *(cco_fiber *volatile *)&coroutine->fiber;
-    if (own && cco_waiter_is_armed(&coroutine->waiter)) {
+    if (own && cco_waiter_is_armed(&coroutine->ready.waiter)) {
         atomic_thread_fence(memory_order_acquire); /* pairs with the arming, which came after the fiber was made */
-        waits_on = *(const char *volatile *)&own->waits_on;
+        waits_on = *(const char *volatile *)&coroutine->waits_on;
         if (!all->only) frame_count = cco_fiber_backtrace(own, frames, MOST_FRAMES);
-        if (!cco_waiter_is_armed(&coroutine->waiter)) waits_on = NULL;
+        if (!cco_waiter_is_armed(&coroutine->ready.waiter)) waits_on = NULL;
     }
     cco_coroutine_retain(coroutine);
     add(all, &(sketch){.coroutine = coroutine, .has_started = own, .waits_on = waits_on}, frames,

@@ -1,7 +1,7 @@
 /* Names for code addresses. dladdr knows only exported symbols, so this reads each file's own symbol table. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <stdio.h>
 

@@ -1,3 +1,4 @@
+#include "fiber/overflow.h"
 #include "fiber/swift_state.h"
 #include "fiber/switch.h"
 
@@ -49,6 +50,7 @@ CCO_INLINE void before_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to
     __sanitizer_start_switch_fiber(for_good ? NULL : &from->sanitizer_state, to->sanitizer_bottom, to->sanitizer_size);
 #elif CCO_TSAN
     from->sanitizer_state = __tsan_get_current_fiber();
+    __tsan_release(&thread->fiber); /* what the assembly does by storing it; see loop/ownership.h */
     __tsan_switch_to_fiber(to->sanitizer_state, 0);
 #endif
     (void)for_good;
@@ -112,7 +114,7 @@ cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main
     fiber->stack_pointer = registers;
     fiber->entry.waiter = NULL;
     fiber->entry.status = CCO_OK;
-    fiber->waits_on = fiber->name = NULL;
+    fiber->name = NULL;
     fiber->stack = stack;
     fiber->main = main;
     fiber->swift_context[0] = fiber->swift_context[1] = NULL;
@@ -150,4 +152,18 @@ __attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(con
         frame = *(const uintptr_t *const *)frame;
     }
     return count;
+}
+
+void cco_thread_watch_words(cco_thread *thread) {
+    static void *never_null = &never_null;
+    bool needs_care = !thread->prepared || thread->swaps_by_calls || CCO_SANITIZED;
+    for (int i = 0; i < CCO_SWIFT_WORDS; i++)
+        thread->watched_words[i] = needs_care ? &never_null : thread->swift_words[i];
+}
+
+void cco_thread_prepare_slowly(cco_thread *thread) {
+    cco_overflow_watch_thread(thread);
+    /* On a fiber, the words that the thread's own stack left behind were never saved. */
+    if (thread->fiber == thread->root) thread->prepared = cco_swift_locate_words(thread);
+    cco_thread_watch_words(thread);
 }

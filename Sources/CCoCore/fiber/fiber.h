@@ -1,25 +1,9 @@
 /* A fiber is a stack and what is needed to continue on it. Its record sits at the top of that stack. */
 #pragma once
 
-#include "core/waiter.h"
+#include "base/thread.h"
+#include "claim/waiter.h"
 #include "fiber/stack.h"
-
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-#if __has_feature(address_sanitizer) || defined(__SANITIZE_ADDRESS__)
-#define CCO_ASAN 1
-#else
-#define CCO_ASAN 0
-#endif
-#if __has_feature(thread_sanitizer) || defined(__SANITIZE_THREAD__)
-#define CCO_TSAN 1
-#else
-#define CCO_TSAN 0
-#endif
-#define CCO_SANITIZED (CCO_ASAN || CCO_TSAN)
-
-enum { CCO_SWIFT_ACCESSES, CCO_SWIFT_TASK, CCO_SWIFT_TASK_LOCALS, CCO_SWIFT_WORDS };
 
 struct cco_fiber {
     void *stack_pointer;       /* first: the assembly relies on it */
@@ -34,9 +18,10 @@ struct cco_fiber {
     cco_fiber *consumer; /* a generator's, during a step */
 
     void *swift_words[CCO_SWIFT_WORDS];
+    uint8_t pinning; /* see task/pin.h */
 
-    cco_entry entry;      /* for a wait on one source; `waiter` is NULL between waits */
-    const char *waits_on; /* on a coroutine's own fiber, even when a generator does the waiting */
+    cco_entry entry;        /* for a wait on one source; `waiter` is NULL between waits */
+    cco_region *own_region; /* a generator's outermost */
 
     cco_stack stack; /* all NULL for a thread's own */
     void (*main)(cco_fiber *fiber);

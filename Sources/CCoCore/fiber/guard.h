@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Makes `count` guards, `stride` bytes apart, fault on any access. On failure it leaves a reason. */
 bool cco_guards_install(char *first, size_t stride, unsigned count);

@@ -1,6 +1,6 @@
 /* Reports a stack overflow. Any other fault goes to the handler that was there before, such as Swift's backtracer. */
 #include "fiber/overflow.h"
-#include "core/thread.h"
+#include "fiber/fiber.h"
 
 #include <pthread.h>
 #include <signal.h>

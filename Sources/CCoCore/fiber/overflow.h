@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Sees that a fiber which overflows its stack on this thread is named before the process aborts. */
 void cco_overflow_watch_thread(cco_thread *thread);

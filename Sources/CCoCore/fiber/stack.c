@@ -5,9 +5,8 @@
  * The extra page, and a few cache lines taken off the top, keep the stacks' hot ends out of each other's cache sets.
  * Free stacks keep their pages for a moment, so that the next wave finds them warm; then they are given back. */
 #include "fiber/stack.h"
-#include "core/spin.h"
-#include "core/thread.h"
-#include "event/background.h"
+#include "base/spin.h"
+#include "base/thread.h"
 #include "fiber/guard.h"
 
 #include <malloc.h>
@@ -20,7 +19,6 @@ enum {
     LARGEST_CLASS = 40,
     MOST_WARM = 2048,    /* beyond this many free stacks, an empty slab is unmapped at once */
     WORTH_TRIMMING = 32, /* fewer warm stacks than this do not justify waking a thread */
-    TRIM_DELAY_MILLISECONDS = 200
 };
 
 typedef struct cco_slab cco_slab;
@@ -130,7 +128,7 @@ static bool trim_one_slab(uint8_t size_class) {
     return true;
 }
 
-static void trim(void) {
+void cco_stacks_trim(void) {
     cco_spin_lock(&pool_lock);
     trim_is_due = false;
     long slabs_left = warm_count; /* a bound, in case others keep freeing stacks */
@@ -142,14 +140,13 @@ static void trim(void) {
 }
 
 static void return_to_pool(cco_stack stack) {
-    static cco_chore trimming = {.work = trim};
     cco_slab *slab = stack.slab;
     uint64_t bit = UINT64_C(1) << (size_t)(stack.bottom - slab->base) / slab->stride;
     cco_spin_lock(&pool_lock);
     bool starts_trim = !trim_is_due && (warm_count >= WORTH_TRIMMING || slab->size_class > CCO_DEFAULT_STACK_CLASS);
     if (starts_trim) trim_is_due = true;
     put_back_and_unlock(slab, bit, true);
-    if (starts_trim && cco_chore_schedule(&trimming, TRIM_DELAY_MILLISECONDS * CCO_MILLISECOND) != CCO_OK) trim();
+    if (starts_trim) cco_stacks_trim_later();
 }
 
 CCO_NOINLINE static bool take_from_pool(uint8_t size_class, cco_stack *stack) {
@@ -172,8 +169,8 @@ CCO_NOINLINE static bool take_from_pool(uint8_t size_class, cco_stack *stack) {
 }
 
 bool cco_stack_acquire(cco_thread *thread, uint8_t size_class, cco_stack *stack) {
-    if (CCO_LIKELY(size_class == CCO_DEFAULT_STACK_CLASS && thread->spare_stack_count > 0)) {
-        *stack = thread->spare_stacks[--thread->spare_stack_count];
+    if (CCO_LIKELY(size_class == CCO_DEFAULT_STACK_CLASS && thread->spare_stacks->count > 0)) {
+        *stack = thread->spare_stacks->stacks[--thread->spare_stacks->count];
     } else if (!take_from_pool(size_class, stack)) {
         return false;
     }
@@ -184,15 +181,15 @@ bool cco_stack_acquire(cco_thread *thread, uint8_t size_class, cco_stack *stack)
 void cco_stack_release(cco_thread *thread, cco_stack stack) {
     cco_count_add(thread, CCO_COUNT_STACKS, -1);
     if (CCO_LIKELY(stack.slab->size_class == CCO_DEFAULT_STACK_CLASS &&
-                   thread->spare_stack_count < CCO_CACHED_STACKS)) {
-        thread->spare_stacks[thread->spare_stack_count++] = stack;
+                   thread->spare_stacks->count < CCO_CACHED_STACKS)) {
+        thread->spare_stacks->stacks[thread->spare_stacks->count++] = stack;
     } else {
         return_to_pool(stack);
     }
 }
 
 void cco_stack_flush_cache(cco_thread *thread) {
-    while (thread->spare_stack_count > 0) return_to_pool(thread->spare_stacks[--thread->spare_stack_count]);
+    while (thread->spare_stacks->count > 0) return_to_pool(thread->spare_stacks->stacks[--thread->spare_stacks->count]);
 }
 
 size_t cco_stack_size(cco_stack stack) { return (size_t)1 << stack.slab->size_class; }

@@ -6,7 +6,8 @@
  * blocks for it, and confirming with a second experiment. Its distance from the thread pointer is the same on every
  * thread. If the first is not found, runtime calls move the list instead. */
 #include "fiber/swift_state.h"
-#include "core/thread.h"
+#include "fiber/fiber.h"
+#include "host/fiber.h"
 
 #include <link.h>
 

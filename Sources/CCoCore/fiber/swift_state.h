@@ -1,7 +1,7 @@
 /* All that the engine knows of the Swift runtime, which need not be linked. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* Points the thread at its copies of the words. False if Swift is linked but has not been probed yet. */
 bool cco_swift_locate_words(cco_thread *thread);

@@ -1,7 +1,17 @@
 /* The one place that saves and restores all that belongs to a fiber rather than to a thread. */
 #pragma once
 
-#include "core/thread.h"
+#include "base/thread.h"
+#include "fiber/fiber.h"
+
+/* Sets `watched_words` from the rest of the record. */
+void cco_thread_watch_words(cco_thread *thread);
+void cco_thread_prepare_slowly(cco_thread *thread);
+
+/* Before the thread switches to a fiber. */
+CCO_INLINE void cco_thread_prepare(cco_thread *thread) {
+    if (CCO_UNLIKELY(!thread->prepared)) cco_thread_prepare_slowly(thread);
+}
 
 /* In assembly. Saves the callee-saved registers on this stack, continues on the other, makes `to` the thread's fiber
  * and makes the call that suspended `to` return `value`. */

@@ -14,7 +14,7 @@
     .globl cco_switch_stacks
     .hidden cco_switch_stacks
     .type cco_switch_stacks, %function
-cco_switch_stacks:                  /* x0: from, x1: to, x2: value, x3: running */
+cco_switch_stacks:                  /* x0: from, x1: to, x2: value, x3: thread */
     .cfi_startproc
     sub sp, sp, 176
     .cfi_adjust_cfa_offset 176
@@ -35,7 +35,9 @@ cco_switch_stacks:                  /* x0: from, x1: to, x2: value, x3: running 
     str x10, [x0]
     ldr x10, [x1]
     mov sp, x10
-    str x1, [x3]                    /* after the stores, so that an overflow in them blames the right fiber */
+    /* After the stores, so that an overflow in them blames the right fiber. A release, since it tells a thread that
+     * seizes this one's loop that the registers are saved; see loop/ownership.h. */
+    stlr x1, [x3]
 
     ldr x10, [sp]                   /* writing the control register is slow, and it rarely differs */
     cmp x9, x10

@@ -1,5 +1,6 @@
 /* Threads for work that blocks. They start on demand, take work in order, and exit when they have been idle a while. */
-#include "core/base.h"
+#include "base/base.h"
+#include "host/sched.h"
 
 #include <pthread.h>
 #include <time.h>

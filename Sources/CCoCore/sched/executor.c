@@ -1,7 +1,8 @@
 /* Schedulers that belong to someone else: a dispatch queue, or a Swift object. They have no loop and do not pin. */
+#include "base/dispatch.h"
 #include "fiber/swift_state.h"
-#include "sched/dispatch.h"
-#include "sched/scheduler.h"
+#include "host/sched.h"
+#include "task/scheduler.h"
 
 typedef struct {
     cco_scheduler scheduler;
@@ -15,11 +16,13 @@ static cco_status admit(cco_scheduler *scheduler) {
     return CCO_OK;
 }
 
+static void resume(void *coroutine) { cco_coroutine_resume(coroutine); }
+
 static void hand_over(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
     executor *self = (executor *)scheduler;
     if (at_once) return;
     if (!self->submit) {
-        cco_dispatch_submit(self->object, coroutine);
+        cco_dispatch_submit(self->object, resume, coroutine);
         return;
     }
     admit(scheduler); /* the coroutine may end, and drop the last reference, while the object is still in its call */
@@ -37,7 +40,7 @@ static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
 
 cco_scheduler *cco_executor_create(void (*submit)(void *object, cco_coroutine *coroutine), void *object,
                                    const void *identity) {
-    static const cco_scheduler_kind kind = {admit, hand_over, dismiss};
+    static const cco_scheduler_kind kind = {admit, hand_over, dismiss, NULL};
     executor *self = cco_object_create(sizeof *self);
     self->scheduler = (cco_scheduler){&kind, identity};
     atomic_init(&self->references, 1);

@@ -1,122 +1,16 @@
-#include "sched/run.h"
-#include "core/wait.h"
-#include "sched/dispatch.h"
-
-static cco_status admit(cco_scheduler *scheduler) {
-    atomic_fetch_add_explicit(&((cco_runner *)scheduler)->admissions, 1, memory_order_release); /* after `home` */
-    return CCO_OK;
-}
-
-/* Starts and wakes share one queue, which keeps them in order. */
-static void submit(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
-    coroutine->waiter.loop = &((cco_runner *)scheduler)->loop;
-    if (!at_once) cco_wake(cco_this_thread(), &coroutine->waiter);
-}
-
-static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
-    (void)loop;
-    ((cco_runner *)scheduler)->dismissals++;
-}
-
-static bool is_not_actor(cco_coroutine *coroutine, void *unused) {
-    (void)unused;
-    return !coroutine->mailbox;
-}
-
-static bool is_any(cco_coroutine *coroutine, void *unused) {
-    (void)unused;
-    return coroutine != NULL;
-}
-
-static bool lives_on(cco_coroutine *coroutine, void *scheduler) {
-    return CCO_LOAD(coroutine->home, relaxed) == scheduler;
-}
-
-/* Closes the actors among the wanted descendants and waits for them all. Returns whether there were any. */
-static bool outlast(cco_region *region, bool (*wanted)(cco_coroutine *coroutine, void *context)) {
-    cco_roster roster = cco_roster_gather(region, wanted, NULL);
-    for (size_t i = 0; i < roster.count; i++) {
-        if (roster.items[i]->mailbox) cco_channel_close(roster.items[i]->mailbox);
-    }
-    for (size_t i = 0; i < roster.count; i++) {
-        cco_latch_wait_in(&roster.items[i]->ended, &cco_root_region, "its descendants");
-    }
-    cco_roster_free(roster);
-    return roster.count > 0;
-}
-
-static cco_status run_with_descendants(cco_body body, void *context) {
-    cco_region region;
-    cco_region_enter(&region, CCO_REGION_PLAIN);
-    cco_status status = body(context);
-    bool can_wait = cco_coroutine_current() != NULL; /* not in a generator that is unwinding on release */
-    if (status != CCO_OK || !can_wait) cco_region_cancel(&region);
-    while (can_wait && (outlast(&region, is_not_actor) || outlast(&region, is_any))) continue;
-    cco_region_leave(&region);
-    return status;
-}
-
-static void run_main(void *context, cco_status status) {
-    cco_runner *runner = context;
-    runner->status = status == CCO_OK ? run_with_descendants(runner->body, runner->context) : status;
-    runner->body_has_ended = true;
-}
-
-void cco_runner_begin(cco_runner *runner, cco_site site, cco_body body, void *context) {
-    static const cco_scheduler_kind kind = {admit, submit, dismiss};
-    runner->scheduler = (cco_scheduler){&kind, runner};
-    runner->body = body;
-    runner->context = context;
-    runner->body_has_ended = false;
-    atomic_init(&runner->admissions, 0);
-    runner->dismissals = runner->cancelled_up_to = 0;
-    /* Before the mask, so that a deadline around the call reaches the body. */
-    cco_coroutine *coroutine =
-        cco_coroutine_create(&(cco_launch_options){.entry = run_main, .context = runner, .site = site}, NULL);
-    cco_mask_enter(&runner->mask);
-    cco_loop_init(&runner->loop);
-    runner->loop.scheduler = &runner->scheduler;
-    cco_loop_enter(&runner->loop);
-    cco_coroutine_start(coroutine, &runner->scheduler, CCO_START_LATER);
-}
-
-void cco_runner_cancel_residents(cco_runner *runner, bool through_shields) {
-    cco_roster roster = cco_roster_gather(&cco_root_region, lives_on, &runner->scheduler);
-    for (size_t i = 0; i < roster.count; i++) {
-        if (through_shields) {
-            cco_queue claimed = {0};
-            cco_region_mark(&roster.items[i]->region, true, &claimed);
-            cco_wake_all(&claimed);
-        } else {
-            cco_cancel(roster.items[i]);
-        }
-    }
-    cco_roster_free(roster);
-}
-
-bool cco_runner_continues(cco_runner *runner) {
-    size_t admissions = CCO_LOAD(runner->admissions, acquire);
-    if (admissions == runner->dismissals) return false;
-    /* Once, and then for any that the cancelled ones have launched. Not each round: it walks the whole tree. */
-    if (runner->body_has_ended && admissions != runner->cancelled_up_to) {
-        runner->cancelled_up_to = admissions;
-        cco_runner_cancel_residents(runner, false);
-    }
-    return true;
-}
-
-cco_status cco_runner_end(cco_runner *runner) {
-    cco_loop_leave(&runner->loop);
-    cco_loop_destroy(&runner->loop);
-    cco_mask_leave(&runner->mask);
-    return runner->status;
-}
+/* cco_run: drives a runner in real time, and keeps the main queue served meanwhile. */
+#include "base/dispatch.h"
+#include "sched/descendants.h"
+#include "sched/runner.h"
+#include "task/drive.h"
+#include "task/wait.h"
 
 cco_status cco_run_at(cco_site site, cco_body body, void *context) {
-    if (cco_coroutine_current()) {
-        cco_status status = cco_may_suspend(cco_this_thread());
+    cco_thread *thread = cco_this_thread();
+    if (thread->fiber->coroutine) {
+        cco_status status = cco_may_suspend(thread);
         if (status == CCO_OK) status = cco_checkpoint();
-        return status == CCO_OK ? run_with_descendants(body, context) : status;
+        return status == CCO_OK ? cco_call_with_descendants(body, context) : status;
     }
     cco_runner runner;
     cco_loop *loop = &runner.loop;
@@ -135,10 +29,7 @@ cco_status cco_run_at(cco_site site, cco_body body, void *context) {
         if (!loop->ready.first && !cco_loop_spin(loop)) {
             cco_loop_sleep(loop, looks ? cco_clock() + CCO_MILLISECOND : CCO_NEVER);
         }
-        for (loop->turns = CCO_TURNS; loop->turns > 0 && loop->ready.first;) {
-            loop->turns--;
-            cco_coroutine_resume(cco_coroutine_of(cco_queue_pop(&loop->ready)));
-        }
+        cco_drive(loop, thread, CCO_TURNS, cco_choose_oldest);
     }
     return cco_runner_end(&runner);
 }

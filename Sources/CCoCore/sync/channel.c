@@ -5,7 +5,7 @@
  * So a newcomer never overtakes a waiter. Only the winner of a claim moves an element, and it does so under the lock,
  * straight from or to the waiter's own slot. */
 #include "sync/channel.h"
-#include "sync/ring.h"
+#include "base/ring.h"
 
 enum { MOST_IDLE_ROOM = 4096 }; /* an unbounded channel that has drained gives a larger buffer back */
 
@@ -26,7 +26,8 @@ struct cco_channel {
     const char *receive_wait;
 };
 
-/* These two return their aftermath: were its address to escape, a wait could not be a tail call. */
+/* The next two return the work left for after the unlock by value. An out-pointer would stop the wait from being a
+ * tail call. */
 
 CCO_NOINLINE static const cco_element *displace(cco_channel *channel, void *slot) {
     cco_ring_push(&channel->buffer, &channel->element, slot);
@@ -198,9 +199,9 @@ size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders) {
     return count;
 }
 
-cco_post cco_channel_post(cco_channel *channel, cco_case_kind kind) {
-    if (kind == CCO_CASE_DRAINED) return (cco_post){&channel->lock, &channel->watchers};
-    return (cco_post){&channel->lock, kind == CCO_CASE_SEND ? &channel->senders : &channel->receivers};
+cco_sign_up_place cco_channel_place(cco_channel *channel, cco_case_kind kind) {
+    if (kind == CCO_CASE_DRAINED) return (cco_sign_up_place){&channel->lock, &channel->watchers};
+    return (cco_sign_up_place){&channel->lock, kind == CCO_CASE_SEND ? &channel->senders : &channel->receivers};
 }
 
 bool cco_channel_is_ready(cco_channel *channel, cco_case_kind kind, cco_waiter *self) {

@@ -1,7 +1,7 @@
 /* A deadline is a region that a timer cancels. */
-#include "core/region.h"
-#include "core/thread.h"
-#include "event/timers.h"
+#include "host/sync.h"
+#include "task/scope.h"
+#include "task/wait.h"
 
 typedef struct {
     cco_region region;

@@ -2,9 +2,9 @@
  * the consumer's coroutine, so when its body waits, that coroutine waits. Its region is its own: only for the length
  * of a wait does it hang under the consumer's, which keeps a step free of locks. */
 #include "sync/generator.h"
-#include "core/wait.h"
 #include "fiber/switch.h"
 #include "sync/generator_layout.h"
+#include "task/wait.h"
 
 typedef enum { UNSTARTED = 0, SUSPENDED = 2, RUNNING = 4, FINISHED = 6 } phase;
 
@@ -25,7 +25,6 @@ struct cco_generator {
     void *context;
     cco_site site;
     uint8_t stack_class;
-    bool has_regions; /* then it hangs under the root between waits */
 };
 
 #define ASSERT_AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), "see generator_layout.h")
@@ -78,7 +77,7 @@ static cco_status bind_fiber(cco_generator *generator, cco_thread *thread) {
     if (!fiber) return CCO_OUT_OF_RESOURCES;
     fiber->generator = generator;
     fiber->serial = generator->serial;
-    fiber->region = &generator->region;
+    fiber->region = fiber->own_region = &generator->region;
     fiber->site = generator->site;
     generator->fiber = fiber;
     return CCO_OK;
@@ -144,7 +143,7 @@ void cco_generator_reap(cco_generator *generator) {
     if (!generator->fiber) return;
     cco_fiber_destroy(generator->fiber, cco_this_thread());
     generator->fiber = NULL;
-    if (generator->has_regions) cco_region_dissolve(&generator->region);
+    if (generator->region.is_rooted) cco_region_dissolve(&generator->region);
 }
 
 bool cco_generator_cancel(cco_generator *generator) {
@@ -189,35 +188,6 @@ bool cco_generator_is_suspended(cco_generator *generator) { return phase_of(gene
 bool cco_generator_is_finished(cco_generator *generator) {
     phase now = phase_of(generator);
     return now == FINISHED || (now != RUNNING && cco_generator_is_cancelled(generator));
-}
-
-/* Innermost first, so that a cancelled consumer further out reaches all of them. */
-void cco_generators_tie(cco_fiber *fiber) {
-    for (cco_generator *generator; (generator = fiber->generator); fiber = fiber->consumer) {
-        if (generator->has_regions) cco_region_detach(&generator->region);
-        cco_region_attach(&generator->region, fiber->consumer->region);
-    }
-}
-
-void cco_generators_untie(cco_fiber *fiber) {
-    for (cco_generator *generator; (generator = fiber->generator); fiber = fiber->consumer) {
-        cco_region_detach(&generator->region);
-        if (generator->has_regions) cco_region_attach(&generator->region, &cco_root_region);
-    }
-}
-
-void cco_generator_join_tree(cco_generator *generator) {
-    if (!generator->has_regions) cco_region_attach(&generator->region, &cco_root_region);
-    generator->has_regions = true;
-}
-
-/* A generator is no coroutine, so what its body launches belongs to the consumer, unless a region of the body's own
- * is in between. */
-cco_region *cco_region_for_children(cco_fiber *fiber) {
-    while (CCO_UNLIKELY(fiber->generator) && fiber->region == &fiber->generator->region) {
-        fiber = fiber->consumer;
-    }
-    return fiber->region;
 }
 
 cco_fiber *cco_generator_fiber(cco_region *region) { return CCO_CONTAINER(region, cco_generator, region)->fiber; }

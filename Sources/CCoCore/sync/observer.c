@@ -40,18 +40,18 @@ void cco_observer_start(cco_observer *observer, cco_case what, cco_completion do
     atomic_fetch_add_explicit(&observer->references, 1, memory_order_relaxed);
 
     cco_thread *thread = cco_this_thread();
-    cco_post post = cco_case_post(&what);
+    cco_sign_up_place place = cco_case_place(&what);
     cco_aftermath after = {0};
-    cco_lock_acquire(post.lock, thread);
+    cco_lock_acquire(place.lock, thread);
     cco_status status = cco_region_is_cancelled(&observer->region) ? CCO_CANCELLED : cco_case_attempt(&what, &after);
     if (status == CCO_WOULD_WAIT) {
-        cco_waitlist_add(post.list, post.lock, &observer->entry, &observer->waiter, what.slot);
+        cco_waitlist_add(place.list, place.lock, &observer->entry, &observer->waiter, what.slot);
         cco_waiter_arm(&observer->waiter, &observer->region);
-        cco_lock_release(post.lock, thread);
+        cco_lock_release(place.lock, thread);
         if (cco_region_is_cancelled(&observer->region)) cco_observer_cancel(observer); /* it came before the arming */
         return;
     }
-    cco_lock_release(post.lock, thread);
+    cco_lock_release(place.lock, thread);
     cco_aftermath_run(&after, thread, what.slot);
     observer->entry.status = status;
     cco_call_outside(call_back, observer);

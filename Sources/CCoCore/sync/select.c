@@ -1,7 +1,7 @@
 /* Select holds one lock at a time. It first tries the cases in random order. If none can go, it signs up with each.
  * Should one turn out ready meanwhile, it cannot simply do it, since another source may be claiming it at that moment;
  * so it claims itself, withdraws, and tries again. */
-#include "event/timers.h"
+#include "loop/timers.h"
 #include "sync/source.h"
 
 enum { CASES_ON_STACK = 8 };
@@ -49,7 +49,7 @@ CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
         order[left - 1] = index;
 
         const cco_case *what = &select->cases[index];
-        cco_lock *lock = cco_case_post(what).lock;
+        cco_lock *lock = cco_case_place(what).lock;
         cco_aftermath after = {0};
         cco_lock_acquire(lock, thread);
         cco_status status = cco_case_attempt(what, &after);
@@ -66,11 +66,11 @@ CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
 static size_t sign_up(selection *select, cco_thread *thread, cco_waiter *waiter) {
     for (size_t i = 0; i < select->source_count; i++) {
         const cco_case *what = &select->cases[select->order[i]];
-        cco_post post = cco_case_post(what);
-        cco_lock_acquire(post.lock, thread);
+        cco_sign_up_place place = cco_case_place(what);
+        cco_lock_acquire(place.lock, thread);
         bool ready = cco_case_is_ready(what, waiter);
-        if (!ready) cco_waitlist_add(post.list, post.lock, &select->entries[i], waiter, what->slot);
-        cco_lock_release(post.lock, thread);
+        if (!ready) cco_waitlist_add(place.list, place.lock, &select->entries[i], waiter, what->slot);
+        cco_lock_release(place.lock, thread);
         if (ready) return i;
     }
     return select->source_count;
@@ -79,9 +79,8 @@ static size_t sign_up(selection *select, cco_thread *thread, cco_waiter *waiter)
 /* CCO_WOULD_WAIT means that a case became ready, and the tries should be repeated. */
 static cco_status wait_for_one(selection *select, int64_t due, size_t *chosen) {
     cco_thread *thread = cco_this_thread();
-    cco_waiter *waiter = &thread->fiber->coroutine->waiter;
     cco_region *region = thread->fiber->region;
-    cco_waiter_arm(waiter, region);
+    cco_waiter *waiter = cco_wait_arm(thread, region);
     size_t signed_up = sign_up(select, thread, waiter);
 
     cco_status status = signed_up < select->source_count ? CCO_WOULD_WAIT : CCO_OK;
@@ -96,6 +95,8 @@ static cco_status wait_for_one(selection *select, int64_t due, size_t *chosen) {
         cco_park(thread, region, select->source_count ? "a select" : "a delay");
         thread = cco_this_thread();
         status = CCO_CANCELLED;
+    } else {
+        cco_wait_give_up(thread);
     }
 
     if (timed) cco_timer_stop(&select->timer, thread);

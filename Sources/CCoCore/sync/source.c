@@ -1,10 +1,10 @@
 #include "sync/source.h"
 #include "sync/channel.h"
 
-cco_post cco_case_post(const cco_case *what) {
-    if (what->kind != CCO_CASE_LATCH) return cco_channel_post(what->source, what->kind);
+cco_sign_up_place cco_case_place(const cco_case *what) {
+    if (what->kind != CCO_CASE_LATCH) return cco_channel_place(what->source, what->kind);
     cco_latch *latch = what->source;
-    return (cco_post){&latch->lock, &latch->waiters};
+    return (cco_sign_up_place){&latch->lock, &latch->waiters};
 }
 
 bool cco_case_is_ready(const cco_case *what, cco_waiter *self) {

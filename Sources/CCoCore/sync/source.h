@@ -1,12 +1,14 @@
 /* What a select and an observer need of a source: the same steps as a plain wait, one at a time. */
 #pragma once
 
-#include "core/wait.h"
+#include "host/sync.h"
+#include "task/wait.h"
 
+/* Where a waiter signs up: a source's list, and the lock that guards it. */
 typedef struct {
     cco_lock *lock;
     cco_waitlist *list;
-} cco_post;
+} cco_sign_up_place;
 
 /* What is left to do once the source is unlocked. */
 typedef struct {
@@ -15,7 +17,7 @@ typedef struct {
 } cco_aftermath;
 
 /* Where the waiters for a channel's or latch's case sign up. */
-cco_post cco_case_post(const cco_case *what);
+cco_sign_up_place cco_case_place(const cco_case *what);
 /* With that lock held: whether an attempt could succeed without `self` as its partner. */
 bool cco_case_is_ready(const cco_case *what, cco_waiter *self);
 /* With that lock held: does the case's work, or returns CCO_WOULD_WAIT. */

@@ -1,0 +1,76 @@
+#include "base/base.h"
+#include "base/thread.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { THREAD_STACK_SIZE = 8 << 20 };
+
+void cco_die(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("CoKit: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    abort();
+}
+
+void *cco_checked(void *allocation) {
+    if (CCO_UNLIKELY(!allocation)) cco_die("out of memory");
+    return allocation;
+}
+
+void *cco_allocate_zeroed(size_t size, size_t alignment) {
+    size_t rounded = (size + alignment - 1) & ~(alignment - 1);
+    return memset(cco_checked(aligned_alloc(alignment, rounded)), 0, rounded);
+}
+
+cco_status cco_refuse(cco_status status, const char *reason) {
+    cco_this_thread()->reason = reason;
+    return status;
+}
+
+const char *cco_take_reason(void) {
+    cco_thread *thread = cco_this_thread();
+    const char *reason = thread->reason;
+    thread->reason = NULL;
+    return reason;
+}
+
+const char *cco_status_name(cco_status status) {
+    switch (status) {
+    case CCO_OK: return "ok";
+    case CCO_CANCELLED: return "cancelled";
+    case CCO_TIMED_OUT: return "timed out";
+    case CCO_CLOSED: return "closed";
+    case CCO_WOULD_WAIT: return "would wait";
+    case CCO_ABANDONED: return "abandoned";
+    case CCO_OUTSIDE_COROUTINE: return "outside a coroutine";
+    case CCO_TYPE_MISMATCH: return "type mismatch";
+    case CCO_DEADLOCK: return "deadlock";
+    case CCO_OUT_OF_RESOURCES: return "out of resources";
+    case CCO_MISUSE: return "misuse";
+    case CCO_FAILED: return "failed";
+    }
+    return "unknown status";
+}
+
+bool cco_fallback_forced(const char *name) {
+    const char *forced = secure_getenv("COKIT_FALLBACKS");
+    return forced && strstr(forced, name);
+}
+
+cco_status cco_spawn_thread(const char *name, void *(*main)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+    pthread_t thread;
+    int failure = pthread_create(&thread, &attributes, main, argument);
+    pthread_attr_destroy(&attributes);
+    if (failure) return cco_refuse(CCO_OUT_OF_RESOURCES, "a thread could not be started; see ulimit -u and ulimit -v");
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+    return CCO_OK;
+}

@@ -1,0 +1,39 @@
+/* The one place where the engine's work can be observed, by a tracer for instance.
+ *
+ * The fastest ways to wait and to wake report nothing, so that they need no test. Instead each thread stops using them
+ * at its loop's next round once there is an observer; see cco_thread.fast_loop. */
+#pragma once
+
+#include "base/base.h"
+
+typedef enum {
+    /* The subject is a cco_coroutine. */
+    CCO_EVENT_LAUNCH, /* created, and not yet handed to its scheduler */
+    CCO_EVENT_RUN,    /* about to be switched to; one of the next four follows on the same thread */
+    CCO_EVENT_PARK,
+    CCO_EVENT_YIELD,
+    CCO_EVENT_MOVE, /* to another scheduler */
+    CCO_EVENT_END,
+    CCO_EVENT_WAKE, /* on the waker's thread, possibly before the subject's own thread has reported its park */
+    /* The subject is a cco_job. */
+    CCO_EVENT_JOB_SUBMIT,
+    CCO_EVENT_JOB_RUN,
+    CCO_EVENT_JOB_END
+} cco_event;
+
+/* Called on the thread where the event happens. The subject is valid for the length of the call. It must not suspend,
+ * wake or launch. Runs nest when one coroutine starts another at once. */
+typedef void (*cco_event_observer)(cco_thread *thread, cco_event event, void *subject);
+
+extern __attribute__((visibility("hidden"))) _Atomic(cco_event_observer) cco_observer_of_events;
+
+/* NULL for none. A call to the earlier observer may still be under way on another thread. */
+void cco_events_observe(cco_event_observer observer);
+
+CCO_INLINE bool cco_events_are_observed(void) { return CCO_UNLIKELY(CCO_LOAD(cco_observer_of_events, relaxed)); }
+
+void cco_event_deliver(cco_thread *thread, cco_event event, void *subject);
+
+CCO_INLINE void cco_event_report(cco_thread *thread, cco_event event, void *subject) {
+    if (cco_events_are_observed()) cco_event_deliver(thread, event, subject);
+}

@@ -1,0 +1,32 @@
+#include "base/lock.h"
+#include "base/barrier.h"
+
+enum {
+    /* A revocation costs about as much as this many atomic locks. Fewer, and shared channels pay for it often; more,
+     * and short-lived ones never gain. Each revocation doubles it. */
+    STREAK_FOR_BIAS = 256,
+    MOST_DOUBLINGS = 12,
+    /* A thread that finds the lock taken stays away this long, about a microsecond, so that the holder gets through a
+     * batch with the cache line to itself. Measured on the fanin workload. */
+    FIRST_BACK_OFF = 4
+};
+
+static void revoke_bias(cco_lock *lock, cco_thread *owner) {
+    CCO_STORE(lock->bias, NULL, seq_cst);
+    cco_heavy_fence();
+    for (unsigned attempt = 0; CCO_LOAD(owner->holding, acquire) == lock; attempt++) cco_back_off(attempt);
+    if (lock->revocations < MOST_DOUBLINGS) lock->revocations++;
+}
+
+void cco_lock_unbiased(cco_lock *lock, cco_thread *thread) {
+    for (unsigned attempt = FIRST_BACK_OFF; CCO_UNLIKELY(!cco_spin_try(&lock->spin)); attempt++) cco_back_off(attempt);
+    cco_thread *owner = CCO_LOAD(lock->bias, relaxed);
+    if (CCO_UNLIKELY(owner)) revoke_bias(lock, owner);
+    if (lock->last_holder != thread->number) {
+        lock->last_holder = thread->number;
+        lock->streak = 0;
+    } else if (++lock->streak >= (uint32_t)STREAK_FOR_BIAS << lock->revocations && cco_has_membarrier) {
+        lock->streak = 0;
+        CCO_STORE(lock->bias, thread, relaxed);
+    }
+}

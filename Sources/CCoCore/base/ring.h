@@ -1,0 +1,41 @@
+/* A channel's buffer: a queue of elements that grows as needed, so a large capacity costs nothing until it is used. */
+#pragma once
+
+#include "base/base.h"
+
+typedef struct {
+    char *storage;
+    size_t room; /* 0 or a power of two */
+    size_t head;
+    size_t count;
+} cco_ring;
+
+CCO_INLINE void cco_element_move(const cco_element *element, void *to, void *from) {
+    if (CCO_UNLIKELY(element->move)) {
+        element->move(element->type, to, from);
+    } else if (CCO_LIKELY(element->size == sizeof(void *))) {
+        memcpy(to, from, sizeof(void *));
+    } else if (element->size) {
+        memcpy(to, from, element->size);
+    }
+}
+
+CCO_INLINE void *cco_ring_at(const cco_ring *ring, const cco_element *element, size_t index) {
+    return ring->storage + ((ring->head + index) & (ring->room - 1)) * element->size;
+}
+
+void cco_ring_grow(cco_ring *ring, const cco_element *element);
+/* Destroys the elements and frees the storage. */
+void cco_ring_clear(cco_ring *ring, const cco_element *element);
+
+CCO_INLINE void cco_ring_push(cco_ring *ring, const cco_element *element, void *from) {
+    if (CCO_UNLIKELY(ring->count == ring->room)) cco_ring_grow(ring, element);
+    cco_element_move(element, cco_ring_at(ring, element, ring->count++), from);
+}
+
+CCO_INLINE void cco_ring_pop(cco_ring *ring, const cco_element *element, void *to) {
+    void *oldest = cco_ring_at(ring, element, 0);
+    ring->head++;
+    ring->count--;
+    cco_element_move(element, to, oldest);
+}

@@ -1,0 +1,50 @@
+#include "base/thread.h"
+#include "base/spin.h"
+
+__attribute__((used)) _Thread_local cco_thread *cco_thread_record;
+
+static cco_spin records_lock;
+static cco_thread *all_records;    /* records_lock */
+static cco_thread *unused_records; /* records_lock */
+
+cco_thread *cco_thread_record_take(size_t size) {
+    cco_spin_lock(&records_lock);
+    cco_thread *thread = unused_records;
+    if (thread) {
+        unused_records = thread->next_unused;
+    } else {
+        thread = cco_allocate_zeroed(size, CCO_CACHE_LINE);
+        thread->number = all_records ? all_records->number + 1 : 1;
+        thread->next = all_records;
+        all_records = thread;
+    }
+    cco_spin_unlock(&records_lock);
+    return thread;
+}
+
+void cco_thread_record_retire(cco_thread *thread) {
+    cco_spin_lock(&records_lock);
+    thread->next_unused = unused_records;
+    unused_records = thread;
+    cco_spin_unlock(&records_lock);
+}
+
+long cco_census(cco_count kind) {
+    long total = 0;
+    cco_spin_lock(&records_lock);
+    for (cco_thread *thread = all_records; thread; thread = thread->next) {
+        total += CCO_LOAD(thread->census[kind], relaxed);
+    }
+    cco_spin_unlock(&records_lock);
+    return total;
+}
+
+void *cco_object_create(size_t size) {
+    cco_count_add(cco_this_thread(), CCO_COUNT_OBJECTS, 1);
+    return cco_checked(calloc(1, size));
+}
+
+void cco_object_free(void *object) {
+    cco_count_add(cco_this_thread(), CCO_COUNT_OBJECTS, -1);
+    free(object);
+}

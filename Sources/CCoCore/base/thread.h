@@ -1,0 +1,106 @@
+/* The engine's state for one thread. Records are reused but never freed, since a lock may still be biased to one. */
+#pragma once
+
+#include "base/spares.h"
+
+enum { CCO_SWIFT_ACCESSES, CCO_SWIFT_TASK, CCO_SWIFT_TASK_LOCALS, CCO_SWIFT_WORDS };
+
+/* Unlike NULL, it is never a waiter's loop, so one comparison decides whether a fast path applies. */
+#define CCO_NO_FAST_LOOP ((cco_loop *)1)
+
+typedef struct cco_deferred cco_deferred;
+
+/* How deeply cco_call_outside is nested, and the calls that it has put off. */
+typedef struct {
+    unsigned depth;
+    cco_deferred *first;
+    cco_deferred *last;
+} cco_callbacks;
+
+struct cco_thread {
+    cco_fiber *fiber; /* running now; first, since the assembly sets it */
+    int32_t budget;   /* calls left before the running coroutine must yield */
+    uint16_t number;
+    bool is_ahead; /* its last wait was for room in a long buffer, so nobody needs it back at once */
+    _Atomic(struct cco_lock *) holding; /* see lock.h */
+    /* `loop`, as long as no other thread can take that and no event is observed. Otherwise CCO_NO_FAST_LOOP. */
+    cco_loop *fast_loop;
+    /* `swift_words`; or, if every switch needs care, words that are never NULL. */
+    void **watched_words[CCO_SWIFT_WORDS];
+    int64_t coarse_now;               /* the time when it last looked, with which it dates waits */
+    cco_loop *loop;                   /* the innermost that this thread is driving, or has lost while it drove */
+    _Atomic(cco_fiber *) loop_holder; /* see loop/ownership.h */
+    uint64_t random;
+    void **swift_words[CCO_SWIFT_WORDS];
+    bool prepared;
+    bool swaps_by_calls;
+
+    cco_spares spare_coroutines;
+    cco_spares spare_jobs;
+    struct cco_stack_cache *spare_stacks;
+    _Atomic long census[CCO_COUNT_KINDS]; /* created here minus destroyed here */
+
+    cco_coroutine *resubmitting; /* see resume.c */
+    unsigned resume_depth;
+    void *queue_at_resume;
+    cco_callbacks callbacks;
+    const char *reason;
+    bool watched; /* for overflow */
+    void *signal_stack;
+    void *unswapped_word; /* stands in for a word that Swift does not have */
+    cco_fiber *switched_from;
+
+    unsigned pins;          /* coroutines that must come back to this thread; see task/pin.h */
+    cco_loop *pinned_inbox; /* where they are sent once it has lost its loop */
+
+    cco_fiber *root;         /* the thread's own stack */
+    cco_thread *next;        /* among all records */
+    cco_thread *next_unused; /* among those whose thread has exited */
+};
+
+extern __attribute__((tls_model("initial-exec"), visibility("hidden"))) _Thread_local cco_thread *cco_thread_record;
+
+/* Volatile, because a compiler would keep a thread-local's address across a switch that changes the thread. */
+CCO_INLINE cco_thread *cco_thread_if_attached(void) {
+    cco_thread *thread;
+#if defined(__x86_64__)
+    __asm__ volatile("movq cco_thread_record@gottpoff(%%rip), %0\n\tmovq %%fs:(%0), %0" : "=r"(thread) : : "memory");
+#else
+    uintptr_t base;
+    __asm__ volatile("mrs %1, tpidr_el0\n\tadrp %0, :gottprel:cco_thread_record\n\t"
+                     "ldr %0, [%0, #:gottprel_lo12:cco_thread_record]\n\tldr %0, [%1, %0]"
+                     : "=&r"(thread), "=&r"(base)
+                     :
+                     : "memory");
+#endif
+    return thread;
+}
+
+/* A hook, in task/attach.c, since a record holds parts of several layers. */
+__attribute__((returns_nonnull)) cco_thread *cco_thread_attach(void);
+
+/* For that hook: a zeroed record of `size` bytes that starts with a cco_thread, or one whose thread has exited. */
+__attribute__((returns_nonnull)) cco_thread *cco_thread_record_take(size_t size);
+void cco_thread_record_retire(cco_thread *thread);
+
+/* Stale after anything that can suspend. */
+CCO_INLINE cco_thread *cco_this_thread(void) {
+    cco_thread *thread = cco_thread_if_attached();
+    return CCO_LIKELY(thread) ? thread : cco_thread_attach();
+}
+
+CCO_INLINE void cco_count_add(cco_thread *thread, cco_count kind, long amount) {
+    CCO_BUMP(thread->census[kind], amount);
+}
+
+/* A number below `bound`, by SplitMix64. */
+CCO_INLINE size_t cco_random_below(cco_thread *thread, size_t bound) {
+    uint64_t bits = thread->random += UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return (size_t)(((bits >> 32) * bound) >> 32);
+}
+
+/* A zeroed engine object, counted in the census. */
+__attribute__((returns_nonnull)) void *cco_object_create(size_t size);
+void cco_object_free(void *object);

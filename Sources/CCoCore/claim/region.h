@@ -1,0 +1,59 @@
+/* Cancellation. Coroutines, generators, deadlines, shields and groups are regions in one tree. Cancelling a region
+ * marks it and all below it, short of any shield, so asking "am I cancelled?" is one load.
+ *
+ * A region's lock guards its list of children. `parent` changes only under the region's lock and its parent's.
+ * Locks are taken downwards; going up, a thread tries the parent's and lets go of its own if that fails. */
+#pragma once
+
+#include "base/spin.h"
+#include "claim/waiter.h"
+
+typedef enum {
+    CCO_REGION_PLAIN,
+    CCO_REGION_COROUTINE,
+    CCO_REGION_GENERATOR,
+    CCO_REGION_SHIELD,
+    CCO_REGION_ORPHANAGE /* holds the children of a region that has ended; see cco_region_dissolve */
+} cco_region_kind;
+
+struct cco_region {
+    _Atomic bool cancelled;
+    cco_spin lock;
+    uint8_t kind;
+    bool cut_short; /* the owner's; see cco_note_cut_short */
+    bool is_rooted; /* a generator's: between waits it hangs under the root, so that its descendants can be found */
+    bool is_ending; /* an orphanage's, under `lock`: some thread has taken on dissolving it */
+    cco_region *parent;
+    TAILQ_ENTRY(cco_region) sibling;
+    TAILQ_HEAD(, cco_region) children;
+    cco_waiter *waiter; /* `lock`; who may be waiting in it */
+};
+
+/* The parent of all that has no other. It is never cancelled. */
+extern cco_region cco_root_region;
+
+CCO_INLINE void cco_region_init(cco_region *region, cco_region_kind kind, cco_waiter *waiter) {
+    atomic_init(&region->cancelled, false);
+    atomic_init(&region->lock, false);
+    region->kind = kind;
+    region->cut_short = region->is_rooted = region->is_ending = false;
+    region->parent = NULL;
+    TAILQ_INIT(&region->children);
+    region->waiter = waiter;
+}
+
+CCO_INLINE bool cco_region_is_cancelled(cco_region *region) { return CCO_LOAD(region->cancelled, seq_cst); }
+
+/* Under a cancelled parent it is cancelled, unless it is a shield. */
+void cco_region_attach(cco_region *region, cco_region *parent);
+/* Takes it out of the tree together with its children. */
+void cco_region_detach(cco_region *region);
+/* Takes it out of the tree. Its children stay below its parent as they are, cancelled or not. */
+void cco_region_dissolve(cco_region *region);
+
+/* Visits `top` and, wherever `visit` returns true, the regions below. Each is locked during its visit. */
+void cco_region_walk(cco_region *top, bool (*visit)(cco_region *region, void *context), void *context);
+
+/* Cancels, and leaves it to the caller to wake `claimed`. */
+void cco_region_mark(cco_region *region, bool through_shields, cco_queue *claimed);
+void cco_region_cancel(cco_region *region);

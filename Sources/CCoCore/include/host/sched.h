@@ -1,0 +1,50 @@
+/* Launching, and the schedulers. */
+#pragma once
+
+#include "base.h"
+
+CCO_HOST_BEGIN
+
+typedef struct {
+    cco_completion entry;
+    void *context;
+    void *CCO_NULLABLE handle; /* a retained Swift object, released when the coroutine ends */
+    cco_site site;
+    size_t stack_size;                 /* 0 for the default */
+    cco_group *CCO_NULLABLE group;     /* its parent; the caller has joined it with cco_group_admit */
+    cco_channel *CCO_NULLABLE mailbox; /* makes it an actor */
+    bool detached;                     /* it has no parent */
+} cco_launch_options;
+
+typedef enum {
+    CCO_START_LATER,
+    CCO_START_AT_ONCE,    /* if the caller is on that scheduler */
+    CCO_START_UNSIMULATED /* on the given scheduler even inside a simulation */
+} cco_start;
+
+/* It must be started. It holds a reference until it ends; with a handle there is another, for the caller. */
+cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const char *CCO_NULLABLE name);
+void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *CCO_NULLABLE scheduler, cco_start start);
+
+/* `submit` must see that cco_coroutine_resume is called. `object` is a retained Swift object that this takes over. */
+cco_scheduler *cco_executor_create(void (*CCO_NULLABLE submit)(void *object, cco_coroutine *coroutine), void *object,
+                                   const void *identity);
+cco_scheduler *cco_executor_for_queue(void *dispatch_queue);
+void cco_executor_release(cco_scheduler *scheduler);
+cco_scheduler *cco_pool_create(size_t threads);
+/* Its threads exit after its last coroutine. */
+void cco_pool_release(cco_scheduler *scheduler);
+cco_scheduler *cco_pool_shared(void);
+/* The calling coroutine's, valid while it stays there. */
+cco_scheduler *CCO_NULLABLE cco_scheduler_current(void);
+
+/* Takes the calling coroutine to `scheduler`, and back to where it was. */
+cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler);
+void cco_visit_leave(cco_frame *frame);
+
+/* cco_run, with a launch site. */
+cco_status cco_run_at(cco_site site, cco_body body, void *context);
+/* Runs `work` on a bounded set of threads that may block. */
+cco_status cco_blocking_submit(cco_action work, void *context);
+
+CCO_HOST_END

@@ -1,0 +1,17 @@
+/* The simulator. */
+#pragma once
+
+#include "base.h"
+
+CCO_HOST_BEGIN
+
+/* After CCO_DEADLOCK, `*report` says who waited on what. Free it. */
+cco_status cco_simulate(uint64_t seed, cco_site site, cco_body body, void *context,
+                        char *CCO_NULLABLE *CCO_NONNULL report);
+/* The virtual time in nanoseconds, or -1 outside a simulation. */
+int64_t cco_simulated_time(void);
+/* Stops this thread's virtual time until the result is let go. NULL outside a simulation. */
+void *CCO_NULLABLE cco_simulation_hold(void);
+void cco_simulation_let_go(void *hold);
+
+CCO_HOST_END

@@ -1,0 +1,134 @@
+/* What a coroutine can wait for. */
+#pragma once
+
+#include "base.h"
+
+CCO_HOST_BEGIN
+
+/* ---- Deadlines and groups ---- */
+
+cco_status cco_deadline_enter(cco_frame *frame, int64_t nanoseconds);
+/* Turns how the body ended (CCO_OK, CCO_CANCELLED or another failure) into how the timeout does. */
+cco_status cco_deadline_leave(cco_frame *frame, cco_status body);
+
+/* `limit` is 0 for none. The caller's code runs inside the group until cco_group_leave. */
+cco_group *cco_group_enter(size_t limit);
+/* Suspends for a place, which the coroutine then created in the group gives back. */
+cco_status cco_group_admit(cco_group *group);
+void cco_group_cancel(cco_group *group);
+/* Waits for every member, even if cancelled. CCO_CANCELLED if the code around the group is.
+ * In a generator that is unwinding on release it cannot wait, and leaves the cancelled members to end alone. */
+cco_status cco_group_leave(cco_group *group);
+void cco_group_release(cco_group *group);
+
+/* ---- Sources ---- */
+
+/* A send that returns CCO_OK has moved the element out of the caller's slot. */
+cco_channel *cco_channel_create_typed(const cco_element *element, size_t capacity, bool keeps_latest);
+/* Static strings that say, in a dump, what its senders and receivers wait on. Set them before it is shared. */
+void cco_channel_name_waits(cco_channel *channel, const char *send, const char *receive);
+/* Closes it and destroys what it buffers. */
+void cco_channel_cancel(cco_channel *channel);
+bool cco_channel_is_closed(cco_channel *channel);
+size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders);
+
+typedef enum {
+    CCO_CASE_RECEIVE,
+    CCO_CASE_SEND,
+    CCO_CASE_DRAINED, /* the channel is closed and empty */
+    CCO_CASE_LATCH,
+    CCO_CASE_AFTER,
+    CCO_CASE_OTHERWISE
+} cco_case_kind;
+
+typedef struct {
+    cco_case_kind kind;
+    void *CCO_NULLABLE source;
+    void *CCO_NULLABLE slot;
+    int64_t nanoseconds;
+} cco_case;
+
+/* Does exactly one case and returns its status; or does none, and sets `*chosen` to `count`. */
+cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen);
+
+/* A waiter that is no coroutine. `done` is called through cco_call_outside, possibly before start returns.
+ * The case's source and slot must last until then. Cancelling may come before the start. */
+cco_observer *cco_observer_create(void);
+void cco_observer_start(cco_observer *observer, cco_case what, cco_completion done, void *context);
+void cco_observer_cancel(cco_observer *observer);
+void cco_observer_release(cco_observer *observer);
+
+/* ---- Generators ---- */
+
+/* `entry` is called only if a value is asked for. */
+cco_generator *cco_generator_create(cco_completion entry, void *context, size_t stack_size, cco_site site);
+/* Names it for cco_generator_yield; never reused. */
+uint64_t cco_generator_serial(cco_generator *generator);
+/* The address that the body yielded, valid until the next step; or a status, which is below CCO_FIRST_ADDRESS.
+ * After CCO_CLOSED call cco_generator_reap. */
+uintptr_t cco_generator_step(cco_generator *generator);
+enum { CCO_FIRST_ADDRESS = 64 };
+void cco_generator_reap(cco_generator *generator);
+cco_status cco_generator_yield(uint64_t serial, const void *value);
+/* The same two, entered by a jump; see sync/generator_x86_64.S. They come back by one, so a call would leave an entry
+ * on the processor's return stack for each value, and a body that recurses would then mispredict every return. */
+#if defined(__x86_64__) && !defined(__AVX512F__) && !defined(__APX_F__)
+#define CCO_JUMP_TO(function, first, second)                                                                           \
+    __extension__({                                                                                                    \
+        uintptr_t result, rdi = (uintptr_t)(first), rsi = (uintptr_t)(second);                                         \
+        __asm__ volatile("leaq -192(%%rsp), %%rsp; leaq 1f(%%rip), %%rcx; jmp " function "@PLT;"                       \
+                         "1: leaq 128(%%rsp), %%rsp"                                                                   \
+                         : "=a"(result), "+D"(rdi), "+S"(rsi)                                                          \
+                         :                                                                                             \
+                         : "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1",  \
+                           "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",  \
+                           "xmm13", "xmm14", "xmm15", "cc", "memory");                                                 \
+        result;                                                                                                        \
+    })
+static inline uintptr_t cco_generator_jump_in(cco_generator *generator) {
+    return CCO_JUMP_TO("cco_generator_step_lightly", generator, 0);
+}
+static inline cco_status cco_generator_jump_out(uint64_t serial, const void *value) {
+    return (cco_status)CCO_JUMP_TO("cco_generator_yield_lightly", serial, value);
+}
+#else
+static inline uintptr_t cco_generator_jump_in(cco_generator *generator) { return cco_generator_step(generator); }
+static inline cco_status cco_generator_jump_out(uint64_t serial, const void *value) {
+    return cco_generator_yield(serial, value);
+}
+#endif
+
+/* The context of the generator whose body is calling. */
+void *CCO_NULLABLE cco_generator_current(void);
+/* Returns whether the caller may unwind it now: it is not running, and was last run by this thread or coroutine. */
+bool cco_generator_cancel(cco_generator *generator);
+/* Runs a cancelled body to its end, with no coroutine around it. */
+void cco_generator_unwind(cco_generator *generator);
+bool cco_generator_is_cancelled(cco_generator *generator);
+/* At a yield, so that it has something to unwind. */
+bool cco_generator_is_suspended(cco_generator *generator);
+bool cco_generator_is_finished(cco_generator *generator);
+void cco_generator_free(cco_generator *generator);
+
+/* ---- Descriptors ---- */
+
+cco_status cco_wait_descriptor(int number, cco_direction direction);
+
+/* A non-blocking descriptor that the engine owns, watches by edges, and closes. */
+typedef struct {
+    cco_descriptor *record;
+    uint32_t generation;
+} cco_owned;
+
+cco_owned cco_owned_adopt(int number);
+/* Keeps the number open until cco_owned_end. */
+cco_status cco_owned_use(cco_owned owned);
+/* The same for one attempt at I/O, after waiting for an edge if the last attempt drained that direction.
+ * `*edge` carries the state between the attempts of one call: start it at 0. */
+cco_status cco_owned_attempt(cco_owned owned, cco_direction direction, uint64_t *edge);
+void cco_owned_end(cco_owned owned);
+/* The attempt made at `edge` left nothing more to read or no more room. */
+void cco_owned_mark_drained(cco_owned owned, cco_direction direction, uint64_t edge);
+void cco_owned_close(cco_owned owned);
+
+CCO_HOST_END

@@ -1,0 +1,224 @@
+/* Going to sleep and posting both happen under the loop's lock, so no wake is lost: either the sleeper sees the news,
+ * or the poster sees how it sleeps and rings. A loop sleeps on a futex until someone waits for a descriptor, so that
+ * a program with none left can still run coroutines and timers. */
+#include "loop/loop.h"
+#include "base/cpu_count.h"
+#include "loop/descriptors.h"
+#include "loop/ownership.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { AWAKE, ON_FUTEX, ON_EPOLL };
+enum { EVENT_BATCH = 128 };
+
+/* Events that belong to no descriptor record: no descriptor has a negative number. */
+#define DOORBELL UINT64_MAX
+#define GUEST (UINT64_MAX - 1)
+
+/* About what sleeping and being woken cost together, so that spinning at most doubles the price of a wait. */
+#define SPIN_TIME (30 * CCO_MICROSECOND)
+/* A sender that is woken for each free place in a full buffer moves its cache lines back and forth for every element.
+ * Staying away this long lets it refill in batches. Measured on the select workload. */
+#define HEAD_START (3 * CCO_MICROSECOND)
+/* How often a busy loop looks at its descriptors, which takes a system call. Guessed. */
+#define POLL_INTERVAL (200 * CCO_MICROSECOND)
+
+static void announce(cco_loop *loop, cco_waiter *waiter) {
+    cco_spin_lock(&loop->lock);
+    if (waiter) cco_queue_push(&loop->inbox, waiter);
+    CCO_STORE(loop->has_news, true, relaxed);
+    uint32_t asleep = CCO_LOAD(loop->asleep, relaxed);
+    if (asleep != AWAKE) {
+        CCO_STORE(loop->asleep, AWAKE, relaxed);
+        atomic_fetch_add(&loop->ringing, 1);
+    }
+    cco_spin_unlock(&loop->lock);
+    if (asleep == AWAKE) return;
+    if (asleep == ON_EPOLL) {
+        eventfd_write(loop->doorbell, 1);
+    } else {
+        syscall(SYS_futex, &loop->asleep, FUTEX_WAKE_PRIVATE, 1);
+    }
+    atomic_fetch_sub(&loop->ringing, 1);
+}
+
+void cco_loop_take_inbox(cco_loop *loop) {
+    cco_spin_lock(&loop->lock);
+    cco_queue_append(&loop->ready, &loop->inbox);
+    CCO_STORE(loop->has_news, false, relaxed);
+    cco_spin_unlock(&loop->lock);
+}
+
+/* An interrupted wait counts as an early return. */
+static int wait_for_events(int epoll, struct epoll_event *events, int64_t timeout) {
+    static _Atomic bool lacks_pwait2; /* before Linux 5.11, or behind a filter */
+    if (timeout == 0 || timeout == CCO_NEVER) return epoll_wait(epoll, events, EVENT_BATCH, timeout ? -1 : 0);
+    if (!CCO_LOAD(lacks_pwait2, relaxed)) {
+        struct timespec limit = cco_timespec(timeout);
+        int count = (int)syscall(SYS_epoll_pwait2, epoll, events, EVENT_BATCH, &limit, NULL, 0);
+        if (count >= 0 || errno == EINTR) return count;
+        CCO_STORE(lacks_pwait2, true, relaxed);
+    }
+    int64_t milliseconds = timeout / CCO_MILLISECOND + 1;
+    return epoll_wait(epoll, events, EVENT_BATCH, milliseconds < INT32_MAX ? (int)milliseconds : INT32_MAX);
+}
+
+static void deliver(cco_loop *loop, const struct epoll_event *events, int count) {
+    cco_queue claimed = {0};
+    for (int i = 0; i < count; i++) {
+        if (events[i].data.u64 == GUEST) {
+            loop->guest_has_work = true;
+        } else if (events[i].data.u64 != DOORBELL) {
+            cco_descriptor_deliver(&events[i], CCO_LOAD(loop->epoll, relaxed), &claimed);
+        }
+    }
+    CCO_STORE(loop->next_poll, cco_clock() + POLL_INTERVAL, relaxed);
+    cco_wake_all(&claimed);
+}
+
+static bool watch_edges(int epoll, int descriptor, uint64_t tag) {
+    return epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){EPOLLIN | EPOLLET, {.u64 = tag}}) == 0;
+}
+
+void cco_loop_init(cco_loop *loop) {
+    static _Atomic uint64_t last_serial;
+    memset(loop, 0, sizeof *loop);
+    loop->serial = atomic_fetch_add(&last_serial, 1) + 1;
+    atomic_init(&loop->epoll, -1);
+    atomic_init(&loop->timers.next_check, CCO_NEVER);
+}
+
+void cco_loop_destroy(cco_loop *loop) {
+    cco_spin_lock(&loop->lock); /* the last poster may not have unlocked yet */
+    cco_spin_unlock(&loop->lock);
+    for (unsigned attempt = 0; CCO_LOAD(loop->ringing, acquire); attempt++) cco_back_off(attempt);
+    cco_timers_abandon(&loop->timers);
+    if (CCO_LOAD(loop->epoll, relaxed) < 0) return;
+    close(CCO_LOAD(loop->epoll, relaxed));
+    close(loop->doorbell);
+}
+
+cco_outer_loop cco_loop_enter(cco_loop *loop) {
+    cco_thread *thread = cco_this_thread();
+    cco_outer_loop outer = {thread->loop, thread->callbacks};
+    thread->loop = loop;
+    thread->callbacks = (cco_callbacks){0};
+    thread->fast_loop = CCO_NO_FAST_LOOP;
+    cco_loop_take_ownership(loop, thread);
+    return outer;
+}
+
+void cco_loop_leave(cco_outer_loop outer) {
+    cco_thread *thread = cco_this_thread();
+    thread->loop = outer.loop;
+    thread->callbacks = outer.callbacks;
+    thread->fast_loop = CCO_NO_FAST_LOOP; /* until the outer loop's next round */
+    cco_loop_let_go(thread);
+}
+
+void cco_loop_post(cco_loop *loop, cco_waiter *waiter) { announce(loop, waiter); }
+
+void cco_loop_poke(cco_loop *loop) { announce(loop, NULL); }
+
+cco_status cco_loop_open_epoll(cco_loop *loop) {
+    if (CCO_LIKELY(CCO_LOAD(loop->epoll, acquire) >= 0)) return CCO_OK;
+    cco_spin_lock(&loop->lock);
+    if (CCO_LOAD(loop->epoll, relaxed) < 0) {
+        int epoll = epoll_create1(EPOLL_CLOEXEC);
+        loop->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        if (epoll >= 0 && loop->doorbell >= 0 && watch_edges(epoll, loop->doorbell, DOORBELL)) {
+            CCO_STORE(loop->epoll, epoll, release);
+        } else {
+            if (epoll >= 0) close(epoll);
+            if (loop->doorbell >= 0) close(loop->doorbell);
+        }
+    }
+    cco_spin_unlock(&loop->lock);
+    if (CCO_LOAD(loop->epoll, acquire) < 0) {
+        return cco_refuse(CCO_OUT_OF_RESOURCES, "no descriptor is left for the event loop; see ulimit -n");
+    }
+    cco_loop_poke(loop); /* off its futex */
+    return CCO_OK;
+}
+
+cco_status cco_loop_host_guest(cco_loop *loop, int descriptor) {
+    cco_status status = cco_loop_open_epoll(loop);
+    if (status != CCO_OK) return status;
+    loop->guest_has_work = true;
+    if (watch_edges(CCO_LOAD(loop->epoll, relaxed), descriptor, GUEST)) return CCO_OK;
+    return cco_refuse(CCO_OUT_OF_RESOURCES, "epoll cannot watch the main queue");
+}
+
+void cco_loop_fire_timers(cco_loop *loop) {
+    int64_t next_check = CCO_LOAD(loop->timers.next_check, relaxed);
+    if (next_check == CCO_NEVER) return;
+    int64_t now = cco_loop_now(loop);
+    if (now >= next_check) cco_timers_fire(&loop->timers, now);
+}
+
+void cco_loop_poll(cco_loop *loop) {
+    struct epoll_event events[EVENT_BATCH];
+    deliver(loop, events, wait_for_events(CCO_LOAD(loop->epoll, relaxed), events, 0));
+}
+
+void cco_loop_collect(cco_loop *loop) {
+    cco_thread *thread = cco_this_thread();
+    thread->fast_loop = loop->is_movable || cco_events_are_observed() ? CCO_NO_FAST_LOOP : loop;
+    thread->coarse_now = cco_coarse_clock();
+    CCO_BUMP(loop->rounds, 1);
+    if (CCO_LOAD(loop->has_news, relaxed)) cco_loop_take_inbox(loop);
+    cco_loop_fire_timers(loop);
+    if (CCO_LOAD(loop->epoll, acquire) >= 0 && cco_clock() >= CCO_LOAD(loop->next_poll, relaxed)) cco_loop_poll(loop);
+}
+
+bool cco_loop_spin(cco_loop *loop) {
+    /* Not for a server, whose next event takes far longer to come and whose clients may need the CPU. */
+    if (!loop->expects_posts || CCO_LOAD(loop->descriptor_waits, relaxed) > 0) return false;
+    cco_thread *thread = cco_this_thread();
+    if (thread->is_ahead) {
+        thread->is_ahead = false;
+        for (int64_t until = cco_clock() + HEAD_START; cco_clock() < until;) cco_cpu_relax();
+    }
+    for (int64_t until = 0;;) {
+        for (int i = 0; i < 32; i++) {
+            if (CCO_LOAD(loop->has_news, relaxed)) return true;
+            cco_cpu_relax();
+        }
+        int64_t now = cco_clock();
+        if (!until) until = now + SPIN_TIME;
+        if (now >= until) return false;
+    }
+}
+
+void cco_loop_sleep(cco_loop *loop, int64_t until) {
+    cco_spin_lock(&loop->lock);
+    int epoll = CCO_LOAD(loop->epoll, relaxed);
+    bool has_news = CCO_LOAD(loop->has_news, relaxed);
+    if (!has_news) CCO_STORE(loop->asleep, epoll >= 0 ? ON_EPOLL : ON_FUTEX, relaxed);
+    cco_spin_unlock(&loop->lock);
+    if (has_news) return;
+
+    int64_t next_check = loop->is_simulated ? CCO_NEVER : CCO_LOAD(loop->timers.next_check, relaxed);
+    if (next_check < until) until = next_check;
+    int64_t start = cco_clock();
+    int64_t timeout = until == CCO_NEVER ? CCO_NEVER : (until > start ? until - start : 0);
+    struct epoll_event events[EVENT_BATCH];
+    int count = 0;
+    if (epoll >= 0) {
+        count = wait_for_events(epoll, events, timeout);
+    } else if (timeout > 0) {
+        struct timespec limit = cco_timespec(timeout);
+        syscall(SYS_futex, &loop->asleep, FUTEX_WAIT_PRIVATE, ON_FUTEX, timeout == CCO_NEVER ? NULL : &limit);
+    }
+
+    cco_spin_lock(&loop->lock);
+    bool was_rung = CCO_LOAD(loop->asleep, relaxed) == AWAKE;
+    CCO_STORE(loop->asleep, AWAKE, relaxed);
+    cco_spin_unlock(&loop->lock);
+    loop->expects_posts = was_rung && cco_cpu_count() > 1 && cco_clock() - start < 10 * SPIN_TIME;
+    if (epoll >= 0) deliver(loop, events, count);
+}

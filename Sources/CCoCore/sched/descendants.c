@@ -1,0 +1,37 @@
+#include "sched/descendants.h"
+#include "task/roster.h"
+#include "task/scope.h"
+
+static bool is_not_actor(cco_coroutine *coroutine, void *unused) {
+    (void)unused;
+    return !coroutine->mailbox;
+}
+
+static bool is_any(cco_coroutine *coroutine, void *unused) {
+    (void)unused;
+    return coroutine != NULL;
+}
+
+/* Closes the actors among the wanted descendants and waits for them all. Returns whether there were any. */
+static bool outlast(cco_region *region, bool (*wanted)(cco_coroutine *coroutine, void *context)) {
+    cco_roster roster = cco_roster_gather(region, wanted, NULL);
+    for (size_t i = 0; i < roster.count; i++) {
+        if (roster.items[i]->mailbox) cco_channel_close(roster.items[i]->mailbox);
+    }
+    for (size_t i = 0; i < roster.count; i++) {
+        cco_latch_wait_in(&roster.items[i]->ended, &cco_root_region, "its descendants");
+    }
+    cco_roster_free(roster);
+    return roster.count > 0;
+}
+
+cco_status cco_call_with_descendants(cco_body body, void *context) {
+    cco_region region;
+    cco_region_enter(&region, CCO_REGION_PLAIN);
+    cco_status status = body(context);
+    bool can_wait = cco_coroutine_current() != NULL; /* not in a generator that is unwinding on release */
+    if (status != CCO_OK || !can_wait) cco_region_cancel(&region);
+    while (can_wait && (outlast(&region, is_not_actor) || outlast(&region, is_any))) continue;
+    cco_region_leave(&region);
+    return status;
+}

@@ -1,0 +1,60 @@
+/* Running a user's callback as if outside any coroutine, without letting a chain of callbacks use up the stack. */
+#include "claim/region.h"
+#include "fiber/fiber.h"
+#include "host/task.h"
+
+enum { DEEPEST_NESTING = 8 }; /* fits the smallest stack in a debug build */
+
+typedef struct {
+    cco_coroutine *coroutine;
+    cco_generator *generator;
+    uint64_t serial;
+    cco_region *region;
+} mask;
+
+struct cco_deferred {
+    cco_deferred *next;
+    cco_action action;
+    void *context;
+};
+
+void cco_mask_enter(cco_frame *frame) {
+    cco_fiber *fiber = cco_this_thread()->fiber;
+    *CCO_FRAME_AS(mask, frame) = (mask){fiber->coroutine, fiber->generator, fiber->serial, fiber->region};
+    fiber->coroutine = NULL;
+    fiber->generator = NULL;
+    fiber->serial = 0;
+    fiber->region = &cco_root_region;
+}
+
+void cco_mask_leave(cco_frame *frame) {
+    cco_fiber *fiber = cco_this_thread()->fiber;
+    mask *saved = CCO_FRAME_AS(mask, frame);
+    fiber->coroutine = saved->coroutine;
+    fiber->generator = saved->generator;
+    fiber->serial = saved->serial;
+    fiber->region = saved->region;
+}
+
+void cco_call_outside(cco_action action, void *context) {
+    cco_callbacks *callbacks = &cco_this_thread()->callbacks; /* masked code cannot suspend, so the thread stays */
+    if (callbacks->depth >= DEEPEST_NESTING) {
+        cco_deferred *call = cco_checked(malloc(sizeof *call));
+        *call = (cco_deferred){NULL, action, context};
+        *(callbacks->first ? &callbacks->last->next : &callbacks->first) = call;
+        callbacks->last = call;
+        return;
+    }
+    cco_frame frame;
+    cco_mask_enter(&frame);
+    callbacks->depth++;
+    action(context);
+    while (callbacks->first) {
+        cco_deferred call = *callbacks->first;
+        free(callbacks->first);
+        callbacks->first = call.next;
+        call.action(call.context);
+    }
+    callbacks->depth--;
+    cco_mask_leave(&frame);
+}

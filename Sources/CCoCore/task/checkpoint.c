@@ -1,0 +1,41 @@
+/* What a call that need not wait still does: notice cancellation, and now and then let the others run. */
+#include "task/pin.h"
+#include "task/scope.h"
+#include "task/wait.h"
+
+static cco_status yield(cco_thread *thread) {
+    cco_fiber *fiber = thread->fiber;
+    cco_generators_tie(fiber);
+    cco_thread *pin = cco_pin_take(thread);
+    cco_depart(thread, CCO_YIELDED);
+    cco_pin_give_back(pin);
+    cco_generators_untie(fiber);
+    return cco_region_is_cancelled(fiber->region) ? CCO_CANCELLED : CCO_OK;
+}
+
+cco_status cco_checkpoint(void) {
+    cco_thread *thread = cco_this_thread();
+    if (cco_may_proceed(thread)) return CCO_OK;
+    bool spent = thread->budget < 0;
+    if (spent) thread->budget = CCO_BUDGET;
+    if (cco_region_is_cancelled(thread->fiber->region)) return CCO_CANCELLED;
+    if (!spent) return CCO_OK;
+    if (cco_may_suspend(thread) == CCO_OK) return yield(thread);
+    cco_take_reason(); /* a yield that cannot be made is no failure */
+    return CCO_OK;
+}
+
+cco_status cco_pause(void) {
+    cco_thread *thread = cco_this_thread();
+    if (cco_region_is_cancelled(thread->fiber->region)) return CCO_CANCELLED;
+    cco_status status = cco_may_suspend(thread);
+    if (status == CCO_OK) return yield(thread);
+    return status == CCO_OUTSIDE_COROUTINE ? CCO_OK : status;
+}
+
+bool cco_is_cancelled(void) {
+    cco_thread *thread = cco_this_thread();
+    /* A loop that only polls this would otherwise keep its own deadline from firing. */
+    if (thread->loop) cco_loop_fire_timers(thread->loop);
+    return cco_region_is_cancelled(thread->fiber->region);
+}

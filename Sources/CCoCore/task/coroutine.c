@@ -1,0 +1,36 @@
+/* What anyone who has a coroutine's handle can do with it. */
+#include "task/coroutine.h"
+#include "task/wait.h"
+
+void cco_coroutine_retain(cco_coroutine *coroutine) {
+    atomic_fetch_add_explicit(&coroutine->references, 1, memory_order_relaxed);
+}
+
+void cco_release(cco_coroutine *coroutine) {
+    if (!cco_drop_reference(&coroutine->references)) return;
+    if (coroutine->mailbox) cco_channel_release(coroutine->mailbox); /* a hook, in sync/channel.c */
+    if (coroutine->name) free(coroutine->name);
+    cco_spares_give(&cco_this_thread()->spare_coroutines, coroutine);
+}
+
+void cco_cancel(cco_coroutine *coroutine) {
+    /* Not twice: that would reach children launched under a shield since the first time. */
+    if (cco_coroutine_is_finished(coroutine) || cco_coroutine_is_cancelled(coroutine)) return;
+    cco_region_cancel(&coroutine->region);
+}
+
+cco_status cco_join(cco_coroutine *coroutine) {
+    cco_status status = cco_checkpoint();
+    if (status != CCO_OK || cco_coroutine_is_finished(coroutine)) return status;
+    if (coroutine == cco_coroutine_current()) return cco_refuse(CCO_MISUSE, "a coroutine cannot join itself");
+    return cco_latch_wait_in(&coroutine->ended, cco_this_thread()->fiber->region, "a coroutine's end");
+}
+
+cco_coroutine *cco_coroutine_current(void) { return cco_this_thread()->fiber->coroutine; }
+void *cco_coroutine_handle(cco_coroutine *coroutine) { return coroutine->handle; }
+void cco_coroutine_set_handle(cco_coroutine *coroutine, void *handle) { coroutine->handle = handle; }
+const char *cco_coroutine_name(cco_coroutine *coroutine) { return coroutine->name; }
+cco_site cco_coroutine_site(cco_coroutine *coroutine) { return (cco_site){coroutine->file, coroutine->line}; }
+bool cco_coroutine_is_finished(cco_coroutine *coroutine) { return CCO_LOAD(coroutine->finished, acquire); }
+bool cco_coroutine_is_cancelled(cco_coroutine *coroutine) { return cco_region_is_cancelled(&coroutine->region); }
+cco_latch *cco_coroutine_ended(cco_coroutine *coroutine) { return &coroutine->ended; }

@@ -1,0 +1,51 @@
+/* A coroutine's record. It is created and handed to a scheduler by sched/launch.c, and bound to a stack and ended by
+ * life.c. In between, read wait.c, wake.c and resume.c in that order. */
+#pragma once
+
+#include "claim/region.h"
+#include "task/latch.h"
+#include "task/runnable.h"
+
+/* Why a coroutine has switched back to whoever resumed it. In the order of the events that report them. */
+typedef enum { CCO_PARKED, CCO_YIELDED, CCO_MOVED, CCO_ENDED } cco_departure;
+
+struct cco_coroutine {
+    cco_runnable ready;    /* first, so that its waiter's address is its own */
+    cco_fiber *resumer;    /* while it runs */
+    const char *waits_on;  /* its latest wait, in words */
+    int64_t waiting_since; /* when that began, by cco_coarse_clock, or somewhat earlier */
+    cco_fiber *fiber;
+    cco_region region;
+    cco_scheduler *scheduler;      /* where it is now */
+    _Atomic(cco_scheduler *) home; /* where it started */
+    cco_loop *strayed_from;        /* see wake.c */
+    cco_thread *pinned_to;         /* while it is away; see pin.h */
+
+    cco_completion entry;
+    void *context;
+    void *handle;
+    cco_group *group;
+    cco_channel *mailbox;
+    cco_latch ended;
+
+    char *name;
+    const char *file;
+    uint32_t line;
+    _Atomic uint32_t references;
+    _Atomic uint8_t handshake; /* see wake.c */
+    _Atomic bool finished;
+    uint8_t departure;
+    uint8_t stack_class;
+};
+
+CCO_INLINE cco_coroutine *cco_coroutine_of(cco_waiter *waiter) { return (cco_coroutine *)waiter; }
+
+/* Gives the coroutine a fiber; or, if its body must not run, ends it and returns false. */
+bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread);
+/* Off its own stack, once its body has returned. */
+void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread);
+/* Ends one that no scheduler would take, after telling its entry why. */
+void cco_coroutine_refuse(cco_coroutine *coroutine, cco_status why);
+
+/* A hook, in sync/group.c: gives back the place that cco_group_admit took. The group may be gone when this returns. */
+void cco_group_dismiss(cco_group *group);

@@ -1,0 +1,62 @@
+/* The two ends of a coroutine's run: it gets a stack when it first runs, and gives all back when its body has returned.
+ */
+#include "fiber/swift_state.h"
+#include "task/scheduler.h"
+
+static void run_body(cco_fiber *fiber) {
+    cco_coroutine *coroutine = fiber->coroutine;
+    coroutine->entry(coroutine->context, CCO_OK);
+    coroutine->departure = CCO_ENDED;
+    cco_fiber_exit(fiber, coroutine->resumer, (uintptr_t)coroutine);
+}
+
+/* The order matters twice. Whoever finds the coroutine gone from the tree must see that it has finished. And a dump
+ * reads the stacks of the coroutines in the tree, so the stack is given back only afterwards. */
+static void finish(cco_coroutine *coroutine, cco_thread *thread) {
+    CCO_STORE(coroutine->finished, true, release);
+    cco_region_dissolve(&coroutine->region);
+    if (coroutine->fiber) cco_fiber_destroy(coroutine->fiber, thread);
+    cco_count_add(thread, CCO_COUNT_COROUTINES, -1);
+    cco_latch_open(&coroutine->ended);
+    if (coroutine->group) cco_group_dismiss(coroutine->group);
+    if (coroutine->handle) cco_swift_release(coroutine->handle);
+    cco_release(coroutine);
+}
+
+static void skip_body(cco_coroutine *coroutine, cco_status why) {
+    cco_frame frame;
+    cco_mask_enter(&frame);
+    coroutine->entry(coroutine->context, why);
+    cco_mask_leave(&frame);
+}
+
+bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread) {
+    cco_status status = CCO_CANCELLED;
+    if (CCO_LIKELY(!cco_region_is_cancelled(&coroutine->region))) {
+        cco_fiber *fiber = cco_fiber_create(thread, coroutine->stack_class, run_body);
+        if (CCO_LIKELY(fiber)) {
+            fiber->coroutine = coroutine;
+            fiber->region = &coroutine->region;
+            fiber->name = coroutine->name;
+            fiber->site = cco_coroutine_site(coroutine);
+            coroutine->ready.top = coroutine->fiber = fiber;
+            return true;
+        }
+        status = CCO_OUT_OF_RESOURCES;
+    }
+    skip_body(coroutine, status);
+    cco_coroutine_end(coroutine, thread);
+    return false;
+}
+
+void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread) {
+    cco_scheduler *scheduler = coroutine->scheduler;
+    cco_loop *loop = coroutine->ready.waiter.loop;
+    finish(coroutine, thread);
+    scheduler->kind->dismiss(scheduler, loop);
+}
+
+void cco_coroutine_refuse(cco_coroutine *coroutine, cco_status why) {
+    skip_body(coroutine, why);
+    finish(coroutine, cco_this_thread());
+}

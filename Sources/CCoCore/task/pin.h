@@ -1,0 +1,20 @@
+/* Pinning: code asks to come back to the same thread after every wait.
+ *
+ * Most loops keep their thread, and then there is nothing to do. Without a loop, wait.c refuses the wait. A balanced
+ * pool neither moves a coroutine that has `pinned_to` nor runs it elsewhere, and keeps a thread that counts any pins.
+ */
+#pragma once
+
+#include "task/coroutine.h"
+
+/* A fiber's `pinning`. A generator's body that has none of its own has its consumer's. */
+enum { CCO_UNPINNED, CCO_PINNED, CCO_PINS_HIDDEN /* on a visit: a pin holds only where it was taken */ };
+
+CCO_INLINE bool cco_is_pinned(cco_fiber *fiber) {
+    while (fiber->pinning == CCO_UNPINNED && fiber->generator) fiber = fiber->consumer;
+    return fiber->pinning == CCO_PINNED;
+}
+
+/* Around an absence from the thread. The first returns NULL if the running code is not pinned. */
+cco_thread *cco_pin_take(cco_thread *thread);
+void cco_pin_give_back(cco_thread *pin);

@@ -1,0 +1,100 @@
+/* Running a coroutine until it switches back, and acting on why it did. */
+#include "base/dispatch.h"
+#include "fiber/switch.h"
+#include "loop/ownership.h"
+#include "task/scheduler.h"
+#include "task/wait.h"
+
+enum { DEEPEST_INLINE_MOVE = 16 };
+
+/* A scheduler that runs tasks inline would nest one resume inside the last for ever. So that inner resume only takes
+ * note, and this returns true to have the outer one run the coroutine again. */
+static bool resubmit(cco_coroutine *coroutine, cco_thread *thread) {
+    cco_coroutine *outer = thread->resubmitting;
+    thread->resubmitting = coroutine;
+    cco_coroutine_submit(coroutine);
+    bool ran_inline = thread->resubmitting == NULL;
+    thread->resubmitting = outer;
+    return ran_inline;
+}
+
+/* A yield also ends the round, so that timers and other threads' news are seen before the coroutine's next turn. */
+static void requeue(cco_loop *loop, cco_thread *thread, cco_waiter *yielded) {
+    if (!cco_loop_hold(loop, thread)) {
+        cco_loop_post(loop, yielded);
+        return;
+    }
+    cco_queue_push(&loop->ready, yielded);
+    CCO_STORE(loop->turns, 0, relaxed);
+    loop->was_yielded = true;
+    cco_loop_let_go(thread);
+}
+
+/* For a coroutine that runs inline on some loop's thread, and holds that loop up. */
+static void collect_for_host(cco_thread *thread) {
+    if (!thread->loop || !cco_loop_hold(thread->loop, thread)) return;
+    cco_loop_collect(thread->loop);
+    cco_loop_let_go(thread);
+}
+
+/* Returns whether to run it again at once. */
+static bool see_off(cco_coroutine *coroutine, cco_thread *thread) {
+    cco_loop *loop = coroutine->ready.waiter.loop;
+    cco_event_report(thread, CCO_EVENT_PARK + coroutine->departure, coroutine);
+    switch ((cco_departure)coroutine->departure) {
+    case CCO_ENDED: cco_coroutine_end(coroutine, thread); return false;
+    case CCO_PARKED: return !loop && cco_handshake_parked(coroutine) && resubmit(coroutine, thread);
+    case CCO_YIELDED:
+        if (loop) {
+            requeue(loop, thread, &coroutine->ready.waiter);
+            return false;
+        }
+        collect_for_host(thread);
+        return resubmit(coroutine, thread);
+    case CCO_MOVED:
+        if (loop) {
+            cco_loop_deliver(loop, thread, &coroutine->ready.waiter);
+            return false;
+        }
+        if (thread->resume_depth > DEEPEST_INLINE_MOVE) return resubmit(coroutine, thread);
+        cco_coroutine_submit(coroutine); /* it must run inside the new scheduler's call, which may hold a lock for it */
+        return false;
+    }
+    return false;
+}
+
+/* Returns the coroutine that switched back: after direct hand-overs, not the one that was entered. */
+static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
+    (void)CCO_LOAD(coroutine->handshake, acquire);
+    coroutine->resumer = thread->fiber;
+    thread->budget = CCO_BUDGET;
+    if (!coroutine->ready.waiter.loop) thread->coarse_now = cco_coarse_clock(); /* a loop does this once a round */
+    cco_event_report(thread, CCO_EVENT_RUN, coroutine);
+#if CCO_CHECKS_QUEUE
+    void *outer_queue = thread->queue_at_resume;
+    thread->queue_at_resume = cco_dispatch_current_queue();
+#endif
+    cco_fiber *top = coroutine->ready.top;
+    uintptr_t departed = cco_fiber_switch(thread, thread->fiber, top, cco_wait_conclude(top, thread));
+#if CCO_CHECKS_QUEUE
+    thread->queue_at_resume = outer_queue;
+#endif
+    return (cco_coroutine *)departed;
+}
+
+void cco_coroutine_resume(cco_coroutine *coroutine) {
+    cco_thread *thread = cco_this_thread();
+    if (CCO_UNLIKELY(thread->resubmitting == coroutine)) {
+        thread->resubmitting = NULL;
+        return;
+    }
+    cco_thread_prepare(thread);
+    if (!coroutine->ready.top && !cco_coroutine_bind(coroutine, thread)) return;
+    int32_t outer_budget = thread->budget; /* a caller that keeps running others inline must still yield */
+    thread->resume_depth++;
+    do {
+        coroutine = enter(coroutine, thread);
+    } while (see_off(coroutine, thread));
+    thread->resume_depth--;
+    thread->budget = outer_budget;
+}

@@ -1,0 +1,28 @@
+/* What a ready queue holds: a coroutine, or a job that is simply called. */
+#pragma once
+
+#include "fiber/fiber.h"
+#include "host/task.h"
+
+typedef struct cco_runnable cco_runnable;
+struct cco_runnable {
+    cco_waiter waiter; /* first, so that a queue of waiters is a queue of these */
+    /* Where a switch continues it: a coroutine's own fiber, or a generator's. NULL for a job, and for a coroutine that
+     * has not started; those two need a driver. */
+    cco_fiber *top;
+    TAILQ_ENTRY(cco_runnable) backlog; /* its pool worker's */
+    bool is_job;
+};
+
+typedef struct {
+    cco_runnable ready;
+    cco_job_body body;
+    void *object;
+    void *context;
+    cco_scheduler *scheduler;
+} cco_job;
+
+CCO_INLINE cco_runnable *cco_runnable_of(cco_waiter *waiter) { return (cco_runnable *)waiter; }
+
+/* Calls the job's body, and frees the job. */
+void cco_job_run(cco_job *job, cco_thread *thread);

@@ -1,0 +1,165 @@
+/* A wait has three steps: arm the waiter, sign up with a source, and park. wake.c and resume.c continue from there. */
+#include "task/wait.h"
+#include "base/dispatch.h"
+#include "fiber/switch.h"
+#include "loop/background.h"
+#include "loop/ownership.h"
+#include "task/pin.h"
+#include "task/scheduler.h"
+#include "task/scope.h"
+
+/* The main queue has no loop of ours, but keeps to one thread for as long as the main thread serves it. */
+CCO_NOINLINE static cco_status check_pinned_without_loop(cco_coroutine *coroutine) {
+    if (coroutine->scheduler->identity == cco_dispatch_main_queue() && cco_dispatch_can_serve_main()) return CCO_OK;
+    return cco_refuse(CCO_MISUSE,
+                      "this scheduler cannot keep a coroutine on one thread, so it cannot wait in co_pinned");
+}
+
+CCO_INLINE cco_status check_suspendable(cco_thread *thread) {
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    if (CCO_UNLIKELY(!coroutine)) return CCO_OUTSIDE_COROUTINE;
+    if (CCO_CHECKS_QUEUE && cco_dispatch_current_queue() != thread->queue_at_resume) {
+        return cco_refuse(CCO_MISUSE, "a coroutine cannot suspend inside DispatchQueue.sync; use queue.await { }");
+    }
+    if (!coroutine->ready.waiter.loop && CCO_UNLIKELY(cco_is_pinned(thread->fiber)))
+        return check_pinned_without_loop(coroutine);
+    return CCO_OK;
+}
+
+/* Before it arms. A coroutine that cannot hold its loop is a stray; see wake.c. */
+CCO_INLINE void hold_own_loop(cco_thread *thread, cco_coroutine *coroutine) {
+    cco_loop *loop = coroutine->ready.waiter.loop;
+    if (!loop || CCO_LIKELY(cco_loop_hold(loop, thread))) return;
+    coroutine->strayed_from = loop;
+    coroutine->ready.waiter.loop = NULL;
+}
+
+/* Switches straight to the next coroutine that is ready, and returns to the loop's driver only now and then. */
+CCO_INLINE cco_status hand_over(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop,
+                                bool may_have_moved) {
+    cco_coroutine *next = cco_coroutine_of(loop->ready.first);
+    int turns = CCO_LOAD(loop->turns, relaxed);
+    if (CCO_UNLIKELY(turns <= 0 || coroutine->resumer != loop->driver || !next || !next->ready.top ||
+                     next == coroutine || (may_have_moved && next->pinned_to))) {
+        return cco_depart(thread, CCO_PARKED);
+    }
+    cco_queue_pop(&loop->ready);
+    CCO_STORE(loop->turns, turns - 1, relaxed);
+    coroutine->ready.top = fiber;
+    next->resumer = coroutine->resumer;
+    thread->budget = CCO_BUDGET;
+    return cco_fiber_suspend(thread, fiber, next->ready.top, cco_wait_conclude(next->ready.top, thread));
+}
+
+/* For a cancellation that came before the waiter was armed, and so found nothing to claim. */
+static void interrupt_if_cancelled(cco_thread *thread, cco_waiter *waiter, cco_region *region) {
+    if (cco_region_is_cancelled(region) && cco_waiter_interrupt(waiter, region)) cco_wake(thread, waiter);
+}
+
+static void set_waiter(cco_region *region, cco_waiter *waiter) {
+    cco_spin_lock(&region->lock);
+    region->waiter = waiter;
+    cco_spin_unlock(&region->lock);
+}
+
+/* Also the way for a generator's body, which its consumer's cancellation reaches only while it waits. */
+CCO_NOINLINE static cco_status park_slowly(cco_thread *thread, cco_region *region) {
+    cco_fiber *fiber = thread->fiber;
+    cco_waiter *waiter = &fiber->coroutine->ready.waiter;
+    bool lends_waiter = fiber->generator && region != &cco_root_region;
+    if (lends_waiter) set_waiter(region, waiter);
+    cco_generators_tie(fiber);
+    interrupt_if_cancelled(thread, waiter, region);
+    cco_thread *pin = cco_pin_take(thread);
+    cco_status status = cco_depart(thread, CCO_PARKED);
+    cco_pin_give_back(pin);
+    cco_generators_untie(fiber);
+    if (lends_waiter) set_waiter(region, NULL);
+    return status;
+}
+
+/* `is_fast` says that the coroutine's loop is the thread's fast_loop. */
+CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_region *region, const char *what, bool is_fast) {
+    cco_coroutine *coroutine = fiber->coroutine;
+    cco_loop *loop = coroutine->ready.waiter.loop;
+    coroutine->waits_on = what;
+    coroutine->waiting_since = thread->coarse_now;
+    if (!is_fast && loop) CCO_BUMP(loop->calls, CCO_BUDGET - thread->budget);
+    if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) || (!is_fast && fiber->pinning))) {
+        return park_slowly(thread, region);
+    }
+    if (!is_fast && (!loop || cco_events_are_observed())) return cco_depart(thread, CCO_PARKED);
+    return hand_over(thread, fiber, coroutine, loop, !is_fast);
+}
+
+CCO_INLINE cco_status sign_up_and_park(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
+                                       cco_region *region, const char *what, bool is_fast) {
+    cco_fiber *fiber = thread->fiber;
+    cco_waiter *waiter = &fiber->coroutine->ready.waiter;
+    cco_waiter_arm(waiter, region);
+    cco_waitlist_add(list, lock, &fiber->entry, waiter, slot);
+    cco_lock_release(lock, thread);
+    return park(thread, fiber, region, what, is_fast);
+}
+
+CCO_HOT static cco_status wait_carefully(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
+                                         cco_region *region, const char *what) {
+    cco_status refusal = check_suspendable(thread);
+    if (CCO_UNLIKELY(refusal != CCO_OK)) {
+        cco_lock_release(lock, thread);
+        return refusal;
+    }
+    hold_own_loop(thread, thread->fiber->coroutine);
+    return sign_up_and_park(thread, lock, list, slot, region, what, false);
+}
+
+cco_status cco_may_suspend(cco_thread *thread) { return check_suspendable(thread); }
+
+CCO_HOT cco_status cco_depart(cco_thread *thread, cco_departure why) {
+    cco_fiber *fiber = thread->fiber;
+    cco_coroutine *coroutine = fiber->coroutine;
+    coroutine->ready.top = fiber;
+    coroutine->departure = why;
+    return cco_fiber_suspend(thread, fiber, coroutine->resumer, (uintptr_t)coroutine);
+}
+
+CCO_HOT cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
+                               const char *what) {
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    if (CCO_CHECKS_QUEUE || CCO_UNLIKELY(!coroutine || coroutine->ready.waiter.loop != thread->fast_loop)) {
+        return wait_carefully(thread, lock, list, slot, region, what);
+    }
+    return sign_up_and_park(thread, lock, list, slot, region, what, true);
+}
+
+cco_waiter *cco_wait_arm(cco_thread *thread, cco_region *region) {
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    hold_own_loop(thread, coroutine);
+    cco_waiter_arm(&coroutine->ready.waiter, region);
+    return &coroutine->ready.waiter;
+}
+
+cco_status cco_park(cco_thread *thread, cco_region *region, const char *what) {
+    return park(thread, thread->fiber, region, what, false);
+}
+
+void cco_wait_give_up(cco_thread *thread) {
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    if (coroutine->strayed_from) coroutine->ready.waiter.loop = coroutine->strayed_from;
+    coroutine->strayed_from = NULL;
+    cco_loop_let_go(thread);
+}
+
+cco_loop *cco_loop_serving(cco_coroutine *coroutine) {
+    return coroutine && coroutine->ready.waiter.loop ? coroutine->ready.waiter.loop : cco_background_loop();
+}
+
+cco_status cco_timer_start(cco_timer *timer, cco_thread *thread, int64_t due, cco_timer_fire fire) {
+    /* A generator may outlive its consumer's loop, so it uses that only where the time is virtual. */
+    bool is_simulated = cco_is_simulating(thread);
+    cco_coroutine *coroutine = thread->fiber->generator ? NULL : thread->fiber->coroutine;
+    cco_loop *loop = is_simulated ? thread->loop : cco_loop_serving(coroutine);
+    if (!loop) return CCO_OUT_OF_RESOURCES;
+    cco_timer_start_on(timer, loop, due, fire);
+    return CCO_OK;
+}

@@ -1,0 +1,52 @@
+/* How a coroutine waits. Every suspending call goes through here. */
+#pragma once
+
+#include "base/lock.h"
+#include "loop/loop.h"
+#include "task/coroutine.h"
+#include "task/wake.h"
+
+/* Calls that a coroutine may make without waiting before it must yield. Lower, and a busy pipeline pays for the
+ * switches; higher, and timers run late. Guessed, then checked on the pipeline workload. */
+enum { CCO_BUDGET = 512 };
+
+/* cco_checkpoint's fast path. When it returns false, call that. */
+CCO_INLINE bool cco_may_proceed(cco_thread *thread) {
+    return CCO_LIKELY(thread && --thread->budget >= 0 && !CCO_LOAD(thread->fiber->region->cancelled, relaxed));
+}
+
+/* CCO_OK, or why the running code cannot suspend. */
+cco_status cco_may_suspend(cco_thread *thread);
+
+/* With `lock` held: joins `list`, unlocks, and waits until it is claimed or `region` is cancelled.
+ * cco_root_region makes a wait that nothing interrupts. */
+cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
+                       const char *what);
+
+/* A wait on several sources, after cco_may_suspend: arm, sign up with each source, and park. No user code may run in
+ * between. To give up instead of parking, win cco_waiter_interrupt and call cco_wait_give_up. */
+cco_waiter *cco_wait_arm(cco_thread *thread, cco_region *region);
+cco_status cco_park(cco_thread *thread, cco_region *region, const char *what);
+void cco_wait_give_up(cco_thread *thread);
+
+/* The coroutine's loop, or else the background loop. NULL, with a reason, if that cannot start. */
+cco_loop *cco_loop_serving(cco_coroutine *coroutine);
+/* On the loop that serves the calling code. */
+cco_status cco_timer_start(cco_timer *timer, cco_thread *thread, int64_t due, cco_timer_fire fire);
+
+/* Switches back to the coroutine's resumer, which acts on `why`. */
+cco_status cco_depart(cco_thread *thread, cco_departure why);
+
+/* The end of cco_wait_on, done by whoever switches to the fiber so that the switch can return straight into the
+ * caller's code: a return after a switch is always mispredicted. */
+CCO_INLINE cco_status cco_wait_conclude(cco_fiber *fiber, cco_thread *thread) {
+    cco_entry *entry = &fiber->entry;
+    if (!entry->waiter) return CCO_OK;
+    cco_status status = entry->status;
+    if (CCO_UNLIKELY(CCO_LOAD(entry->waiter->claim, relaxed) == CCO_INTERRUPTED)) {
+        cco_entry_withdraw(entry, thread);
+        status = CCO_CANCELLED;
+    }
+    entry->waiter = NULL;
+    return status;
+}
