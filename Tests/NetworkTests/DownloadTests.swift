@@ -82,6 +82,64 @@ import Testing
         }
     }
 
+    enum Sequel: CaseIterable { case sendsTheRest, hasChanged, ignoresIfRange, refusesTheRange, sendsAnotherRange }
+
+    @Test(arguments: Sequel.allCases) func resumesOnlyTheSameFileFromTheRightByte(sequel: Sequel) async throws {
+        let old = patternedData(count: 2_500_000)
+        let new = [.hasChanged, .ignoresIfRange].contains(sequel) ? Data(old.reversed()) : old
+        let count = Locked(0)
+        try await withServer { request in
+            let tag = new == old ? "ETag: \"1\"" : "ETag: \"2\""
+            if count.add(1) == 1 {
+                try request.sendHead(200, ["Content-Length: 2500000", "ETag: \"1\""])
+                try request.connection.write(old.prefix(1_500_000))
+                return request.connection.close()
+            }
+            if request.headers["Range"] == nil || sequel == .hasChanged {
+                return try request.reply(200, [tag], body: new)
+            }
+            if sequel == .refusesTheRange { return try request.reply(416) }
+            let start = sequel == .sendsAnotherRange ? 7 : 1_500_000
+            try request.reply(206, [tag, "Content-Range: bytes \(start)-2499999/2500000"], body: new.dropFirst(start))
+        } body: { server, client throws in
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let file = try folder.write("old", to: "out")
+            let first = client.co_resumableDownload(HTTPRequest(server.url()), to: file)
+            #expect(try failure(of: first.response).kind == .transferFailed)
+            #expect(try String(contentsOf: file, encoding: .utf8) == "old")
+
+            let second = client.co_resumableDownload(HTTPRequest(server.url()), to: file)
+            #expect(try second.response.await().status == (sequel == .sendsTheRest ? 206 : 200))
+            let asked = server.requests.value[1].headers
+            #expect(asked["Range"] == "bytes=1500000-" && asked["If-Range"] == "\"1\"")
+            #expect(try Data(contentsOf: file) == new && Array(second.progress).last == 1)
+            #expect(try FileManager.default.contentsOfDirectory(atPath: folder.path) == ["out"])
+        }
+    }
+
+    @Test(arguments: ["ETag: \"1\"", "Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT", "ETag: W/\"1\"", "X: none"])
+    func cancelledDownloadIsResumedIfItHasAValidatorAndTheSameURL(field: String) async throws {
+        try await withServer { request in
+            if request.headers["X-Again"] != nil { return try request.reply(503) }
+            try request.sendHead(200, ["Content-Length: 9000000", field])
+            try request.connection.write(Data(count: 3_000_000))
+            request.waitForHangUp()
+        } body: { server, client throws in
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let first = client.co_resumableDownload(HTTPRequest(server.url()), to: folder.file("out"))
+            try poll { (try? Data(contentsOf: folder.file("out.part")))?.isEmpty == false }
+            first.response.cancel()
+            for path in ["/", "/other"] {
+                let again = HTTPRequest(server.url(path), headers: ["X-Again": "1"])
+                _ = try failure(of: client.co_resumableDownload(again, to: folder.file("out")).response)
+            }
+            let isResumable = !field.contains("W/") && !field.contains("none")
+            #expect(server.requests.value.map { $0.headers["Range"] != nil } == [false, isResumable, false])
+        }
+    }
+
     @Test func unwritableFileIsNamedInTheError() async throws {
         try await withServer { request in
             try request.reply(text: "body")

@@ -69,32 +69,29 @@ final class TestServer: Sendable {
     func url(_ path: String = "/") -> URL { URL(string: "http://\(address)\(path)")! }
 
     private func serve(_ connection: TCPConnection, with handler: (Request) throws -> Void) throws {
-        var pending = Data()
-        while true {
-            guard let end = pending.range(of: Data("\r\n\r\n".utf8)) else {
-                guard let more = try connection.read() else { return }
-                pending += more
-                continue
-            }
-            let lines = String(data: pending[..<end.lowerBound], encoding: .isoLatin1)!.components(separatedBy: "\r\n")
-            pending = Data(pending[end.upperBound...])
+        while let words = try connection.reader.line()?.components(separatedBy: " ") {
             var headers: HTTPHeaders = [:]
-            for line in lines.dropFirst() {
-                let parts = line.split(separator: ":", maxSplits: 1, omittingEmptySubsequences: false)
-                headers.add(String(parts[0]), bytes: parts[1].unicodeScalars.drop { $0 == " " }.map { UInt8($0.value) })
+            while let line = try connection.reader.lineBytes(), let colon = line.firstIndex(of: UInt8(ascii: ":")) {
+                let name = String(decoding: line[..<colon], as: UTF8.self)
+                headers.add(name, bytes: Array(line[(colon + 1)...].drop { $0 == UInt8(ascii: " ") }))
             }
-            let length = headers["Content-Length"].flatMap { Int($0) } ?? 0
-            while pending.count < length {
-                guard let more = try connection.read(upTo: 1 << 18) else { return }
-                pending += more
-            }
-            let words = lines[0].components(separatedBy: " ")
             let request = Request(
-                method: words[0], target: words[1], headers: headers, body: pending.prefix(length),
+                method: words[0], target: words[1], headers: headers, body: try body(headers, from: connection.reader),
                 connection: connection)
-            pending = Data(pending.dropFirst(length))
             requests.append(request)
             try handler(request)
+        }
+    }
+
+    private func body(_ headers: HTTPHeaders, from reader: CoReader) throws -> Data {
+        guard headers["Transfer-Encoding"] == "chunked" else {
+            return try reader.exactly(headers["Content-Length"].flatMap { Int($0) } ?? 0)
+        }
+        var body = Data()
+        while true {
+            guard let size = try reader.line().flatMap({ Int($0, radix: 16) }) else { throw CoError.closed }
+            body += try reader.exactly(size + 2).dropLast(2)
+            if size == 0 { return body }
         }
     }
 }

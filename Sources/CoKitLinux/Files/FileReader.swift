@@ -14,23 +14,35 @@ final class FileReader {
         descriptor = try FileSystem.check(.read, path) { open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) }
     }
 
+    /// Nil unless `original` is open on a disk. A read that outlasts its caller then cannot meet a reused number.
+    init?(duplicatingFile original: Int32) {
+        guard let status: stat = FileSystem.status(ofDescriptor: original), status.isRegularFile || status.isDisk else {
+            return nil
+        }
+        let duplicate: Int32 = fcntl(original, F_DUPFD_CLOEXEC, 0)
+        guard duplicate >= 0 else { return nil }
+        (path, descriptor) = ("descriptor \(original)", duplicate)
+    }
+
     deinit {
         close(descriptor)
     }
 
     /// The size of a regular file. Nil for anything else.
     var length: Int? {
-        var status: stat = stat()
-        return fstat(descriptor, &status) == 0 && status.isRegularFile ? status.st_size : nil
+        FileSystem.status(ofDescriptor: descriptor).flatMap { $0.isRegularFile ? $0.st_size : nil }
     }
 
     /// Nil at the end. A pipe gives what it has, which may be less than `limit`.
     func read(upTo limit: Int = pieceSize) throws -> Data? {
         var piece: Data = Data(count: limit)
-        piece.count = try piece.withUnsafeMutableBytes { (buffer: UnsafeMutableRawBufferPointer) in
-            try FileSystem.check(.read, path) { Glibc.read(descriptor, buffer.baseAddress, limit) }
-        }
+        piece.count = try piece.withUnsafeMutableBytes { try read(into: $0) }
         return piece.isEmpty ? nil : piece
+    }
+
+    /// Returns 0 at the end.
+    func read(into room: UnsafeMutableRawBufferPointer) throws -> Int {
+        try FileSystem.check(.read, path) { Glibc.read(descriptor, room.baseAddress, room.count) }
     }
 
     /// Foundation can map a regular file, but refuses pipes and devices, and leaks a page for each empty file.

@@ -9,11 +9,13 @@ final class FileReplacement: Sendable {
     private let original: stat?
     /// Nil for a pipe or a device, which has no content to keep, and which a rename would turn into a plain file.
     private let staging: (path: String, target: String)?
+    private let outlivesFailure: Bool
 
     /// `isPrivate` keeps a new file to its owner until `commit` sets its permissions.
     init(of location: some FileLocation, isPrivate: Bool = false) throws {
         let path: String = try location.checkedPath()
         original = FileSystem.status(of: path)
+        outlivesFailure = false
         if original?.isRegularFile == false {
             staging = nil
             writer = try FileWriter(path, flags: 0)
@@ -26,9 +28,35 @@ final class FileReplacement: Sendable {
         }
     }
 
+    /// Adds to what an earlier replacement left under the target's name plus `suffix`, and leaves that there unless it
+    /// is committed or discarded. Nil while another replacement has it.
+    init?(resuming location: some FileLocation, suffix: String) throws {
+        let path: String = try location.checkedPath()
+        let original: stat? = FileSystem.status(of: path)
+        guard original?.isRegularFile != false else {
+            throw CocoaError(.featureUnsupported, reason: "Only a regular file can be resumed", path: path)
+        }
+        let target: String = try FileSystem.followingLinks(from: path)
+        let writer: FileWriter = try FileWriter(
+            target + suffix, flags: O_APPEND | O_NOFOLLOW, mode: original != nil ? 0o600 : 0o666)
+        // The last holder of the lock may have renamed or removed the file after it was opened here.
+        guard writer.lock(), writer.isNamed(target + suffix) else { return nil }
+        (self.writer, self.original, staging, outlivesFailure) = (writer, original, (target + suffix, target), true)
+    }
+
     deinit {
-        // After a commit there is nothing by this name.
-        if let path: String = staging?.path { unlink(path) }
+        if !outlivesFailure { discard() }
+    }
+
+    var length: Int { writer.status?.st_size ?? 0 }
+
+    /// Does nothing after a commit.
+    func discard() {
+        if let path: String = staging?.path, writer.isNamed(path) { unlink(path) }
+    }
+
+    func truncate() throws {
+        try writer.truncate()
     }
 
     static func write(_ data: Data, to path: String, attributes: [FileAttributeKey: Any] = [:]) throws {

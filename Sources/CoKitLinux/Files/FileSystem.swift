@@ -9,6 +9,8 @@ extension stat {
     var isDirectory: Bool { st_mode & S_IFMT == S_IFDIR }
     var isRegularFile: Bool { st_mode & S_IFMT == S_IFREG }
     var isSymbolicLink: Bool { st_mode & S_IFMT == S_IFLNK }
+    var isSocket: Bool { st_mode & S_IFMT == S_IFSOCK }
+    var isDisk: Bool { st_mode & S_IFMT == S_IFBLK }
     var permissions: mode_t { st_mode & 0o7777 }
 
     func isSameFile(as other: stat) -> Bool { st_dev == other.st_dev && st_ino == other.st_ino }
@@ -35,6 +37,11 @@ enum FileSystem {
     static func status(of path: String, followingLinks: Bool = true) -> stat? {
         var status: stat = stat()
         return fstatat(AT_FDCWD, path, &status, followingLinks ? 0 : AT_SYMLINK_NOFOLLOW) == 0 ? status : nil
+    }
+
+    static func status(ofDescriptor descriptor: Int32) -> stat? {
+        var status: stat = stat()
+        return fstat(descriptor, &status) == 0 ? status : nil
     }
 
     /// Looks at no file, and leaves a leading tilde alone, which `URL` would expand.

@@ -30,7 +30,7 @@ final class FileWriter: Sendable {
     }
 
     func append(_ data: Data) throws {
-        try Self.withoutPipeSignal {
+        try withoutPipeSignal {
             try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
                 var offset: Int = 0
                 while offset < bytes.count {
@@ -40,6 +40,22 @@ final class FileWriter: Sendable {
                 }
             }
         }
+    }
+
+    var status: stat? { FileSystem.status(ofDescriptor: descriptor) }
+
+    /// Whether `path` still leads to this file.
+    func isNamed(_ path: String) -> Bool {
+        status.flatMap { FileSystem.status(of: path)?.isSameFile(as: $0) } == true
+    }
+
+    /// Locks the file until it is closed. False if someone else has it locked.
+    func lock() -> Bool {
+        flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK
+    }
+
+    func truncate() throws {
+        try FileSystem.check(.write, name) { ftruncate(descriptor, 0) }
     }
 
     func synchronize() throws {
@@ -53,22 +69,23 @@ final class FileWriter: Sendable {
             throw CocoaError(errno: errno, on: .write, path: name)
         }
     }
+}
 
-    /// Makes a write to a pipe whose reader has left fail with EPIPE, where SIGPIPE would end the process.
-    private static func withoutPipeSignal(_ body: () throws -> Void) throws {
-        var pipeSignal: sigset_t = sigset_t()
-        var previous: sigset_t = sigset_t()
-        sigemptyset(&pipeSignal)
-        sigaddset(&pipeSignal, SIGPIPE)
-        pthread_sigmask(SIG_BLOCK, &pipeSignal, &previous)
-        defer { pthread_sigmask(SIG_SETMASK, &previous, nil) }
-        do {
-            try body()
-        } catch {
-            // The signal is pending on this thread, and would arrive once unblocked.
-            var noWait: timespec = timespec()
-            sigtimedwait(&pipeSignal, nil, &noWait)
-            throw error
-        }
+/// Makes a write to a pipe whose reader has left fail with EPIPE, where SIGPIPE would end the process. The mask is the
+/// thread's, so `body` must not suspend.
+func withoutPipeSignal<Value>(_ body: () throws -> Value) throws -> Value {
+    var pipeSignal: sigset_t = sigset_t()
+    var previous: sigset_t = sigset_t()
+    sigemptyset(&pipeSignal)
+    sigaddset(&pipeSignal, SIGPIPE)
+    pthread_sigmask(SIG_BLOCK, &pipeSignal, &previous)
+    defer { pthread_sigmask(SIG_SETMASK, &previous, nil) }
+    do {
+        return try body()
+    } catch {
+        // The signal is pending on this thread, and would arrive once unblocked.
+        var noWait: timespec = timespec()
+        sigtimedwait(&pipeSignal, nil, &noWait)
+        throw error
     }
 }

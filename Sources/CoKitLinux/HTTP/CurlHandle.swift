@@ -55,6 +55,11 @@ final class CurlHandle {
             try set(CURLOPT_PROXY, proxy)
             try set(CURLOPT_NOPROXY, "")
         }
+        if let path: String = settings.unixSocket {
+            try set(CURLOPT_PROXY, "")
+            try path.hasPrefix("@")
+                ? set(CURLOPT_ABSTRACT_UNIX_SOCKET, String(path.dropFirst())) : set(CURLOPT_UNIX_SOCKET_PATH, path)
+        }
         if let file: String = settings.certificateFile {
             try set(CURLOPT_CAINFO, file)
             // With a folder of certificates set as well, libcurl would trust those too, and parse the whole file anew

@@ -148,9 +148,7 @@ final class CurlTransfer {
             isPaused = true
             return Int(CURL_READFUNC_PAUSE)
         }
-        let count: Int = min(room.count, unsent.count)
-        unsent.prefix(count).withUnsafeBytes { room.copyMemory(from: $0) }
-        unsent = unsent.dropFirst(count)
+        let count: Int = unsent.moveFirstBytes(to: room)
         if unsent.isEmpty { departure.trySend(()) }
         return count
     }

@@ -25,6 +25,17 @@ public final class HTTPClient: Sendable {
         settings = HTTPSettings(userAgent: userAgent, trustedCertificates: trustedCertificates, proxy: proxy)
     }
 
+    /// Makes a client that sends every request to a Unix socket, with no proxy. A URL's host is only the `Host` header.
+    ///
+    /// - Parameters:
+    ///   - unixSocket: A path or, after `@`, an abstract name.
+    ///   - userAgent: The `User-Agent` of requests that name none.
+    public init(unixSocket: String, userAgent: String = "CoKit") {
+        var settings: HTTPSettings = HTTPSettings(userAgent: userAgent, trustedCertificates: nil, proxy: nil)
+        settings.unixSocket = unixSocket
+        self.settings = settings
+    }
+
     /// Starts `request`, follows its redirects and reads the whole response into memory.
     ///
     /// Any status is a response, 404 and 500 too; the promise rejects with ``HTTPError`` only when there is none.
@@ -49,12 +60,47 @@ public final class HTTPClient: Sendable {
     public func co_download(
         _ request: HTTPRequest, to file: URL
     ) -> (response: Promise<HTTPResponse>, progress: Chan<Double>) {
-        let progress: Chan<Double> = Chan(.latest)
-        let response: Promise<HTTPResponse> = start(request) { (exchange: HTTPExchange) in
-            try HTTPDownload(file: file, progress: progress).run(exchange)
+        download(request, to: file) { try $0.run() }
+    }
+
+    /// A download that can be broken off and taken up again, even by another run of the program.
+    ///
+    /// What has arrived is kept beside `file`, as `NAME.part` and `NAME.part.tag`, when the request fails or is
+    /// cancelled. The next call for that URL and file asks only for the rest. It starts again from the first byte if the
+    /// server cannot send a range or cannot confirm that its file is unchanged. Otherwise the same as
+    /// ``co_download(_:to:)``.
+    public func co_resumableDownload(
+        _ request: HTTPRequest, to file: URL
+    ) -> (response: Promise<HTTPResponse>, progress: Chan<Double>) {
+        download(request, to: file) { try $0.resume() }
+    }
+
+    /// Starts `request`, and is fulfilled when the headers arrive. The body is read as it comes, decompressed.
+    ///
+    /// A slow reader slows the sender. Releasing the reader, and the promise that holds it, ends the transfer. A body
+    /// that is cut short or passes a limit makes the reader throw ``HTTPError``, after the bytes that did come. The
+    /// request's limits cover the whole body, so set `timeout` and `maximumSize` to nil for a stream with no end.
+    public func co_stream(_ request: HTTPRequest) -> Promise<(response: HTTPResponse, body: CoReader)> {
+        let head: Promise<HTTPStream.Head> = Promise()
+        // Let go of at delivery: the promise holds the reader, and a simulation must not stand still for the body.
+        let waiting: Guarded<(Promise<HTTPStream.Head>, SimulationHold?)?> = Guarded((head, SimulationHold()))
+        let deliver: @Sendable (Result<HTTPStream.Head, any Error>) -> Void = { result in
+            guard let (head, hold): (Promise<HTTPStream.Head>, SimulationHold?) = waiting.withLock({ $0.take() }) else {
+                return
+            }
+            defer { withExtendedLifetime(hold) {} }
+            switch result {
+            case .success(let value): head.fulfill(value)
+            case .failure(let error): head.reject(error)
+            }
         }
-        response.whenComplete { progress.close() }
-        return (response, progress)
+        let worker: Promise<Void> = NetworkThread.run(name: "HTTP stream") { [settings, engine] in
+            try HTTPStream.serve(HTTPExchange(request, settings: settings, engine: engine), deliver: deliver)
+        }
+        // For a worker that never starts.
+        worker.whenComplete { if case .failure(let error) = worker.result { deliver(.failure(error)) } }
+        head.onCancel { worker.cancel() }
+        return head
     }
 
     func send(_ request: HTTPRequest, jar: (any CookieJar)?) -> Promise<HTTPResponse> {
@@ -67,6 +113,17 @@ public final class HTTPClient: Sendable {
                 return response
             }
         }
+    }
+
+    private func download(
+        _ request: HTTPRequest, to file: URL, _ body: @escaping @Sendable (HTTPDownload) throws -> HTTPResponse
+    ) -> (response: Promise<HTTPResponse>, progress: Chan<Double>) {
+        let progress: Chan<Double> = Chan(.latest)
+        let response: Promise<HTTPResponse> = start(request) {
+            try body(HTTPDownload($0, to: file, progress: progress))
+        }
+        response.whenComplete { progress.close() }
+        return (response, progress)
     }
 
     /// Runs `body` on the network thread, under the request's deadline.

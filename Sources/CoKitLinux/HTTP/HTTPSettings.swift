@@ -7,6 +7,7 @@ struct HTTPSettings: Sendable {
     let proxy: String?
     /// The PEM file of trusted authorities, or nil to leave the choice to libcurl.
     let certificateFile: String?
+    var unixSocket: String?
 
     init(userAgent: String, trustedCertificates: URL?, proxy: URL?) {
         self.userAgent = userAgent

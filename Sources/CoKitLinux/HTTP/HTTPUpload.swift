@@ -10,6 +10,12 @@ public struct HTTPUpload: Sendable {
     struct Pass {
         let length: Int?
         let chunks: Generator<Data>
+
+        init(length: Int?, chunks: Generator<Data>) throws {
+            self.length = length
+            self.chunks = chunks
+            if length == 0 { try requireEnd() }
+        }
     }
 
     /// Each chunk of a file costs a trip to another thread (a guess between that and memory).
@@ -22,7 +28,7 @@ public struct HTTPUpload: Sendable {
     public static func file(_ url: URL) -> HTTPUpload {
         HTTPUpload {
             let file: FileReader = try offload { try FileReader(url) }.await()
-            return Pass(length: file.length, chunks: .reading { try ChunkReader(file, size: fileChunkSize) })
+            return try Pass(length: file.length, chunks: .reading { try ChunkReader(file, size: fileChunkSize) })
         }
     }
 
@@ -36,11 +42,12 @@ public struct HTTPUpload: Sendable {
         -> HTTPUpload
     {
         HTTPUpload {
+            if let length, length < 0 { throw HTTPFailure(.invalidRequest, "a body cannot have \(length) bytes") }
             let chunks: Generator<Data> = co_sequence(Data.self, on: CoPool.shared) { (yield: Yield<Data>) in
                 let source: Generator<Data> = try make()
                 while let chunk: Data = try source.next() { try yield(chunk) }
             }
-            return Pass(length: length, chunks: chunks)
+            return try Pass(length: length, chunks: chunks)
         }
     }
 }
@@ -52,19 +59,25 @@ extension HTTPUpload.Pass {
             var total: Int = 0
             while let chunk: Data = try chunks.next() {
                 total += chunk.count
-                // The server takes the stated last byte for the end, so make sure of the end before sending it.
-                while total == length, let extra: Data = try chunks.next() { total += extra.count }
-                if let length, total > length { throw mismatch("more", length) }
+                if let length, total > length { throw mismatch("more") }
+                if total == length { try requireEnd() }
                 try transfer.send(chunk)
             }
-            if let length, total < length { throw mismatch("fewer", length) }
+            if let length, total < length { throw mismatch("fewer") }
             transfer.endRequest()
         } catch {
             transfer.fail(error)
         }
     }
 
-    private func mismatch(_ how: String, _ length: Int) -> HTTPFailure {
-        HTTPFailure(.invalidRequest, "the body has \(how) than its stated \(length) bytes")
+    /// The server takes the stated last byte for the end, so this is called before that byte is sent.
+    private func requireEnd() throws {
+        while let extra: Data = try chunks.next() {
+            guard extra.isEmpty else { throw mismatch("more") }
+        }
+    }
+
+    private func mismatch(_ how: String) -> HTTPFailure {
+        HTTPFailure(.invalidRequest, "the body has \(how) than its stated \(length ?? 0) bytes")
     }
 }

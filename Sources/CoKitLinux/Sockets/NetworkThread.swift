@@ -1,7 +1,8 @@
 import CoCore
 import Glibc
 
-/// The one thread that runs HTTP transfers and hands out signals. What only it touches needs no lock.
+/// The one thread that runs HTTP transfers, hands out signals and collects child processes.
+/// What only it touches needs no lock.
 enum NetworkThread {
     static let pool: CoPool = CoPool(threads: 1)
 

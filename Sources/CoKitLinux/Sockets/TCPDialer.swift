@@ -41,13 +41,16 @@ package enum TCPDialer {
             (descriptor: Int32) -> Bool in
             remote.withSystemAddress { Glibc.connect(descriptor, $0, $1) } == 0 || errno == EINPROGRESS
         }
-        return try socket.perform(.write) { (descriptor: Int32) throws -> TCPConnection? in
-            // On Linux, asking again gives the outcome of the attempt that is under way.
-            if remote.withSystemAddress({ Glibc.connect(descriptor, $0, $1) }) == 0 || errno == EISCONN {
-                return TCPConnection(socket, local: local, remote: remote)
-            }
-            if errno == EALREADY { return nil }
-            throw SystemCallError("connect to \(remote)", code: errno)
-        }
+        _ = try socket.perform(.write) { try isConnected($0, to: remote) ? true : nil }
+        return TCPConnection(socket, local: local, remote: remote)
+    }
+
+    /// On Linux, asking again gives the outcome of the attempt that is under way. Never inlined, so that `errno` is
+    /// this thread's.
+    @inline(never)
+    private static func isConnected(_ descriptor: Int32, to remote: SocketAddress) throws -> Bool {
+        if remote.withSystemAddress({ Glibc.connect(descriptor, $0, $1) }) == 0 || errno == EISCONN { return true }
+        if errno == EALREADY { return false }
+        throw SystemCallError("connect to \(remote)", code: errno)
     }
 }

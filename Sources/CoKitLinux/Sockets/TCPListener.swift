@@ -1,4 +1,3 @@
-import CLinuxEvents
 import CoCore
 import Glibc
 
@@ -7,10 +6,7 @@ public final class TCPListener: Sendable {
     /// Where it listens, with the port that the system chose if asked for port 0.
     public let address: SocketAddress
 
-    /// Nothing announces a freed descriptor, so `accept` asks again this often. Shorter spins; longer delays clients.
-    private static let exhaustionPause: Duration = .milliseconds(20)
-
-    private let socket: PolledDescriptor
+    private let socket: ListeningSocket
 
     /// Starts listening.
     ///
@@ -24,12 +20,14 @@ public final class TCPListener: Sendable {
     public init(host: String, port: UInt16) throws {
         let candidates: [SocketAddress] = try SocketAddress.resolve(host: host, port: port)
         let wanted: SocketAddress = candidates.first { $0.family == AF_INET } ?? candidates[0]
-        (socket, address) = try TCPSocket.open(for: wanted, action: "listen on") { (descriptor: Int32) -> Bool in
+        let opened: PolledDescriptor
+        (opened, address) = try TCPSocket.open(for: wanted, action: "listen on") { (descriptor: Int32) -> Bool in
             TCPSocket.set(descriptor, SOL_SOCKET, SO_REUSEADDR, to: 1)
                 && (wanted.family == AF_INET || TCPSocket.set(descriptor, Int32(IPPROTO_IPV6), IPV6_V6ONLY, to: 0))
                 && wanted.withSystemAddress { bind(descriptor, $0, $1) } == 0
                 && listen(descriptor, .max) == 0  // The kernel lowers it to net.core.somaxconn.
         }
+        socket = ListeningSocket(descriptor: opened, name: address.description)
     }
 
     /// Waits for the next connection. Any number of coroutines may wait at once.
@@ -37,38 +35,15 @@ public final class TCPListener: Sendable {
     /// While the process is out of descriptors it goes on waiting, and clients stay in the kernel's queue. A cancelled
     /// call has taken no connection. Once the listener is closed it throws `CoError.closed`.
     public func accept() throws -> TCPConnection {
-        while true {
-            if let connection: TCPConnection = try acceptUnlessExhausted() { return connection }
-            try co_delay(Self.exhaustionPause)
+        try socket.accept { (descriptor: Int32, remote: SocketAddress) in
+            var local: SocketAddress = address
+            _ = local.fill { getsockname(descriptor, $0, &$1) }
+            return TCPConnection(PolledDescriptor(owning: descriptor), local: local, remote: remote)
         }
     }
 
     /// Stops listening and wakes whoever waits in ``accept()``. Accepted connections stay open. Any thread may call it.
     public func close() {
-        socket.close()
-    }
-
-    private func acceptUnlessExhausted() throws -> TCPConnection? {
-        try socket.perform(.read) { (listener: Int32) throws -> TCPConnection?? in
-            while true {
-                var local: SocketAddress = address
-                var remote: SocketAddress = SocketAddress()
-                let descriptor: Int32 = remote.fill { cokit_accept(listener, $0, &$1) }
-                if descriptor >= 0 {
-                    _ = local.fill { getsockname(descriptor, $0, &$1) }
-                    return TCPConnection(PolledDescriptor(owning: descriptor), local: local, remote: remote)
-                }
-                switch errno {
-                case EAGAIN:
-                    return .none
-                case EMFILE, ENFILE, ENOBUFS, ENOMEM:
-                    return .some(nil)
-                case EINTR, ECONNABORTED, EPROTO, ENETDOWN, ENETUNREACH, EHOSTDOWN, EHOSTUNREACH, ENONET, ENOPROTOOPT:
-                    continue  // That connection failed, not the listener.
-                case let code:
-                    throw SystemCallError("accept on \(address)", code: code)
-                }
-            }
-        }
+        socket.descriptor.close()
     }
 }

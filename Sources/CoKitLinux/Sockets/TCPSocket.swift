@@ -8,18 +8,14 @@ enum TCPSocket {
     static func open(
         for address: SocketAddress, action: String, start: (Int32) -> Bool
     ) throws -> (socket: PolledDescriptor, local: SocketAddress) {
-        let type: UInt32 = SOCK_STREAM.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue
-        let descriptor: Int32 = socket(address.family, Int32(type), 0)
         var local: SocketAddress = SocketAddress()
-        // Nagle's algorithm stalls a second small write for 40 ms. Accepted sockets inherit the option.
-        guard descriptor >= 0, set(descriptor, Int32(IPPROTO_TCP), TCP_NODELAY, to: 1), start(descriptor),
-            local.fill(with: { getsockname(descriptor, $0, &$1) }) == 0
-        else {
-            let error: SystemCallError = SystemCallError("\(action) \(address)", code: errno)
-            if descriptor >= 0 { close(descriptor) }
-            throw error
+        let socket: PolledDescriptor = try StreamSocket.open(family: address.family, action: "\(action) \(address)") {
+            (descriptor: Int32) -> Bool in
+            // Nagle's algorithm stalls a second small write for 40 ms. Accepted sockets inherit the option.
+            set(descriptor, Int32(IPPROTO_TCP), TCP_NODELAY, to: 1) && start(descriptor)
+                && local.fill { getsockname(descriptor, $0, &$1) } == 0
         }
-        return (PolledDescriptor(owning: descriptor), local)
+        return (socket, local)
     }
 
     static func set(_ descriptor: Int32, _ level: Int32, _ option: Int32, to value: Int32) -> Bool {

@@ -1,0 +1,106 @@
+import Foundation
+
+/// Bytes that have been read and not yet taken, and the library's one way of cutting them into lines. It does no I/O.
+///
+///     | taken | start … held … end | room |
+///
+/// A call that throws, or that returns nil for want of more bytes, has taken nothing.
+struct ReadBuffer: ~Copyable {
+    /// What a pipe holds, so that one read can empty it.
+    static let usualCapacity: Int = 64 << 10
+
+    var layout: TextLayout
+    private(set) var hasEnded: Bool = false
+
+    private var storage: UnsafeMutableRawBufferPointer = UnsafeMutableRawBufferPointer(start: nil, count: 0)
+    private var start: Int = 0
+    private var end: Int = 0
+    /// How many held bytes are known to have no line end, so that a long line is searched only once.
+    private var searched: Int = 0
+    /// A line feed that comes next, perhaps in the next read, belongs to the line just ended.
+    private var followsCarriageReturn: Bool = false
+
+    init(layout: TextLayout) {
+        self.layout = layout
+    }
+
+    deinit {
+        storage.deallocate()
+    }
+
+    var count: Int { end - start }
+
+    var held: UnsafeRawBufferPointer {
+        UnsafeRawBufferPointer(start: storage.baseAddress?.advanced(by: start), count: count)
+    }
+
+    /// Where to read to next. It stays valid until the next call of this, whatever is taken meanwhile.
+    mutating func makeRoom() -> UnsafeMutableRawBufferPointer {
+        // Doubling keeps a long line linear, and the memory goes back once the line has been taken.
+        let isCramped: Bool = count >= storage.count - storage.count / 4
+        if isCramped || (storage.count > Self.usualCapacity && count < storage.count / 8) {
+            let fresh: UnsafeMutableRawBufferPointer = .allocate(
+                byteCount: max(2 * count, Self.usualCapacity), alignment: 1)
+            fresh.copyMemory(from: held)
+            storage.deallocate()
+            (storage, start, end) = (fresh, 0, count)
+        } else if start > 0 {
+            storage.copyMemory(from: held)
+            (start, end) = (0, count)
+        }
+        return UnsafeMutableRawBufferPointer(rebasing: storage[end...])
+    }
+
+    /// Records a read into the room. A count of 0 is the end of the input.
+    mutating func didRead(_ count: Int) {
+        end += count
+        hasEnded = count == 0
+    }
+
+    mutating func drop(_ count: Int) {
+        start += count
+        searched = 0
+    }
+
+    mutating func take(upTo limit: Int) -> Data {
+        let bytes: Data = Data(UnsafeRawBufferPointer(rebasing: held.prefix(limit)))
+        drop(bytes.count)
+        return bytes
+    }
+
+    /// Takes the next line, without its end, if all of it is held. `convert` returns nil for bytes that are not text.
+    @inline(__always)
+    mutating func takeLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer) -> Line?) throws(ReadError) -> Line? {
+        if followsCarriageReturn { dropSecondHalfOfLineEnd() }
+        let bytes: UnsafeRawBufferPointer = held
+        let found: TextLayout.LineEnd? = layout.firstLineEnd(in: bytes, from: searched)
+        if found == nil && !(hasEnded && !bytes.isEmpty) {
+            searched = bytes.count - bytes.count % layout.unitWidth
+            // The last byte may be the first half of a line end.
+            guard searched - (bytes.last == 0x0D ? 1 : 0) <= limit else { throw Self.tooLong(limit) }
+            return nil
+        }
+        let length: Int = found?.range.lowerBound ?? bytes.count
+        guard length <= limit else { throw Self.tooLong(limit) }
+        guard let line: Line = convert(UnsafeRawBufferPointer(start: bytes.baseAddress, count: length)) else {
+            throw notText()
+        }
+        drop(found?.range.upperBound ?? length)
+        followsCarriageReturn = found?.mayGoOn == true
+        return line
+    }
+
+    private mutating func dropSecondHalfOfLineEnd() {
+        guard count >= layout.unitWidth else { return }
+        followsCarriageReturn = false
+        if layout.isUnit(0x0A, in: held, at: 0) { drop(layout.unitWidth) }
+    }
+
+    private static func tooLong(_ limit: Int) -> ReadError {
+        ReadError(kind: .lineTooLong, description: "the line is longer than \(limit) bytes")
+    }
+
+    private func notText() -> ReadError {
+        ReadError(kind: .notText, description: "the line is not valid \(layout.encoding)")
+    }
+}

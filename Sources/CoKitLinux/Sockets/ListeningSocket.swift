@@ -1,0 +1,46 @@
+import CLinuxEvents
+import CoCore
+import Glibc
+
+/// A listening socket of any family: the one place where connections are accepted.
+struct ListeningSocket: Sendable {
+    /// Nothing announces a freed descriptor, so `accept` asks again this often. Shorter spins; longer delays clients.
+    private static let exhaustionPause: Duration = .milliseconds(20)
+
+    let descriptor: PolledDescriptor
+    /// What errors call it.
+    let name: String
+
+    /// Waits for a connection, and passes its descriptor to `adopt`. The address is meaningful only for TCP.
+    func accept<Connection>(_ adopt: (Int32, _ remote: SocketAddress) -> Connection) throws -> Connection {
+        while true {
+            if let connection: Connection = try descriptor.perform(.read, { try attempt(on: $0, adopt) }) {
+                return connection
+            }
+            try co_delay(Self.exhaustionPause)
+        }
+    }
+
+    /// Nil if no client waits, and `.some(nil)` if one does but there is no descriptor for it. Never inlined, so that
+    /// `errno` is this thread's.
+    @inline(never)
+    private func attempt<Connection>(
+        on listener: Int32, _ adopt: (Int32, SocketAddress) -> Connection
+    ) throws -> Connection?? {
+        while true {
+            var remote: SocketAddress = SocketAddress()
+            let accepted: Int32 = remote.fill { cokit_accept(listener, $0, &$1) }
+            if accepted >= 0 { return adopt(accepted, remote) }
+            switch errno {
+            case EAGAIN:
+                return .none
+            case EMFILE, ENFILE, ENOBUFS, ENOMEM:
+                return .some(nil)
+            case EINTR, ECONNABORTED, EPROTO, ENETDOWN, ENETUNREACH, EHOSTDOWN, EHOSTUNREACH, ENONET, ENOPROTOOPT:
+                continue  // That connection failed, not the listener.
+            case let code:
+                throw SystemCallError("accept on \(name)", code: code)
+            }
+        }
+    }
+}
