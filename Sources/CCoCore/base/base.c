@@ -32,6 +32,13 @@ cco_status cco_refuse(cco_status status, const char *reason) {
     return status;
 }
 
+cco_status cco_refuse_with_text(cco_status status, char *reason) {
+    cco_thread *thread = cco_this_thread();
+    free(thread->reason_text);
+    thread->reason_text = reason;
+    return cco_refuse(status, reason);
+}
+
 const char *cco_take_reason(void) {
     cco_thread *thread = cco_this_thread();
     const char *reason = thread->reason;

@@ -59,6 +59,8 @@ __attribute__((returns_nonnull)) void *cco_allocate_zeroed(size_t size, size_t a
 
 /* Records the reason for cco_take_reason, and returns `status`. */
 cco_status cco_refuse(cco_status status, const char *reason);
+/* The same, and takes over `reason`, which lasts until the thread's next such call. */
+cco_status cco_refuse_with_text(cco_status status, char *reason);
 
 /* Whether COKIT_FALLBACKS lists `name`. */
 bool cco_fallback_forced(const char *name);

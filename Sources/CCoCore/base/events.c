@@ -1,14 +1,40 @@
 #include "base/events.h"
+#include "base/spin.h"
 #include "base/thread.h"
 
-_Atomic(cco_event_observer) cco_observer_of_events;
+enum { MOST_OBSERVERS = 8 }; /* each is a part of the engine, and keeps its place for good */
 
-void cco_events_observe(cco_event_observer observer) {
-    CCO_STORE(cco_observer_of_events, observer, release); /* pairs with the acquire below */
-    cco_this_thread()->fast_loop = CCO_NO_FAST_LOOP;
+_Atomic unsigned cco_observer_places;
+static cco_spin places_lock;
+static cco_event_observer observers[MOST_OBSERVERS]; /* each is set once, under places_lock */
+
+static unsigned bit_for(cco_event_observer observer) {
+    cco_spin_lock(&places_lock);
+    unsigned place = 0;
+    while (observers[place] && observers[place] != observer) {
+        if (++place == MOST_OBSERVERS) cco_die("too many observers of events");
+    }
+    if (!observers[place]) observers[place] = observer;
+    cco_spin_unlock(&places_lock);
+    return 1U << place;
 }
 
+/* This races with each thread's own store, on purpose: a thread that overwrites it stays fast for one more round. */
+__attribute__((no_sanitize("thread"))) CCO_NOINLINE static void close_fast_paths(void) {
+    for (cco_thread *thread = cco_thread_records(); thread; thread = thread->next) {
+        *(cco_loop *volatile *)&thread->fast_loop = CCO_NO_FAST_LOOP;
+    }
+}
+
+void cco_events_subscribe(cco_event_observer observer) {
+    atomic_fetch_or(&cco_observer_places, bit_for(observer)); /* pairs with the acquire below */
+    close_fast_paths();
+}
+
+void cco_events_unsubscribe(cco_event_observer observer) { atomic_fetch_and(&cco_observer_places, ~bit_for(observer)); }
+
 void cco_event_deliver(cco_thread *thread, cco_event event, void *subject) {
-    cco_event_observer observer = CCO_LOAD(cco_observer_of_events, acquire);
-    if (observer) observer(thread, event, subject);
+    for (unsigned places = CCO_LOAD(cco_observer_places, acquire); places; places &= places - 1) {
+        observers[__builtin_ctz(places)](thread, event, subject);
+    }
 }

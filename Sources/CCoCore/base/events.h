@@ -1,7 +1,7 @@
 /* The one place where the engine's work can be observed, by a tracer for instance.
  *
  * The fastest ways to wait and to wake report nothing, so that they need no test. Instead each thread stops using them
- * at its loop's next round once there is an observer; see cco_thread.fast_loop. */
+ * once there is an observer, at the latest in its loop's next round; see cco_thread.fast_loop. */
 #pragma once
 
 #include "base/base.h"
@@ -25,12 +25,14 @@ typedef enum {
  * wake or launch. Runs nest when one coroutine starts another at once. */
 typedef void (*cco_event_observer)(cco_thread *thread, cco_event event, void *subject);
 
-extern __attribute__((visibility("hidden"))) _Atomic(cco_event_observer) cco_observer_of_events;
+/* A bit for each observer. */
+extern __attribute__((visibility("hidden"))) _Atomic unsigned cco_observer_places;
 
-/* NULL for none. A call to the earlier observer may still be under way on another thread. */
-void cco_events_observe(cco_event_observer observer);
+/* Subscribing twice is the same as once. After unsubscribing, a call may still be under way on another thread. */
+void cco_events_subscribe(cco_event_observer observer);
+void cco_events_unsubscribe(cco_event_observer observer);
 
-CCO_INLINE bool cco_events_are_observed(void) { return CCO_UNLIKELY(CCO_LOAD(cco_observer_of_events, relaxed)); }
+CCO_INLINE bool cco_events_are_observed(void) { return CCO_UNLIKELY(CCO_LOAD(cco_observer_places, relaxed)); }
 
 void cco_event_deliver(cco_thread *thread, cco_event event, void *subject);
 

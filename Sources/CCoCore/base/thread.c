@@ -29,6 +29,13 @@ void cco_thread_record_retire(cco_thread *thread) {
     cco_spin_unlock(&records_lock);
 }
 
+cco_thread *cco_thread_records(void) {
+    cco_spin_lock(&records_lock);
+    cco_thread *first = all_records;
+    cco_spin_unlock(&records_lock);
+    return first;
+}
+
 long cco_census(cco_count kind) {
     long total = 0;
     cco_spin_lock(&records_lock);

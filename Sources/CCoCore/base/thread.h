@@ -45,7 +45,8 @@ struct cco_thread {
     void *queue_at_resume;
     cco_callbacks callbacks;
     const char *reason;
-    bool watched; /* for overflow */
+    char *reason_text; /* the last that was not static */
+    bool watched;      /* for overflow */
     void *signal_stack;
     void *unswapped_word; /* stands in for a word that Swift does not have */
     cco_fiber *switched_from;
@@ -82,6 +83,8 @@ __attribute__((returns_nonnull)) cco_thread *cco_thread_attach(void);
 /* For that hook: a zeroed record of `size` bytes that starts with a cco_thread, or one whose thread has exited. */
 __attribute__((returns_nonnull)) cco_thread *cco_thread_record_take(size_t size);
 void cco_thread_record_retire(cco_thread *thread);
+/* The first of all records. The rest follow through `next`, which never changes. */
+cco_thread *cco_thread_records(void);
 
 /* Stale after anything that can suspend. */
 CCO_INLINE cco_thread *cco_this_thread(void) {

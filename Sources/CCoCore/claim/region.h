@@ -12,6 +12,7 @@ typedef enum {
     CCO_REGION_PLAIN,
     CCO_REGION_COROUTINE,
     CCO_REGION_GENERATOR,
+    CCO_REGION_DEADLINE,
     CCO_REGION_SHIELD,
     CCO_REGION_ORPHANAGE /* holds the children of a region that has ended; see cco_region_dissolve */
 } cco_region_kind;

@@ -51,7 +51,7 @@ cco_status cco_run(cco_body body, void *argument);
 cco_coroutine *cco_launch(const char *name, cco_body body, void *argument);
 /* Cancels it and its descendants, for good. */
 void cco_cancel(cco_coroutine *coroutine);
-/* Suspends until it has ended. */
+/* Suspends until it has ended. CCO_MISUSE if it is the caller, CCO_DEADLOCK if that would close a cycle of waits. */
 cco_status cco_join(cco_coroutine *coroutine);
 /* Gives up the handle; the coroutine runs on. */
 void cco_release(cco_coroutine *coroutine);

@@ -48,6 +48,7 @@ cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const cha
     coroutine->ready.top = coroutine->fiber = NULL;
     cco_region_init(&coroutine->region, CCO_REGION_COROUTINE, &coroutine->ready.waiter);
     coroutine->ready.is_job = false;
+    coroutine->ready.arrow = 0;
     coroutine->waits_on = NULL;
     coroutine->scheduler = NULL;
     coroutine->strayed_from = NULL;
@@ -59,12 +60,15 @@ cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const cha
     coroutine->group = options->group;
     coroutine->mailbox = options->mailbox ? cco_channel_retain(options->mailbox) : NULL;
     cco_latch_init(&coroutine->ended);
+    atomic_init(&coroutine->dependency, NULL);
+    atomic_init(&coroutine->id, 0);
     coroutine->name = name ? cco_checked(strdup(name)) : NULL;
     coroutine->file = options->site.file;
     coroutine->line = options->site.line;
     atomic_init(&coroutine->references, options->handle ? 2 : 1);
     atomic_init(&coroutine->handshake, 0);
     atomic_init(&coroutine->finished, false);
+    atomic_init(&coroutine->was_joined, false);
     coroutine->stack_class = cco_stack_class(options->stack_size);
     cco_count_add(thread, CCO_COUNT_COROUTINES, 1);
 

@@ -18,7 +18,7 @@ static void expire(cco_timer *timer, cco_queue *claimed) {
 
 cco_status cco_deadline_enter(cco_frame *frame, int64_t nanoseconds) {
     deadline *limit = CCO_FRAME_AS(deadline, frame);
-    cco_region_enter(&limit->region, CCO_REGION_PLAIN);
+    cco_region_enter(&limit->region, CCO_REGION_DEADLINE);
     limit->expired = nanoseconds <= 0;
     limit->timed = false;
     if (limit->expired) {

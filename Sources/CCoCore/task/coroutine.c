@@ -1,5 +1,6 @@
 /* What anyone who has a coroutine's handle can do with it. */
 #include "task/coroutine.h"
+#include "task/dependency.h"
 #include "task/wait.h"
 
 void cco_coroutine_retain(cco_coroutine *coroutine) {
@@ -22,8 +23,7 @@ void cco_cancel(cco_coroutine *coroutine) {
 cco_status cco_join(cco_coroutine *coroutine) {
     cco_status status = cco_checkpoint();
     if (status != CCO_OK || cco_coroutine_is_finished(coroutine)) return status;
-    if (coroutine == cco_coroutine_current()) return cco_refuse(CCO_MISUSE, "a coroutine cannot join itself");
-    return cco_latch_wait_in(&coroutine->ended, cco_this_thread()->fiber->region, "a coroutine's end");
+    return cco_wait_for_end(coroutine);
 }
 
 cco_coroutine *cco_coroutine_current(void) { return cco_this_thread()->fiber->coroutine; }

@@ -9,6 +9,8 @@
 /* Why a coroutine has switched back to whoever resumed it. In the order of the events that report them. */
 typedef enum { CCO_PARKED, CCO_YIELDED, CCO_MOVED, CCO_ENDED } cco_departure;
 
+typedef struct cco_dependency cco_dependency;
+
 struct cco_coroutine {
     cco_runnable ready;    /* first, so that its waiter's address is its own */
     cco_fiber *resumer;    /* while it runs */
@@ -27,6 +29,8 @@ struct cco_coroutine {
     cco_group *group;
     cco_channel *mailbox;
     cco_latch ended;
+    _Atomic(cco_dependency *) dependency; /* see dependency.h; cleared under `ended.lock` */
+    _Atomic uint64_t id;                  /* see label.h */
 
     char *name;
     const char *file;
@@ -34,6 +38,7 @@ struct cco_coroutine {
     _Atomic uint32_t references;
     _Atomic uint8_t handshake; /* see wake.c */
     _Atomic bool finished;
+    _Atomic bool was_joined;
     uint8_t departure;
     uint8_t stack_class;
 };

@@ -9,6 +9,7 @@ cco_status cco_job_submit(cco_scheduler *scheduler, cco_job_body body, void *obj
     cco_job *job = cco_spares_take(&thread->spare_jobs, sizeof *job);
     job->ready.top = NULL;
     job->ready.is_job = true;
+    job->ready.arrow = 0;
     job->body = body;
     job->object = object;
     job->context = context;

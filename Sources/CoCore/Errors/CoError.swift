@@ -25,7 +25,7 @@ public struct CoError: Error, Hashable, CustomStringConvertible {
         "outside a coroutine, a call cannot wait; make it inside co_launch or co_run")
     /// A yielded or unpacked value has the wrong type.
     public static let typeMismatch: CoError = CoError("type mismatch")
-    /// Under `co_simulate`, no coroutine can ever run again.
+    /// The wait would close a cycle of joins, asks or locks; or, under `co_simulate`, no coroutine can ever run again.
     public static let deadlock: CoError = CoError("deadlock")
     /// The system has no stack, thread or descriptor to give.
     public static let outOfResources: CoError = CoError("out of resources")
@@ -69,6 +69,7 @@ extension cco_status {
         case CCO_WOULD_WAIT: CoError.full
         case CCO_ABANDONED: CoError.abandoned
         case CCO_OUTSIDE_COROUTINE: CoError.outsideCoroutine
+        case CCO_DEADLOCK: CoError.deadlock.because(cco_take_reason().map { String(cString: $0) })
         case CCO_OUT_OF_RESOURCES: CoError.outOfResources.because(cco_take_reason().map { String(cString: $0) })
         default: CoError.misuse.because(cco_take_reason().map { String(cString: $0) })
         }
