@@ -4,6 +4,7 @@ import CCoCore
 ///
 /// Nothing runs before it is asked for. It has its own cancellation and timeouts. Cancelling or releasing it makes its
 /// `yield` throw, so its `defer`s run; while it unwinds in that way, the body cannot wait.
+/// One that is made with ``init(pulling:cleanUp:)`` has no body, and outlives its consumer's deadlines.
 public final class Generator<Element>: Sequence {
     /// Pulls until the generator ends or the consumer is cancelled.
     public struct Iterator: IteratorProtocol {
@@ -30,31 +31,81 @@ public final class Generator<Element>: Sequence {
         }
     }
 
+    /// What takes its steps.
+    @usableFromInline
+    enum Steps {
+        case local(GeneratorCore)
+        case remote(GeneratorCore, RemoteSteps)
+        case pulled(PulledSteps<Element>)
+    }
+
+    /// These two repeat what `steps` says, in the form that is quickest for a local step.
     @usableFromInline let raw: OpaquePointer
     @usableFromInline let isLocal: Bool
-    @usableFromInline let core: GeneratorCore
-    private let remote: RemoteSteps?
+    @usableFromInline let steps: Steps
 
     init(
         on scheduler: (any CoroutineScheduler)?, stackSize: Int?, site: cco_site,
         _ body: @escaping (Yield<Element>) throws -> Void
     ) {
         let core: GeneratorCore = GeneratorCore(stackSize: stackSize, site: site, body)
-        self.core = core
         raw = core.raw
-        remote = scheduler.map { RemoteSteps($0, core) }
         isLocal = scheduler == nil
+        steps = scheduler.map { .remote(core, RemoteSteps($0, core)) } ?? .local(core)
+    }
+
+    private init(_ pulled: PulledSteps<Element>) {
+        raw = pulled.raw
+        isLocal = false
+        steps = .pulled(pulled)
+    }
+
+    /// Creates a generator with no stack of its own, which calls `pull` in its consumer for each value.
+    ///
+    /// It ends when `pull` returns nil or throws, unless that is for the consumer's cancellation or deadline, or is
+    /// ``CoError/outsideCoroutine``: then the next ``next()`` calls it again. So keep what `pull` has gathered outside
+    /// it, and a timeout loses nothing. Cancelling the generator cancels a `pull` that is running. Any code may call it.
+    /// - Parameters:
+    ///   - pull: Gives the next value, and may suspend.
+    ///   - cleanUp: Called once, as if outside a coroutine, when the generator has ended, been cancelled or been
+    ///     released. It is never called during a `pull`.
+    public convenience init(pulling pull: @escaping () throws -> Element?, cleanUp: (() -> Void)? = nil) {
+        self.init(PulledSteps({ _ in try pull() }, cleanUp: cleanUp))
+    }
+
+    /// The same for a source that gives many values at once, which then cost no call each. Empty batches are skipped.
+    package convenience init(pullingBatches pull: @escaping () throws -> [Element]?, cleanUp: (() -> Void)? = nil) {
+        let refill: PulledSteps<Element>.Pull = { stock in
+            while stock.isEmpty, let batch = try pull() { stock = batch }
+            return nil
+        }
+        self.init(PulledSteps(refill, cleanUp: cleanUp))
     }
 
     deinit {
-        if let remote { remote.cancel() } else { core.unwind() }
+        switch steps {
+        case .local(let core): core.unwind()
+        case .remote(_, let remote): remote.cancel()
+        case .pulled: break
+        }
+    }
+
+    private var core: GeneratorCore? {
+        switch steps {
+        case .local(let core), .remote(let core, _): core
+        case .pulled: nil
+        }
+    }
+
+    private var pulled: PulledSteps<Element>? {
+        if case .pulled(let pulled) = steps { pulled } else { nil }
     }
 
     /// Runs the body to its next `yield`. At the end it rethrows the body's error once, and then returns nil.
     ///
     /// Any code may call it, but the body can wait only if the caller is a coroutine. If that is cancelled while the body
-    /// waits, the generator is cancelled, and this returns once the body yields or ends. A call made while a step is
-    /// running throws ``CoError/misuse``.
+    /// waits, the generator is cancelled (see ``isCancelled``), and this returns once the body yields or ends. A call
+    /// made while a step is running throws ``CoError/misuse``.
     @inlinable
     public func next() throws -> Element? {
         try next(through: raw)
@@ -62,6 +113,7 @@ public final class Generator<Element>: Sequence {
 
     /// The same as ``next()``, and `co_getYieldParam()` gives the body `param` during this step.
     public func next(with param: Any?) throws -> Element? {
+        guard let core else { return try next() }
         let outer: Any? = core.parameter  // not nil only in a re-entrant call, which must not disturb the real one
         core.parameter = param
         defer { core.parameter = outer }
@@ -73,22 +125,28 @@ public final class Generator<Element>: Sequence {
     public func take(_ count: Int) throws -> [Element] {
         try gather(count, next: next) { error in
             // The body's error comes only once, so it is kept. The others come again by themselves.
-            if !(error is CancellationError && co_isCancelled()) && isFinished { core.failure = error }
+            guard !(error is CancellationError && co_isCancelled()) && isFinished else { return }
+            core?.failure = error
+            pulled?.failure = error
         }
     }
 
     /// Makes the body's `yield` and waits throw. A body that is at a `yield` unwinds at once, or with `on:` as soon as
     /// its scheduler gets to it. It never suspends.
     public func cancel() {
-        if let remote {
-            remote.cancel()
-        } else if cco_generator_cancel(raw) {
-            core.unwind()
+        switch steps {
+        case .local(let core): if cco_generator_cancel(raw) { core.unwind() }
+        case .remote(_, let remote): remote.cancel()
+        case .pulled(let pulled): pulled.cancel()
         }
     }
 
     /// Whether it has no more values to give.
-    public var isFinished: Bool { cco_generator_is_finished(raw) }
+    public var isFinished: Bool { pulled?.isFinished ?? cco_generator_is_finished(raw) }
+
+    /// Whether it was cancelled: by ``cancel()``, or by its consumer's cancellation or deadline while its body waited.
+    /// A nil from ``next()`` then does not mean that all its values were seen.
+    public var isCancelled: Bool { pulled?.isCancelled ?? cco_generator_is_cancelled(raw) }
 
     /// For a `for` loop, which goes on from where the last value was taken.
     @inlinable
@@ -98,7 +156,7 @@ public final class Generator<Element>: Sequence {
 
     @inlinable @inline(__always)
     func next(through raw: OpaquePointer) throws -> Element? {
-        _fastPath(isLocal) ? try step(raw) : try stepRemotely()
+        _fastPath(isLocal) ? try step(raw) : try stepIndirectly()
     }
 
     @inlinable @inline(__always)
@@ -108,13 +166,23 @@ public final class Generator<Element>: Sequence {
         if _fastPath(step >= CCO_FIRST_ADDRESS) {
             return UnsafePointer<Element>(bitPattern: step).unsafelyUnwrapped.pointee
         }
-        try core.endStep(step)
+        try endStep(step)
         return nil
     }
 
     @usableFromInline
-    func stepRemotely() throws -> Element? {
-        try remote?.perform { try step(raw) }
+    func endStep(_ step: UInt) throws {
+        try core?.endStep(step)
+    }
+
+    /// Out of line, so that it takes no registers from a local step; inlinable, so that it is still specialised.
+    @inlinable @inline(never)
+    func stepIndirectly() throws -> Element? {
+        switch steps {
+        case .local: try step(raw)
+        case .remote(_, let remote): try remote.perform { try step(raw) }
+        case .pulled(let pulled): try pulled.next()
+        }
     }
 }
 

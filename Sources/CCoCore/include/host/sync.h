@@ -110,6 +110,20 @@ bool cco_generator_is_suspended(cco_generator *generator);
 bool cco_generator_is_finished(cco_generator *generator);
 void cco_generator_free(cco_generator *generator);
 
+/* ---- Generators with no stack, whose step, or pull, is a plain call that the consumer makes ---- */
+
+typedef struct cco_pull cco_pull;
+
+cco_pull *cco_pull_create(void);
+void cco_pull_free(cco_pull *pull);
+/* Between these two, cco_pull_cancel cancels the caller's code. Entering is refused with CCO_CLOSED once the generator
+ * is cancelled, and with CCO_MISUSE during another step. Leaving returns whether it was cancelled meanwhile. */
+cco_status cco_pull_enter(cco_pull *pull);
+bool cco_pull_leave(cco_pull *pull);
+/* Returns whether no step is running. If one is, its cco_pull_leave returns true. */
+bool cco_pull_cancel(cco_pull *pull);
+bool cco_pull_is_cancelled(cco_pull *pull);
+
 /* ---- Descriptors ---- */
 
 cco_status cco_wait_descriptor(int number, cco_direction direction);

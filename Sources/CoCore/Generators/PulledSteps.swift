@@ -1,0 +1,76 @@
+import CCoCore
+
+/// The steps of a generator that has no stack: each is a call in the consumer.
+@usableFromInline
+final class PulledSteps<Element> {
+    /// Gives the next element, or appends several to its argument. Doing neither ends the generator.
+    typealias Pull = (inout [Element]) throws -> Element?
+
+    private struct Source {
+        let pull: Pull
+        let cleanUp: (() -> Void)?
+    }
+
+    @usableFromInline let raw: OpaquePointer = cco_pull_create()
+    /// Nil once the generator has ended. It is guarded because any thread may cancel.
+    private let source: Guarded<Source?>
+    /// Elements that are pulled and not yet handed out, the next one last. Only the consumer uses it.
+    @usableFromInline @exclusivity(unchecked) var stock: [Element] = []
+    /// What a pull threw, until a `next` has rethrown it.
+    var failure: (any Error)?
+
+    init(_ pull: @escaping Pull, cleanUp: (() -> Void)?) {
+        source = Guarded(Source(pull: pull, cleanUp: cleanUp))
+    }
+
+    deinit {
+        end()
+        cco_pull_free(raw)
+        if let failure { Coroutine.report(failure) }
+    }
+
+    var isCancelled: Bool { cco_pull_is_cancelled(raw) }
+
+    var isFinished: Bool { source.withLock { $0 == nil } }
+
+    @inlinable @inline(__always)
+    func next() throws -> Element? {
+        try cco_checkpoint().check()
+        return stock.isEmpty || cco_pull_is_cancelled(raw) ? try pull() : stock.removeLast()
+    }
+
+    func cancel() {
+        if cco_pull_cancel(raw) { end() }
+    }
+
+    @usableFromInline
+    func pull() throws -> Element? {
+        if let failure = failure.take() { throw failure }
+        let entry: cco_status = cco_pull_enter(raw)
+        if entry == CCO_CLOSED { return nil }
+        try entry.check()
+        var batch: [Element] = []
+        let outcome: Result<Element?, any Error> = Result { try source.withLock { $0 }?.pull(&batch) }
+        let wasCancelled: Bool = cco_pull_leave(raw)
+        if wasCancelled { end() }
+        switch outcome {
+        case .success(let element?): return element
+        case .success(nil):
+            batch.reverse()
+            stock = batch
+            if stock.isEmpty { end() }
+            return stock.popLast()
+        case .failure(let error):
+            // These two say something of the consumer and nothing of the source, which therefore lives on.
+            if (error is CancellationError && co_isCancelled()) || CoError.outsideCoroutine ~= error { throw error }
+            end()
+            if error is CancellationError && wasCancelled { return nil }
+            throw error
+        }
+    }
+
+    /// The closures are released here too, and with them whatever they hold.
+    private func end() {
+        if let cleanUp = source.withLock({ $0.take() })?.cleanUp { outsideCoroutine(cleanUp) }
+    }
+}
