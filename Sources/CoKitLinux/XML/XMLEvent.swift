@@ -59,7 +59,7 @@ public enum XMLEvent: Equatable, Sendable {
     public static func co_parse(_ data: Data) -> Generator<XMLEvent> {
         .reading {
             var rest: Data = data
-            return try XMLPushParser(url: nil) {
+            return try XMLEventSource(url: nil) {
                 defer { rest = rest.dropFirst(FileReader.pieceSize) }
                 return rest.isEmpty ? nil : rest.prefix(FileReader.pieceSize)
             }
@@ -73,7 +73,7 @@ public enum XMLEvent: Equatable, Sendable {
     public static func co_parse(contentsOf url: URL) -> Generator<XMLEvent> {
         .reading {
             let file: FileReader = try FileReader(url)
-            return try XMLPushParser(url: url) { try file.read() }
+            return try XMLEventSource(url: url) { try file.read() }
         }
     }
 }

@@ -2,28 +2,31 @@ import CLibXML2
 import Foundation
 
 /// Feeds a document to libxml2 a piece at a time. Nothing suspends inside libxml2, whose state is partly per thread.
-final class XMLPushParser: BatchSource {
+///
+/// This is the package's one driver of libxml2's XML parser, so every reader has the same rules for entities: those
+/// in the document expand within a credit, and nothing outside it is ever read.
+package final class XMLPushParser {
     /// `xmlInitParser` must run once, before any two threads use the library.
     private static let initialization: Void = xmlInitParser()
 
     private let context: xmlParserCtxtPtr
-    private let builder: XMLEventBuilder
-    private let nextPiece: () throws -> Data?
+    private let state: XMLParserState
 
-    /// `nextPiece` returns nil at the end of the input.
-    init(url: URL?, nextPiece: @escaping () throws -> Data?) throws {
+    /// A lenient parser accepts faults in namespaces, such as a prefix that nobody declared, and text of any length.
+    /// Its caller must bound the size of the input.
+    package init(url: URL?, isLenient: Bool, consumer: any XMLConsumer) throws {
         Self.initialization
-        var handler: xmlSAXHandler = .eventBuilding
+        var handler: xmlSAXHandler = .forwarding
         guard let context: xmlParserCtxtPtr = xmlCreatePushParserCtxt(&handler, nil, nil, 0, nil) else {
             throw CoError.outOfResources
         }
         self.context = context
-        self.nextPiece = nextPiece
-        builder = XMLEventBuilder(context: context, url: url)
+        state = XMLParserState(context: context, url: url, isLenient: isLenient, consumer: consumer)
         // libxml2 hands `_private` on to the contexts in which it parses entities.
-        context.pointee._private = Unmanaged.passUnretained(builder).toOpaque()
-        // Substituting entities is safe because the builder never lets an external one be declared.
-        xmlCtxtUseOptions(context, Int32(XML_PARSE_NOENT.rawValue | XML_PARSE_NONET.rawValue))
+        context.pointee._private = Unmanaged.passUnretained(state).toOpaque()
+        // Substituting entities is safe because the state never lets an external one be declared.
+        let options: UInt32 = XML_PARSE_NOENT.rawValue | XML_PARSE_NONET.rawValue
+        xmlCtxtUseOptions(context, Int32(isLenient ? options | XML_PARSE_HUGE.rawValue : options))
     }
 
     deinit {
@@ -32,41 +35,45 @@ final class XMLPushParser: BatchSource {
         xmlFreeParserCtxt(context)
     }
 
-    func read(into events: inout [XMLEvent]) throws -> Bool {
-        let piece: Data? = try nextPiece()
-        builder.willParse(byteCount: piece?.count)
-        let status: Int32 = (piece ?? Data()).withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-            cokit_xml_parse_chunk(
-                context, bytes.baseAddress, Int32(bytes.count), piece == nil ? 1 : 0, context.pointee._private
-            ) {
-                guard let error: xmlError = $1?.pointee else { return }
-                Unmanaged<XMLEventBuilder>.fromOpaque($0!).takeUnretainedValue().report(error)
-            }
+    /// How many distinct names the document has used. libxml2 slows down with the square of this.
+    package var nameCount: Int { Int(xmlDictSize(context.pointee.dict)) }
+
+    /// Throws ``XMLSyntaxError``, or what the consumer threw.
+    package func parse(_ piece: UnsafeRawBufferPointer) throws { try push(piece) }
+
+    /// Ends the input, and throws if the document is not complete.
+    package func finish() throws { try push(nil) }
+
+    private func push(_ piece: UnsafeRawBufferPointer?) throws {
+        state.willParse(byteCount: piece?.count)
+        let status: Int32 = cokit_xml_parse_chunk(
+            context, piece?.baseAddress, Int32(piece?.count ?? 0), piece == nil ? 1 : 0, context.pointee._private
+        ) {
+            guard let error: xmlError = $1?.pointee else { return }
+            Unmanaged<XMLParserState>.fromOpaque($0!).takeUnretainedValue().report(error)
         }
-        if context.pointee.wellFormed == 0 { builder.fail("The document is not well formed (libxml2 error \(status))") }
-        if piece == nil { builder.checkComplete() }
-        events = builder.takeEvents()
-        if let failure: XMLSyntaxError = builder.failure { throw failure }
-        return piece != nil
+        if context.pointee.wellFormed == 0 { state.fail("The document is not well formed (libxml2 error \(status))") }
+        if piece == nil { state.checkComplete() }
+        if let failure: any Error = state.failure { throw failure }
     }
 }
 
-extension XMLEventBuilder {
-    fileprivate static func of(_ context: UnsafeMutableRawPointer?) -> XMLEventBuilder {
+extension XMLParserState {
+    fileprivate static func of(_ context: UnsafeMutableRawPointer?) -> XMLParserState {
         Unmanaged.fromOpaque(context!.assumingMemoryBound(to: xmlParserCtxt.self).pointee._private)
             .takeUnretainedValue()
     }
 
-    /// Nil once the document has failed, so that the rest of the piece makes no events.
-    fileprivate static func active(_ context: UnsafeMutableRawPointer?) -> XMLEventBuilder? {
-        let builder: XMLEventBuilder = of(context)
-        return builder.failure == nil ? builder : nil
+    /// Nil once the document has failed, so that the rest of the piece reaches no consumer.
+    fileprivate static func active(_ context: UnsafeMutableRawPointer?) -> XMLParserState? {
+        let state: XMLParserState = of(context)
+        return state.failure == nil ? state : nil
     }
 }
 
 extension xmlSAXHandler {
     /// With no `externalSubset` and no `resolveEntity`, libxml2 has no way to load a DTD.
-    fileprivate static var eventBuilding: xmlSAXHandler {
+    fileprivate static var forwarding: xmlSAXHandler {
         var handler: xmlSAXHandler = xmlSAXHandler()
         handler.initialized = XML_SAX2_MAGIC
         // libxml2's own callbacks keep the declared entities in an otherwise empty document.
@@ -74,37 +81,40 @@ extension xmlSAXHandler {
         handler.internalSubset = xmlSAX2InternalSubset
         handler.entityDecl = { context, name, type, _, _, content in
             guard type == XML_INTERNAL_GENERAL_ENTITY.rawValue || type == XML_INTERNAL_PARAMETER_ENTITY.rawValue else {
-                return XMLEventBuilder.of(context).noteExternalEntity(named: name)
+                return XMLParserState.of(context).noteExternalEntity(named: name)
             }
             xmlSAX2EntityDecl(context, name, type, nil, nil, content)
         }
         handler.getEntity = { admit(xmlSAX2GetEntity($0, $1), named: $1, in: $0) }
         handler.getParameterEntity = { admit(xmlSAX2GetParameterEntity($0, $1), named: $1, in: $0) }
-        handler.startElementNs = { context, name, _, namespace, _, _, attributeCount, defaultedCount, attributes in
-            XMLEventBuilder.active(context)?.startElement(
-                name, namespace: namespace,
-                attributes: UnsafeBufferPointer(start: attributes, count: Int(attributeCount) * 5),
+        handler.startElementNs = { context, name, prefix, namespace, _, _, attributeCount, defaultedCount, attributes in
+            XMLParserState.active(context)?.startElement(
+                XMLRawName(local: name!, prefix: prefix, namespace: namespace),
+                attributes: XMLRawAttributes(
+                    fields: UnsafeBufferPointer(start: attributes, count: Int(attributeCount) * 5)),
                 defaultedCount: Int(defaultedCount))
         }
-        handler.endElementNs = { context, _, _, _ in XMLEventBuilder.active(context)?.endElement() }
-        handler.characters = { XMLEventBuilder.active($0)?.addText(UnsafeBufferPointer(start: $1, count: Int($2))) }
+        handler.endElementNs = { context, _, _, _ in XMLParserState.active(context)?.endElement() }
+        handler.characters = { XMLParserState.active($0)?.addText(UnsafeBufferPointer(start: $1, count: Int($2))) }
         handler.ignorableWhitespace = handler.characters
-        handler.cdataBlock = { XMLEventBuilder.active($0)?.addCDATA(UnsafeBufferPointer(start: $1, count: Int($2))) }
-        handler.comment = { XMLEventBuilder.active($0)?.add(.comment(String(xml: $1))) }
+        handler.cdataBlock = { XMLParserState.active($0)?.addCDATA(UnsafeBufferPointer(start: $1, count: Int($2))) }
+        handler.comment = { XMLParserState.active($0)?.add(aside: .comment(String(xml: $1))) }
         handler.processingInstruction = {
-            XMLEventBuilder.active($0)?.add(.processingInstruction(target: String(xml: $1), data: String(xml: $2)))
+            XMLParserState.active($0)?.add(
+                aside: .processingInstruction(target: String(xml: $1), data: String(xml: $2)))
         }
         return handler
     }
 }
 
-/// Lets libxml2 have an entity only while the builder accepts the cost of expanding it.
+/// Lets libxml2 have an entity only while the state accepts the cost of expanding it.
 private func admit(_ entity: xmlEntityPtr?, named name: UnsafePointer<xmlChar>?, in context: UnsafeMutableRawPointer?)
     -> xmlEntityPtr?
 {
-    XMLEventBuilder.active(context)?.willExpand(entity?.pointee, named: name)
-    guard XMLEventBuilder.active(context) == nil else { return entity }
+    let parser: xmlParserCtxtPtr = context!.assumingMemoryBound(to: xmlParserCtxt.self)
+    XMLParserState.active(context)?.willExpand(entity?.pointee, named: name, depth: parser.pointee.depth)
+    guard XMLParserState.active(context) == nil else { return entity }
     // While a document counts as well formed, libxml2 answers a nil by looking the entity up itself.
-    context?.assumingMemoryBound(to: xmlParserCtxt.self).pointee.wellFormed = 0
+    parser.pointee.wellFormed = 0
     return nil
 }

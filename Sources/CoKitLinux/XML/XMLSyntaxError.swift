@@ -2,6 +2,11 @@ import Foundation
 
 /// Why an XML document was refused, and where.
 public struct XMLSyntaxError: Error, Equatable, CustomStringConvertible, LocalizedError {
+    /// Tells the limits that no repair of the document would satisfy from the other faults.
+    package enum Cause: Sendable {
+        case depth, expansion, other
+    }
+
     /// The file, or nil if the document came from memory.
     public let url: URL?
     /// The line that the parser had reached, counted from 1.
@@ -10,6 +15,7 @@ public struct XMLSyntaxError: Error, Equatable, CustomStringConvertible, Localiz
     public let column: Int
     /// What is wrong, in words.
     public let reason: String
+    package let cause: Cause
 
     /// The place and the reason on one line.
     public var description: String {

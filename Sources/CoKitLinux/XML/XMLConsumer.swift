@@ -1,0 +1,34 @@
+/// Hears what an ``XMLPushParser`` reads, as libxml2's own bytes. An error that it throws ends the document.
+///
+/// The calls come from inside libxml2, so none may suspend. Text and attribute values last only for the call.
+package protocol XMLConsumer: AnyObject {
+    func start(_ name: XMLRawName, attributes: XMLRawAttributes, namespacesInScope: Int) throws
+    func end() throws
+    /// All the text up to the next call, as valid UTF-8.
+    func add(text: UnsafeBufferPointer<UInt8>)
+    /// A comment or a processing instruction.
+    func add(aside: XMLEvent)
+}
+
+/// C strings of which a parser keeps one copy each for as long as it lives, so their addresses identify the name.
+package struct XMLRawName: Equatable {
+    package var local: UnsafePointer<UInt8>
+    package var prefix: UnsafePointer<UInt8>?
+    package var namespace: UnsafePointer<UInt8>?
+}
+
+/// The attributes of a start tag in document order, followed by those that a DTD gave by default.
+package struct XMLRawAttributes {
+    /// Five pointers for each: local name, prefix, namespace, value and the value's end.
+    let fields: UnsafeBufferPointer<UnsafePointer<UInt8>?>
+
+    package var count: Int { fields.count / 5 }
+
+    package subscript(index: Int) -> (name: XMLRawName, value: UnsafeBufferPointer<UInt8>) {
+        let first: Int = index * 5
+        return (
+            XMLRawName(local: fields[first]!, prefix: fields[first + 1], namespace: fields[first + 2]),
+            UnsafeBufferPointer(start: fields[first + 3], count: fields[first + 4]! - fields[first + 3]!)
+        )
+    }
+}
