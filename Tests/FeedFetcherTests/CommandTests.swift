@@ -61,7 +61,7 @@ import Testing
         for command in ["fetch feed", "parse feed", "items", "items --json", "show 1", "feeds", "export"] {
             let outcome = try await program.run(command.components(separatedBy: " "))
             let output = outcome.stdout + outcome.stderr
-            #expect(output.contains("a]0;x31m"))
+            #expect(output.contains("a") && !output.contains("31m"))
             #expect(
                 !output.unicodeScalars.contains { $0.properties.generalCategory == .control && $0 != "\n" },
                 "\(command)")

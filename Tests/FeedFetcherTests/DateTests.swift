@@ -1,4 +1,5 @@
 import FeedKit
+import Foundation
 import Testing
 
 @Suite struct FeedDateTests {
@@ -15,7 +16,13 @@ import Testing
         "2024-03-05T11:30-03", "2024-03-05 15:30:00 +0100", "20240305T143000Z", "2024/3/5 14:30:00", "05.03.2024 14:30",
         "Tue, 05 Mar 2024 - 14:30", "2024-03-05-14:30:00", "mar., 05 mars 2024 15:30:00 +0100",
         "Di, 05 Mär 2024 15:30:00 MEZ",
-        "2024年3月5日 14:30", "1709649000", "\n Wed, 06 Mar 2024 01:30:00 AEDT\n",
+        "2024-03-05T16:30:00 02:00", "Tue, 05 Mar 2024 20:00:00 0530", "Tue, 05 Mar 2024 15:30:00 GMT 0100",
+        "2024-03-05T16:30:00.000 02", "5 марта 2024 г., 17:30 MSK", "5 de marzo de 2024, 14:30",
+        "2024. március 5. 14:30",
+        "Salı, 05 Mart 2024 14:30", "٥ مارس ٢٠٢٤ 14:30", "5 มีนาคม 2567 14:30", "2024년 3월 5일 오후 2:30",
+        "5 tháng 3, 2024 14:30",
+        "5 Μαρτίου 2024 14:30", "ti, 05 maalis 2024 14:30:00 +0000",
+        "2024年3月5日 14:30", "T3, 05 Mar 2024 14:30", "1709649000", "\n Wed, 06 Mar 2024 01:30:00 AEDT\n",
     ])
     func everySpellingGivesTheSameMoment(text: String) {
         #expect(Timestamp(parsing: text)?.description == "2024-03-05T14:30:00Z")
@@ -31,7 +38,47 @@ import Testing
 
     @Test(arguments: [
         "", "yesterday", "01/02/2024", "30 Feb 2024", "2024-13-01", "2024-03-05T25:61", "0001-01-01T00:00:00Z",
-        "5 Foo 2024",
+        "5 Foo 2024", "5 listopada 2024", "5 marzipan 2024",
     ])
     func doubtfulDateIsNoDate(text: String) { #expect(Timestamp(parsing: text) == nil) }
+
+    @Test(arguments: [
+        ("5 listopada 2024", "pl-PL", 11), ("5 listopada 2024", "hr", 10), ("5 srpna 2024", "cs", 8),
+        ("5 srpnja 2024", "en", 7), ("5 marraskuuta 2024", "", 11), ("5 lip 2024", "pl", 7), ("5 lip 2024", "HR_hr", 6),
+        ("Tue, 05 Mar 2024 10:00:00 GMT", "fi", 3), ("Ti, 05 Mar 2024 10:00:00 GMT", "sv", 3),
+        ("ti, 05 marras 2024", "fin", 11),
+    ])
+    func feedsLanguageSettlesTheMonth(text: String, language: String, month: Int) throws {
+        let item = "<item><pubDate>\(text)</pubDate></item>"
+        for feed in [
+            "<rss><channel>\(item)<language>\(language)</language></channel></rss>",
+            "<feed xml:lang='\(language)'><entry><updated>\(text)</updated></entry></feed>",
+            #"{"title": "T", "language": "\#(language)", "items": [{"date_published": "\#(text)"}]}"#,
+        ] {
+            #expect(
+                try parse(feed).entries[0].published?.description.prefix(10)
+                    == String(format: "2024-%02d-05", month)[...])
+        }
+    }
+
+    /// A date as its own language writes it is read rightly with the language stated, and rightly or not at all without.
+    @Test(
+        arguments:
+            "ar bg ca cs da de el es et eu fa fi fr ga he hi hr hu id is it ja ko lt lv nb nl pl pt ro ru sk sl sr sv sw tr uk vi zh"
+            .split(separator: " ").map(String.init))
+    func noMonthIsMisread(language: String) {
+        let formatter = DateFormatter()
+        (formatter.locale, formatter.timeZone) = (Locale(identifier: language), .gmt)
+        formatter.calendar = Calendar(identifier: .gregorian)
+        for template in ["yMMMMdHHmm", "yMMMMEEEEdHHmm", nil] {
+            formatter.dateFormat = "EEE, dd MMM yyyy HH:mm:ss '+0000'"
+            if let template { formatter.setLocalizedDateFormatFromTemplate(template) }
+            for month in 0..<12 {
+                let seconds = 1_704_465_000 + month * 30 * 86_400 + 86_400 * 4
+                let text = formatter.string(from: Date(timeIntervalSince1970: Double(seconds)))
+                #expect(Timestamp(parsing: text, language: language)?.seconds == seconds, "\(text)")
+                #expect([seconds, nil].contains(Timestamp(parsing: text)?.seconds), "\(text)")
+            }
+        }
+    }
 }

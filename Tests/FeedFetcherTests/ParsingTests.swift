@@ -1,5 +1,6 @@
 import FeedKit
 import Foundation
+import TestSupport
 import Testing
 
 @Suite struct FeedParsingTests {
@@ -137,7 +138,13 @@ import Testing
     @Test func htmlBecomesReadableText() {
         let html =
             "<style>p{}</style><h1>T</h1><p>a\n b<br>c &amp; é&#27;[0m</p><ul><li>x<li>y</ul><pre>1\n 2</pre><script>s</script>"
-        #expect(HTML.plainText(html) == "T\n\na b\nc & é[0m\n\n- x\n- y\n\n1\n 2")
+        #expect(HTML.plainText(html) == "T\n\na b\nc & é\n\n- x\n- y\n\n1\n 2")
+    }
+
+    /// Pairing these tags takes time that grows with their square, far past the watchdog.
+    @Test func strayEndTagsCostNoMoreThanOthers() async throws {
+        let html = String(repeating: "<b></i>", count: 200_000) + "end"
+        #expect(try await withWatchdog { HTML.plainText(html) } == "end")
     }
 
     @Test func listsReadAsPeopleSaveThem() throws {

@@ -21,8 +21,13 @@ import Testing
             (rss(many(300) { _ in "<a>" }), .depth),
             (rss("&" + many(300) { _ in "<a>" }), .depth),
             ("{\"items\":" + many(300) { _ in "[" }, .depth),
-            ("<!DOCTYPE rss [<!ENTITY a '&a;'>]>" + rss("&a;"), .depth),
+            ("<!DOCTYPE rss [<!ENTITY a '&a;'>]>" + rss("&a;"), .entityBytes),
             ("<!DOCTYPE rss [<!ENTITY e0 '\(many(999) { _ in "x" })'>\(entities)]>" + rss("&e9;"), .entityBytes),
+            (
+                atom(
+                    "<content type='html' xml:base='http://a.example/\(many(2000) { _ in "b" })/'><![CDATA[\(many(35_000) { _ in "<a href=c>" })]]></content>"
+                ), .linkBytes
+            ),
             (rss("<a \(many(300) { "a\($0)='' " })/>"), .attributes),
             (rss("<a \(many(100_000) { "a\($0)='' " })/>"), .attributes),
             (rss("<a \(many(600) { "xmlns:a\($0)='urn:a' " })/>"), .namespaces),
@@ -45,7 +50,7 @@ import Testing
     /// `COKIT_FEED_MUTATIONS` sets how many seeds are tried on each file.
     @Test func mutatedFeedIsReadCleanlyOrRefused() async throws {
         let rounds = ProcessInfo.processInfo.environment["COKIT_FEED_MUTATIONS"].flatMap { UInt64($0) } ?? 100
-        let files = try [quirks, samples].flatMap {
+        let files = try [quirks, reports, samples].flatMap {
             try FileManager.default.contentsOfDirectory(at: $0, includingPropertiesForKeys: nil)
         }
         .filter { ["xml", "atom", "json"].contains($0.pathExtension) && $0.lastPathComponent != "expected.json" }

@@ -11,7 +11,7 @@ extension UsageError {
         let typed: [UInt8] = Array(word.lowercased().utf8.drop { $0 == UInt8(ascii: "-") })
         let scored: [(name: String, distance: Int)] = known.map { (name: String) in
             let target: [UInt8] = Array(name.utf8.drop { $0 == UInt8(ascii: "-") })
-            let distance: Int = Self.editDistance(typed, target)
+            let distance: Int = typed.editDistance(to: target)
             return (name, typed.count > 1 && target.starts(with: typed) ? min(distance, 1) : distance)
         }
         let nearest: String? = scored.filter { $0.distance <= (typed.count > 3 ? 2 : 1) }.min {
@@ -19,20 +19,5 @@ extension UsageError {
         }?.name
         self.init(
             message: "unknown \(kind) '\(word)'" + (nearest.map { ". Did you mean '\($0)'?" } ?? ""), command: command)
-    }
-
-    /// Insertions, deletions, replacements and swaps of neighbours.
-    private static func editDistance(_ from: [UInt8], _ to: [UInt8]) -> Int {
-        var rows: [[Int]] = [Array(0...to.count)]
-        for (i, letter): (Int, UInt8) in from.enumerated() {
-            var row: [Int] = [i + 1]
-            for (j, other): (Int, UInt8) in to.enumerated() {
-                let isSwap: Bool = i > 0 && j > 0 && letter == to[j - 1] && from[i - 1] == other
-                let replaced: Int = isSwap ? rows[i - 1][j - 1] + 1 : rows[i][j] + (letter == other ? 0 : 1)
-                row.append(min(replaced, rows[i][j + 1] + 1, row[j] + 1))
-            }
-            rows.append(row)
-        }
-        return rows[from.count][to.count]
     }
 }

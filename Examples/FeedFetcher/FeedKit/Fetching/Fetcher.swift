@@ -20,7 +20,7 @@ struct Fetcher: Sendable {
     /// Downloads and stores the page of one item, and returns the number of pages that this added.
     func cache(_ page: Page) throws -> Int {
         let download: Download = try downloader.download(page.link, unless: Validators())
-        let html: String? = try co_await(co_async(on: CoPool.shared) { download.document?.webPage })
+        let html: String? = try co_await(co_async(on: CoPool.shared) { try download.document?.webPage() })
         try store.ask { (database: Database) in try database.save(page, html: html) }
         return html == nil ? 0 : 1
     }
@@ -28,9 +28,9 @@ struct Fetcher: Sendable {
 
 extension Document {
     /// The document as HTML, or nil if it is something else, such as a picture or a recording.
-    fileprivate var webPage: String? {
+    fileprivate func webPage() throws -> String? {
         let type: String = contentType?.lowercased() ?? "text/html"
-        if type.hasPrefix("text/plain") { return HTML.fromPlainText(utf8.string) }
-        return type.contains("html") || type.contains("xml") ? utf8.string : nil
+        if type.hasPrefix("text/plain") { return HTML.fromPlainText(try decoded()[...].string) }
+        return type.contains("html") || type.contains("xml") ? try decoded()[...].string : nil
     }
 }

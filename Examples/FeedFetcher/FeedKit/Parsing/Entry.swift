@@ -13,7 +13,7 @@ package struct Entry: Sendable, Equatable {
     package var published: Timestamp?
     package var author: String?
     package var categories: [String] = []
-    /// HTML, as the feed gave it.
+    /// HTML as the feed gave it, but with absolute links and no control characters.
     package var content: String?
     package var enclosure: Enclosure?
 
@@ -33,6 +33,8 @@ package struct Entry: Sendable, Equatable {
 extension [Entry] {
     /// Drops empty entries and repeats. Entries under one id stay if they differ in link, title or content.
     func distinct() -> [Entry] {
+        var ids: Set<String> = Set(minimumCapacity: count)
+        if allSatisfy({ $0.id.map { ids.insert($0).inserted } == true }) { return self }
         let keys: [String] = map(\.key)
         let uses: [String: Int] = Dictionary(keys.lazy.map { ($0, 1) }, uniquingKeysWith: +)
         var seen: Set<[String?]> = []

@@ -16,22 +16,26 @@ enum JSONFeed {
         try Limit.entries.check(items.count ?? 0)
 
         let feedAuthor: String? = author(of: root).flatMap(Limit.inheritable)
+        let language: String? = root.line("language")
         var entries: [Entry] = []
-        while !items.isAtEnd { entries.append(entry(try items.decode(Object.self), feedAuthor: feedAuthor)) }
+        while !items.isAtEnd {
+            entries.append(entry(try items.decode(Object.self), feedAuthor: feedAuthor, feedLanguage: language))
+        }
         return Feed(
             title: root.line("title"), link: root.line("home_page_url"),
             icon: root.line("favicon") ?? root.line("icon"), address: root.line("feed_url"), entries: entries)
     }
 
-    private static func entry(_ item: Object, feedAuthor: String?) -> Entry {
+    private static func entry(_ item: Object, feedAuthor: String?, feedLanguage: String?) -> Entry {
         var entry: Entry = Entry(
             id: item.line("id"),
             title: item.line("title"),
             link: item.line("url") ?? item.line("external_url"),
-            published: item.line("date_published").flatMap(Timestamp.init(parsing:))
-                ?? item.line("date_modified").flatMap(Timestamp.init(parsing:)),
+            published: ["date_published", "date_modified"].lazy.compactMap(item.line).compactMap {
+                Timestamp(parsing: $0, language: item.line("language") ?? feedLanguage)
+            }.first,
             categories: item.list("tags", of: String?.self).compactMap { $0?.singleLine }.withoutRepeats(),
-            content: item.text("content_html")
+            content: item.text("content_html").flatMap(HTML.cleaned)
                 ?? (item.text("content_text") ?? item.text("summary")).map(HTML.fromPlainText),
             enclosure: item.list("attachments", of: Object.self).lazy.compactMap(enclosure).first)
         if entry != Entry() { entry.author = author(of: item) ?? feedAuthor }
@@ -73,7 +77,7 @@ private struct Object: Decodable {
 
     func list<Value: Decodable>(_ name: String, of type: Value.Type) -> [Value] { value(name, as: [Value].self) ?? [] }
 
-    func text(_ name: String) -> String? { value(name, as: String.self)?.trimmed }
+    func text(_ name: String) -> String? { value(name, as: String.self)?.withoutControls.trimmed }
 
     /// Numbers count as text, as the format asks for ids.
     func line(_ name: String) -> String? {

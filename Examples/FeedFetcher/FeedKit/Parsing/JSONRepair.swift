@@ -36,7 +36,8 @@ enum JSONRepair {
             case .backslash?: copyEscape(from: &input, to: &output)
             case .newline?: output += #"\n"#.utf8
             case .tab?: output += #"\t"#.utf8
-            default: break
+            case .carriageReturn?: break
+            case let byte?: output += String(Unicode.Scalar(disguising: byte)).utf8
             }
         }
     }
@@ -63,7 +64,8 @@ enum JSONRepair {
             case .quote, .backslash: output += [.backslash, byte]
             case .newline: output += #"\n"#.utf8
             case .tab, .carriageReturn: output.append(.space)
-            default: if byte >= .space { output.append(byte) }
+            case ..<UInt8.space: output += String(Unicode.Scalar(disguising: byte)).utf8
+            default: output.append(byte)
             }
         }
     }

@@ -7,7 +7,9 @@ package struct Limit: Sendable, Equatable {
     package static let entries: Limit = Limit(maximum: 100_000, unit: "entries")
     package static let elements: Limit = Limit(
         maximum: 250_000, unit: "elements and attributes outside of or in one entry")
+    /// The parser enforces this one.
     package static let entityBytes: Limit = Limit(maximum: 1 << 20, unit: "bytes of entity expansion")
+    package static let linkBytes: Limit = Limit(maximum: 64 << 20, unit: "bytes added by resolving links in content")
     package static let repairs: Limit = Limit(maximum: 1_000_000, unit: "repairs to its XML")
     package static let values: Limit = Limit(maximum: 2_000_000, unit: "JSON values")
     // libxml2 takes time that grows with the square of these three.

@@ -8,6 +8,7 @@ package enum ParseError: Error, Equatable, CustomStringConvertible {
     case cutShort
     case malformed(String)
     case overLimit(Limit)
+    case unpacksPast(Int)
 
     package var description: String {
         switch self {
@@ -18,6 +19,7 @@ package enum ParseError: Error, Equatable, CustomStringConvertible {
         case .notASubscriptionList: "not a subscription list: expected OPML, or one URL a line"
         case .cutShort: "the document is truncated: it ends before its closing tags"
         case .malformed(let reason): "the document is malformed: \(reason)"
+        case .unpacksPast(let size): "too large: the gzip file unpacks to over \(size) bytes (see --max-size)"
         case .overLimit(let limit): "the document is over the limit of \(limit.maximum) \(limit.unit)"
         }
     }

@@ -14,36 +14,53 @@ package struct SubscriptionList: Sendable {
     }
 
     package private(set) var lines: [Line] = []
+    /// What the list holds that is not a subscription, each with the reason.
+    package private(set) var skipped: [String] = []
 
     package init(_ document: Document) throws {
-        let text: ArraySlice<UInt8> = document.utf8
+        let text: ArraySlice<UInt8> = try document.text()
         guard !text.isEmpty else { throw ParseError.empty }
         guard text.first == .lessThan else {
-            try readPlainList(Charset.decode(document.bytes, contentType: nil)[...].string)
+            try readPlainList(document.decoded()[...].string)
             return
         }
         do {
             let root: Element = try XMLReader.read(text, url: nil) { _ in () }.root
             guard root.tag == .opml else { throw ParseError.notAFeed }
-            readOutlines(in: root, folder: [])
+            readOutlines(in: root, folder: [], isComment: false)
         } catch ParseError.webPage, ParseError.notAFeed {
             throw ParseError.notASubscriptionList
         }
     }
 
-    private mutating func readOutlines(in parent: Element, folder: [String]) {
+    private mutating func readOutlines(in parent: Element, folder: [String], isComment parentIsComment: Bool) {
         for child: Element in parent.children {
             let title: String? = child["text"] ?? child["title"]
-            let isFeed: Bool = ["rss", "atom"].contains(child["type"]?.lowercased())
-            let address: String? = child.tag == .outline ? child["xmlurl"] ?? (isFeed ? child["url"] : nil) : nil
-            if let address {
-                lines.append(
-                    Line(
-                        address: address, title: title == address ? nil : title, link: child["htmlurl"], folder: folder)
-                )
+            let address: String? = child.tag == .outline ? child["xmlurl"] ?? child["url"] : nil
+            let isComment: Bool = parentIsComment || ["true", "1", "yes"].contains(child["iscomment"]?.lowercased())
+            if child.tag == .outline, address != nil || !child.hasChildren {
+                if let reason: String = isComment ? "it is commented out" : Self.objection(to: child, at: address) {
+                    let names: [String?] = [title.map { "'\($0)'" }, address ?? child["htmlurl"]]
+                    let name: String = names.compactMap { $0.map(Address.hidingPassword) }.joined(separator: " ")
+                    skipped.append("\(name.trimmed ?? "an empty outline"): \(reason)")
+                } else if let address {
+                    let title: String? = title == address ? nil : title
+                    lines.append(Line(address: address, title: title, link: child["htmlurl"], folder: folder))
+                }
             }
-            readOutlines(in: child, folder: address == nil ? folder + [title].compactMap { $0 } : folder)
+            let inner: [String] = address == nil ? folder + [title].compactMap { $0 } : folder
+            readOutlines(in: child, folder: inner, isComment: isComment)
         }
+    }
+
+    /// Why an outline is not a subscription. A link to a site is one, since fetching it finds the site's feed.
+    private static func objection(to outline: Element, at address: String?) -> String? {
+        guard let address else { return "it has no feed address" }
+        let type: String = outline["type"]?.lowercased() ?? "link"
+        let isList: Bool = outline["xmlurl"] == nil && Link.url(address)?.pathExtension.lowercased() == "opml"
+        if type == "include" || isList { return "it includes another list; download that and import it" }
+        let isFeed: Bool = outline["xmlurl"] != nil || ["link", "rss", "atom", "rdf", "feed", "json"].contains(type)
+        return isFeed ? nil : "its type is '\(type)', which is not a feed"
     }
 
     /// After the URL come tags: `~Name` is the title, `!` hides the feed, and the first other one is its folder.

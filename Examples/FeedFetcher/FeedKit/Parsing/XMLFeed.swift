@@ -3,51 +3,84 @@ import Foundation
 /// Reads every version of RSS and Atom. Feeds mix the vocabularies, so each field has one list of
 /// elements in order of preference. Only an entry's own children count, never deeper ones of the same name.
 enum XMLFeed {
-    static func read(_ text: ArraySlice<UInt8>, url: String?) throws -> Feed {
-        let (root, found): (Element, [Entry]) = try XMLReader.read(text, url: url, eachEntry: entry)
+    /// An entry, and its dates if they must wait for the feed's language, which may be stated after it.
+    private struct Draft {
+        var entry: Entry
+        var dates: [(text: String, language: String?)] = []
+    }
+
+    static func read(_ text: ArraySlice<UInt8>, url: String?, links: ContentLinks) throws -> Feed {
+        let (root, found): (Element, [Draft]) = try XMLReader.read(text, url: url) { try draft($0, links: links) }
         let channel: Element
         switch root.tag {
         case .atomFeed, .channel: channel = root
+        case .atomEntry:
+            // An entry may be a document by itself. Its source then describes the feed.
+            guard let source: Element = root.child(.atomSource) else {
+                return Feed(entries: finish(found, language: nil, author: nil))
+            }
+            channel = source
         case .rss, .rdf:
             guard root.child(.channel) != nil || !found.isEmpty else { throw ParseError.notAFeed }
             channel = root.child(.channel) ?? root
         case .opml: throw ParseError.subscriptionList
         default: throw root.name == "html" ? ParseError.webPage : ParseError.notAFeed
         }
-        var entries: [Entry] = found
-        if channel.tag == .atomFeed, let author: String = author(of: channel).flatMap(Limit.inheritable) {
-            for index: Int in entries.indices where entries[index].author == nil { entries[index].author = author }
-        }
+        let entries: [Entry] = finish(
+            found, language: channel.first(.language, .dcLanguage, reading: \.line),
+            author: channel.tag == .atomFeed ? author(of: channel).flatMap(Limit.inheritable) : nil)
         return Feed(
             title: title(of: channel), link: link(of: channel), icon: icon(of: channel) ?? icon(of: root),
             address: channel.first(.atomLink) { relation(of: $0) == "self" ? $0.resolve($0["href"]) : nil },
             entries: entries)
     }
 
-    private static func entry(_ item: Element) -> Entry {
-        Entry(
-            id: item.first(.guid, .atomID, reading: \.line) ?? item["about"],
+    private static func finish(_ drafts: [Draft], language: String?, author: String?) -> [Entry] {
+        drafts.map { (draft: Draft) in
+            var entry: Entry = draft.entry
+            for date: (text: String, language: String?) in draft.dates where entry.published == nil {
+                entry.published = Timestamp(parsing: date.text, language: date.language ?? language)
+            }
+            if entry.author == nil { entry.author = author }
+            return entry
+        }
+    }
+
+    private static func draft(_ item: Element, links: ContentLinks) throws -> Draft {
+        var dates: [(text: String, language: String?)] = []
+        let published: Timestamp? = item.first(
+            .pubDate, .atomPublished, .atomIssued, .dcDate, .dcIssued, .dcCreated, .atomUpdated, .atomModified,
+            .dcModified, .atomCreated
+        ) { (date: Element) -> Timestamp? in
+            guard dates.count < 4, let text: String = date.line else { return nil }
+            if dates.isEmpty, let moment: Timestamp = Timestamp(parsingEnglish: text) { return moment }
+            dates.append((text, item.first(.dcLanguage, .language, reading: \.line) ?? date.language))
+            return nil
+        }
+        let entry: Entry = Entry(
+            id: item.first(.guid, .atomID) { $0.line } ?? item["about"],
             title: title(of: item),
-            link: link(of: item) ?? permalink(of: item),
-            published: item.first(
-                .pubDate, .atomPublished, .atomIssued, .dcDate, .dcIssued, .dcCreated, .atomUpdated, .atomModified,
-                .dcModified, .atomCreated
-            ) { Timestamp(parsing: $0.text) },
-            author: author(of: item),
+            link: link(of: item) ?? item.first(.atomContent) { $0.resolve($0["src"]) } ?? permalink(of: item),
+            published: published,
+            author: author(of: item) ?? item.first(.atomSource, reading: author),
             categories: categories(of: item),
-            content: item.first(
-                .contentEncoded, .atomContent, .xhtmlBody, .description, .atomSummary, .dcDescription,
-                .itunesSummary, reading: html) ?? mediaDescription(of: item),
+            content: try item.first(
+                .contentEncoded, .atomContent, .xhtmlBody, .description, .atomSummary, .dcDescription, .itunesSummary
+            ) { try $0.html(links: links) } ?? media(.mediaDescription, of: item) { $0.textAsHTML }
+                ?? item.first(.atomContent) { $0.dataAsHTML },
             enclosure: enclosure(of: item))
+        return Draft(entry: entry, dates: dates)
     }
 
     private static func title(of parent: Element) -> String? {
-        parent.first(.title, .atomTitle, .dcTitle, .itunesTitle) { (title: Element) -> String? in
-            guard title.children.isEmpty else { return HTML.titleText(title.markup).singleLine }
-            guard title.tag == .atomTitle else { return title.line.flatMap { HTML.plainTitle($0).singleLine } }
-            let text: String = atomText(title)
-            return (isHTML(title) ? HTML.titleText(text) : text).singleLine
-        }
+        parent.first(.title, .atomTitle, .dcTitle, .itunesTitle) { $0.titleText }
+            ?? media(.mediaTitle, of: parent) { $0.titleText }
+    }
+
+    /// Video feeds may have no other text than what describes the video.
+    private static func media(_ tag: Tag, of parent: Element, reading: (Element) -> String?) -> String? {
+        parent.first(tag, reading: reading)
+            ?? parent.first(.mediaGroup, .mediaContent) { media(tag, of: $0, reading: reading) }
     }
 
     private static func link(of parent: Element) -> String? {
@@ -73,20 +106,23 @@ enum XMLFeed {
 
     private static func icon(of channel: Element) -> String? {
         channel.first(.atomIcon, .image, .atomLogo, .itunesImage) { (image: Element) -> String? in
-            let inline: String? = image.children.isEmpty ? image.line : nil
+            let inline: String? = image.hasChildren ? nil : image.line
             return image.resolve(image.child(.url)?.line ?? image["href"] ?? image["resource"] ?? inline)
         }
     }
 
     private static func author(of parent: Element) -> String? {
-        for tag: Tag in authorTags where parent.child(tag) != nil {
-            let names: [String] = parent.all(tag) { $0.first(.atomName, .name, reading: \.line) ?? $0.line }
+        for tag: Tag in authorTags {
+            let names: [String] = parent.all(tag) {
+                $0.first(.atomName, .name) { $0.line } ?? $0.line
+            }
+            if names.count == 1 { return names[0] }
             if !names.isEmpty { return names.joined(separator: ", ") }
         }
         return nil
     }
 
-    private static let authorTags: [Tag] = [.atomAuthor, .dcCreator, .author, .itunesAuthor]
+    private static let authorTags: [Tag] = [.atomAuthor, .dcCreator, .author, .dcAuthor, .itunesAuthor]
 
     private static func categories(of item: Element) -> [String] {
         item.all(.category, .atomCategory, .dcSubject) { $0["term"] ?? $0["label"] ?? $0.line }.withoutRepeats()
@@ -100,31 +136,5 @@ enum XMLFeed {
             let length: Int? = (file["length"] ?? file["filesize"]).flatMap { Int($0) }
             return Entry.Enclosure(url: url, type: file["type"], length: length)
         }
-    }
-
-    private static func html(_ body: Element) -> String? {
-        guard body.children.isEmpty else { return body.markup.trimmed }
-        guard body.tag == .atomContent || body.tag == .atomSummary else { return body.text.trimmed }
-        guard let text: String = atomText(body).trimmed else { return nil }
-        let forgotItsType: Bool = body["type"] == nil && HTML.closesAnElement(text)
-        return isHTML(body) || forgotItsType ? text : HTML.fromPlainText(text)
-    }
-
-    /// Video feeds have no other text.
-    private static func mediaDescription(of item: Element) -> String? {
-        (item.child(.mediaGroup) ?? item).child(.mediaDescription)?.text.trimmed.map(HTML.fromPlainText)
-    }
-
-    /// Atom 1.0 says "html" and Atom 0.3 says "text/html". Without either, the text is only text.
-    private static func isHTML(_ element: Element) -> Bool {
-        guard let type: String = element["type"]?.lowercased(), type.contains("html") else { return false }
-        return type != "xhtml"
-    }
-
-    private static func atomText(_ element: Element) -> String {
-        guard element["mode"] == "base64",
-            let bytes: Data = Data(base64Encoded: element.text, options: .ignoreUnknownCharacters)
-        else { return element.text }
-        return String(decoding: bytes, as: UTF8.self)
     }
 }

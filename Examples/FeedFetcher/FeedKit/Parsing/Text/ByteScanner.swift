@@ -10,10 +10,11 @@ struct ByteScanner {
         position = bytes.startIndex
     }
 
-    init(_ text: String) { self.init(ArraySlice(text.utf8)) }
+    init(_ text: String) { self.init(Array(text.utf8)[...]) }
 
     var rest: ArraySlice<UInt8> { bytes[position...] }
     var peek: UInt8? { position < bytes.endIndex ? bytes[position] : nil }
+    var previous: UInt8? { position > bytes.startIndex ? bytes[position - 1] : nil }
 
     mutating func advance(by count: Int = 1) { position = min(position + count, bytes.endIndex) }
 
@@ -81,6 +82,8 @@ extension UInt8 {
     static var ampersand: UInt8 { UInt8(ascii: "&") }
     static var lessThan: UInt8 { UInt8(ascii: "<") }
     static var greaterThan: UInt8 { UInt8(ascii: ">") }
+    static var slash: UInt8 { UInt8(ascii: "/") }
+    static var equals: UInt8 { UInt8(ascii: "=") }
     static var backslash: UInt8 { UInt8(ascii: "\\") }
 
     var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }

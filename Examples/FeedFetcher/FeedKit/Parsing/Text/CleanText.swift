@@ -8,43 +8,20 @@ extension String {
         return first == startIndex && end == endIndex ? self : String(Substring(utf8[first..<end]))
     }
 
-    /// One line that is safe on a terminal: white space collapsed and control characters dropped. Nil if empty.
+    /// One line: white space collapsed and control characters dropped. Nil if empty.
     var singleLine: String? {
         let text: String = utf8.count <= Limit.lineLength ? self : String(unicodeScalars.prefix(Limit.lineLength))
         if text.isTidyASCII { return text }
-        let words: [Substring.UnicodeScalarView] = text.printable[...].unicodeScalars.split {
+        let words: [Substring.UnicodeScalarView] = text.withoutControls[...].unicodeScalars.split {
             $0.properties.isWhitespace
         }
         return words.isEmpty ? nil : words.map { String($0) }.joined(separator: " ")
     }
 
-    /// With no control characters but tab and newline.
-    var printable: String {
-        var result: String = ""
-        var previous: Unicode.Scalar = " "
-        for scalar: Unicode.Scalar in unicodeScalars {
-            defer { previous = scalar }
-            switch scalar.value {
-            case 0x0A where previous == "\r": break
-            case 0x0A, 0x0D: result += "\n"
-            case 0x09: result += "\t"
-            case 0..<0x20, 0x7F, 0x81, 0x8D, 0x8F, 0x90, 0x9B, 0x9D, 0xFEFF, 0xFFFE, 0xFFFF: break
-            // The rest of this block is windows-1252 punctuation that was converted as Latin-1, as in `&#146;`.
-            case 0x80..<0xA0: result += Charset.western(UInt8(scalar.value))
-            default: result.unicodeScalars.append(scalar)
-            }
-        }
-        return result
-    }
-
     /// True of most titles and links, which then need no copy.
     private var isTidyASCII: Bool {
-        var previous: UInt8 = .space
-        for byte: UInt8 in utf8 {
-            if byte < .space || byte > 0x7E || (byte == .space && previous == .space) { return false }
-            previous = byte
-        }
-        return previous != .space
+        var text: String = self
+        return text.withUTF8 { $0.isTidyASCII }
     }
 
     /// Safe as XML or HTML text, and between double quotes.
@@ -60,6 +37,18 @@ extension String {
             }
         }
         return bytes[...].string
+    }
+}
+
+extension UnsafeBufferPointer<UInt8> {
+    /// Visible ASCII, with single spaces between its words.
+    var isTidyASCII: Bool {
+        var previous: UInt8 = .space
+        for byte: UInt8 in self {
+            if byte < .space || byte > 0x7E || (byte == .space && previous == .space) { return false }
+            previous = byte
+        }
+        return previous != .space
     }
 }
 

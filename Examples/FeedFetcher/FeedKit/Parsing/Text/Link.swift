@@ -4,13 +4,22 @@ import Foundation
 enum Link {
     /// Returns `reference` as it is when it is absolute, or when there is nothing to resolve it against.
     static func resolve(_ reference: String, against base: String?) -> String {
-        guard scheme(of: reference) == nil, let base: URL = base.flatMap(Limit.inheritable).flatMap({ url($0) }) else {
+        guard !reference.hasPrefix("https://"), scheme(of: reference) == nil,
+            let base: URL = base.flatMap(Limit.inheritable).flatMap({ url($0) })
+        else {
             return reference
         }
         return url(reference, relativeTo: base)?.absoluteString ?? reference
     }
 
     static func isWeb(_ link: String) -> Bool { ["http", "https"].contains(scheme(of: link)) }
+
+    /// `feed://host/path` and `feed:https://host/path` are how some sites link to a feed.
+    static func withoutFeedScheme(_ link: String) -> String {
+        guard scheme(of: link) == "feed" else { return link }
+        let rest: String = String(link.dropFirst("feed:".count))
+        return isWeb(rest) ? rest : "http:" + rest
+    }
 
     /// In lower case.
     static func scheme(of link: String) -> String? {

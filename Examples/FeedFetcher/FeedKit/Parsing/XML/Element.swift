@@ -1,83 +1,108 @@
-/// An XML element. Its text is a range of one buffer for the whole document, so text that nobody
-/// asks for is never made into a string.
-final class Element {
-    /// The characters of a document, without its tags.
-    final class Characters {
-        var bytes: [UInt8] = []
+/// An XML element: a place in a ``Tree``. One inside an entry is valid only while that entry is being handed over.
+struct Element {
+    struct Children: Sequence, IteratorProtocol {
+        fileprivate let tree: Tree
+        fileprivate var index: Int
+        fileprivate let end: Int
+
+        mutating func next() -> FeedKit.Element? {
+            guard index < end else { return nil }
+            defer { index = tree.nodes[index].end }
+            return FeedKit.Element(tree: tree, index: index)
+        }
     }
 
-    struct Attribute {
-        /// In lower case, without a prefix.
-        var name: String
-        var value: String
-    }
+    let tree: Tree
+    let index: Int
 
-    let tag: Tag
+    private var node: Tree.Node { tree.nodes[index] }
+
+    var tag: Tag { node.tag }
     /// In lower case, without a prefix.
-    let name: String
+    var name: String { tree.names[node.name] }
+    var hasChildren: Bool { node.end > index + 1 }
+    var children: Children { Children(tree: tree, index: index + 1, end: node.end) }
     /// What relative links here are relative to.
-    let base: String?
-    private let attributes: [Attribute]
-    private let characters: Characters
-    private let start: Int
-    private var end: Int
-    var children: [Element] = []
+    var base: String? { node.scope.base.map { tree.attributes[$0].value } ?? tree.url }
+    /// Whether that comes from an `xml:base`.
+    var hasStatedBase: Bool { node.scope.base != nil }
+    var language: String? { node.scope.language.flatMap { tree.attributes[$0].value.singleLine } }
 
-    init(tag: Tag, name: String, attributes: [Attribute], base: String?, characters: Characters) {
-        self.tag = tag
-        self.name = name
-        self.attributes = attributes
-        self.base = base
-        self.characters = characters
-        start = characters.bytes.count
-        end = start
-    }
-
-    func close() { end = characters.bytes.count }
-
-    var text: String { characters.bytes[start..<end].string }
+    var text: String { string(node.text) }
     var line: String? { text.singleLine }
 
-    /// An attribute's value as one line, or nil if it is absent or blank.
-    subscript(name: String) -> String? { attributes.first { $0.name == name }?.value.singleLine }
+    /// An attribute's value as one line, or nil if it is absent or blank. One with a prefix never hides a plain one.
+    subscript(name: String) -> String? {
+        var found: Int?
+        for index: Int in node.attributes where tree.names[tree.attributes[index].name] == name {
+            if !tree.attributes[index].hasPrefix { return tree.attributes[index].value.singleLine }
+            found = found ?? index
+        }
+        return found.flatMap { tree.attributes[$0].value.singleLine }
+    }
 
     func resolve(_ reference: String?) -> String? { reference.map { Link.resolve($0, against: base) } }
 
-    func child(_ tag: Tag) -> Element? { children.first { $0.tag == tag } }
+    func child(_ tag: Tag) -> Element? { first(tag) { $0 } }
 
     /// The first value that `reading` finds in a child, trying the tags in order.
-    func first<Value>(_ tags: Tag..., reading: (Element) -> Value?) -> Value? {
-        for tag: Tag in tags {
+    @inline(__always)
+    func first<Value>(_ tags: Tag..., reading: (Element) throws -> Value?) rethrows -> Value? {
+        let present: UInt64 = node.childTags
+        for tag: Tag in tags where present & tag.bit != 0 {
             for child: Element in children where child.tag == tag {
-                if let value: Value = reading(child) { return value }
+                if let value: Value = try reading(child) { return value }
             }
         }
         return nil
     }
 
+    @inline(__always)
     func all<Value>(_ tags: Tag..., reading: (Element) -> Value?) -> [Value] {
-        children.compactMap { tags.contains($0.tag) ? reading($0) : nil }
+        let wanted: UInt64 = tags.reduce(0) { $0 | $1.bit } & node.childTags
+        return wanted == 0 ? [] : children.compactMap { $0.tag.bit & wanted != 0 ? reading($0) : nil }
     }
 
-    /// The content as HTML, for XHTML and for HTML that its author did not escape.
-    var markup: String {
+    /// The one child that holds all of the content, if there is such a child.
+    var onlyChild: Element? {
+        guard hasChildren, tree.nodes[index + 1].end == node.end else { return nil }
+        let inner: Range<Int> = tree.nodes[index + 1].text
+        let around: String =
+            string(node.text.lowerBound..<inner.lowerBound) + string(inner.upperBound..<node.text.upperBound)
+        return around.trimmed == nil ? Element(tree: tree, index: index + 1) : nil
+    }
+
+    /// The content as HTML, for XHTML and for HTML that its author did not escape. `links` resolves the links in it.
+    func markup(links: ContentLinks?) throws -> String {
         var html: String = ""
-        appendMarkup(to: &html)
+        try appendMarkup(to: &html, links: links)
         return html
     }
 
-    private func appendMarkup(to html: inout String) {
-        var position: Int = start
+    private func appendMarkup(to html: inout String, links: ContentLinks?) throws {
+        var position: Int = node.text.lowerBound
         for child: Element in children {
-            html += characters.bytes[position..<child.start].string.escapedForMarkup + "<" + child.name
-            for attribute: Attribute in child.attributes {
-                html += " \(attribute.name)=\"\(attribute.value.escapedForMarkup)\""
+            html += string(position..<child.node.text.lowerBound).escapedForMarkup + "<" + child.name
+            for attribute: Tree.Attribute in tree.attributes[child.node.attributes] {
+                let name: String = tree.names[attribute.name]
+                if attribute.hasPrefix && name == "base" { continue }
+                let value: String? = try links?.resolved(
+                    attribute.value, in: name, against: child.base, movesFragments: child.hasStatedBase)
+                html += " \(name)=\"\((value ?? attribute.value).escapedForMarkup)\""
             }
             html += ">"
-            child.appendMarkup(to: &html)
+            try child.appendMarkup(to: &html, links: links)
             if !HTML.voidElements.contains(child.name) { html += "</\(child.name)>" }
-            position = child.end
+            position = child.node.text.upperBound
         }
-        html += characters.bytes[position..<end].string.escapedForMarkup
+        html += string(position..<node.text.upperBound).escapedForMarkup
+    }
+
+    /// The parser has checked that its text is UTF-8, and a range starts and ends at a tag.
+    private func string(_ range: Range<Int>) -> String {
+        tree.characters.withUnsafeBufferPointer {
+            let bytes: UnsafeBufferPointer<UInt8> = UnsafeBufferPointer(rebasing: $0[range])
+            return String(copying: UTF8Span(unchecked: bytes.span))
+        }
     }
 }

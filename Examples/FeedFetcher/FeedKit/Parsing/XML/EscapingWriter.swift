@@ -3,8 +3,8 @@ struct EscapingWriter {
     private static let commonReferences: [StaticString] = ["lt;", "gt;", "amp;", "quot;"]
 
     private(set) var bytes: [UInt8] = []
-    private var entities: [String: ArraySlice<UInt8>] = [:]
-    private var expandedBytes: Int = 0
+    /// The entities that the document declares. The parser expands them, under its own limits.
+    var entities: Set<String> = []
     private var repairs: Int = 0
 
     mutating func countRepair() throws {
@@ -15,17 +15,14 @@ struct EscapingWriter {
     mutating func write(_ markup: String) { bytes += markup.utf8 }
 
     /// Writes text in which `&` may start a reference. One that is unknown stays as the text that it is.
-    mutating func writeText(_ text: ArraySlice<UInt8>, depth: Int = 0) throws {
+    mutating func writeText(_ text: ArraySlice<UInt8>) throws {
         var input: ByteScanner = ByteScanner(text)
         while let before: ArraySlice<UInt8> = input.take(through: "&") {
             writeLiteral(before)
             if let kept: StaticString = Self.commonReferences.first(where: { input.skip($0) }) {
                 write("&" + kept.description)
-            } else if let value: ArraySlice<UInt8> = readDeclaredEntity(&input) {
-                expandedBytes += value.count + 1
-                try Limit.entityBytes.check(expandedBytes)
-                try Limit.depth.check(depth)
-                try writeText(value, depth: depth + 1)
+            } else if let name: String = readDeclaredEntity(&input) {
+                write("&\(name);")
             } else {
                 try countRepair()
                 writeLiteral(ArraySlice((CharacterReference.read(&input) ?? "&").utf8))
@@ -34,42 +31,36 @@ struct EscapingWriter {
         writeLiteral(input.rest)
     }
 
-    /// Writes text as it is, less the characters that XML forbids.
+    /// Writes text as it is, fit also for an attribute or an entity's value. Control characters go in disguise.
     mutating func writeLiteral(_ text: ArraySlice<UInt8>) {
         var input: ByteScanner = ByteScanner(text)
         while true {
             bytes += input.take {
                 $0 >= .space && $0 != 0xEF && $0 != .ampersand && $0 != .lessThan && $0 != .greaterThan && $0 != .quote
+                    && $0 != UInt8(ascii: "%")
             }
             if input.skip("\u{FFFE}") || input.skip("\u{FFFF}") { continue }
             switch input.next() {
             case nil: return
             case let byte? where byte == 0xEF || byte.isAny(of: "\t\n\r"): bytes.append(byte)
+            case .ampersand?: write("&amp;")
+            case .lessThan?: write("&lt;")
+            case .greaterThan?: write("&gt;")
+            case .quote?: write("&quot;")
             case let byte? where byte > .space: write("&#\(byte);")
-            default: break
+            case let byte?: write(String(Unicode.Scalar(disguising: byte)))
             }
         }
     }
 
-    /// Reads what follows `<!ENTITY`. Only a value given in place counts: one that names a file or URL is ignored.
-    mutating func declareEntity(from input: inout ByteScanner) {
-        input.skipSpace()
-        let name: String = input.take(while: Self.isInName).string
-        input.skipSpace()
-        guard !name.isEmpty, let quote: UInt8 = input.peek, quote == .quote || quote == .apostrophe else { return }
-        input.advance()
-        let value: ArraySlice<UInt8> = input.take { $0 != quote }
-        entities[name] = entities[name] ?? value
-    }
-
-    private func readDeclaredEntity(_ input: inout ByteScanner) -> ArraySlice<UInt8>? {
+    private func readDeclaredEntity(_ input: inout ByteScanner) -> String? {
+        guard !entities.isEmpty else { return nil }
         var ahead: ByteScanner = input
-        guard !entities.isEmpty, let value: ArraySlice<UInt8> = entities[ahead.take(while: Self.isInName).string],
-            ahead.skip(";")
-        else { return nil }
+        let name: String = ahead.take(while: Self.isInName).string
+        guard entities.contains(name), ahead.skip(";") else { return nil }
         input = ahead
-        return value
+        return name
     }
 
-    private static func isInName(_ byte: UInt8) -> Bool { byte.isLetter || byte.isDigit || byte.isAny(of: "_-.") }
+    static func isInName(_ byte: UInt8) -> Bool { byte.isLetter || byte.isDigit || byte.isAny(of: "_-.") }
 }

@@ -4,6 +4,7 @@ enum Tag: String {
     case unknown = ""
     case rss, channel, items, item, title, link, guid, description, author, name, category, enclosure, image, url
     case pubDate = "pubdate"
+    case language
     case opml, outline
     case rdf = "rdf:rdf"
     case atomFeed = "atom:feed"
@@ -23,9 +24,12 @@ enum Tag: String {
     case atomSummary = "atom:summary"
     case atomIcon = "atom:icon"
     case atomLogo = "atom:logo"
+    case atomSource = "atom:source"
     case contentEncoded = "content:encoded"
     case dcTitle = "dc:title"
     case dcCreator = "dc:creator"
+    case dcAuthor = "dc:author"
+    case dcLanguage = "dc:language"
     case dcSubject = "dc:subject"
     case dcDescription = "dc:description"
     case dcDate = "dc:date"
@@ -37,9 +41,13 @@ enum Tag: String {
     case itunesSummary = "itunes:summary"
     case itunesImage = "itunes:image"
     case mediaContent = "media:content"
+    case mediaTitle = "media:title"
     case mediaGroup = "media:group"
     case mediaDescription = "media:description"
     case xhtmlBody = "xhtml:body"
+
+    /// This tag's place in a set of tags that is one word. There are fewer than 64.
+    var bit: UInt64 { 1 << UInt64(unsafeBitCast(self, to: UInt8.self)) }
 
     /// The usual prefix of a namespace, with its colon; empty for those of RSS itself. Feeds vary
     /// the scheme, the case and the last slash.

@@ -1,6 +1,6 @@
 /// Rewrites almost-XML as the well-formed XML that its author evidently meant.
 ///
-/// It drops what comes before and after the root, comments and the DTD; escapes `&` and `<` that
+/// It drops what comes before and after the root, comments, and all of the DTD but its plain entities; escapes `&` and `<` that
 /// start nothing; quotes attributes; and closes what was left open. A document that just stops is
 /// refused, since its missing entries would otherwise be taken as fetched.
 struct XMLRepair {
@@ -18,6 +18,7 @@ struct XMLRepair {
     private var output: EscapingWriter = EscapingWriter()
     /// The open elements: their names as written, and in lower case.
     private var open: [(name: String, key: String)] = []
+    private var entities: [(name: String, value: ArraySlice<UInt8>)] = []
     private var hasRoot: Bool = false
 
     static func repair(_ text: ArraySlice<UInt8>) throws -> [UInt8] {
@@ -45,7 +46,7 @@ struct XMLRepair {
             guard input.take(through: "-->") != nil else { throw ParseError.cutShort }
         } else if input.skip("!entity") {
             try output.countRepair()
-            output.declareEntity(from: &input)
+            try readEntity()
         } else if input.skip("!doctype") {
             input.skipSpace()
             if !hasRoot && input.skip("html") { throw ParseError.webPage }
@@ -65,12 +66,42 @@ struct XMLRepair {
         }
     }
 
+    /// Reads what follows `<!ENTITY`. Only a value given in place counts: one that names a file or URL is ignored.
+    private mutating func readEntity() throws {
+        input.skipSpace()
+        let name: String = input.take(while: EscapingWriter.isInName).string
+        input.skipSpace()
+        guard let quote: UInt8 = input.peek, quote == .quote || quote == .apostrophe else { return }
+        input.advance()
+        let value: ArraySlice<UInt8> = input.take { $0 != quote }
+        guard !hasRoot, let first: UInt8 = name.utf8.first, first.isLetter || first == UInt8(ascii: "_"),
+            !["lt", "gt", "amp", "quot", "apos"].contains(name), output.entities.insert(name).inserted
+        else { return }
+        entities.append((name, value))
+        try Limit.names.check(entities.count)
+    }
+
+    /// Their values are written as text, so that no entity can hide markup from the limits.
+    private mutating func writeEntities() throws {
+        guard !entities.isEmpty else { return }
+        output.write("<!DOCTYPE root [")
+        for (name, value): (String, ArraySlice<UInt8>) in entities {
+            output.write("<!ENTITY \(name) \"")
+            try output.writeText(value)
+            output.write("\">")
+        }
+        output.write("]>")
+    }
+
     private mutating func start(_ tag: StartTag) throws {
         let key: String = tag.name.lowercased()
         if !hasRoot {
             if key == "html" || key == "body" { throw ParseError.webPage }
-            guard Self.roots.contains(String(key.split(separator: ":").last ?? "")) else { return }
+            let local: String = String(key.split(separator: ":").last ?? "")
+            let isAtomEntry: Bool = local == "entry" && tag.attributes.contains { $0.value.offset(of: "/Atom") != nil }
+            guard Self.roots.contains(local) || isAtomEntry else { return }
             hasRoot = true
+            try writeEntities()
         }
         if Self.siblings.contains(key) { end(key) }
         output.write("<" + tag.name)

@@ -16,12 +16,19 @@ enum CharacterReference {
         return String(decoding: [lead, trail], as: UTF16.self)
     }
 
-    static func decodeAll(in text: String) -> String {
+    /// Replaces the references whose meaning is `wanted`.
+    static func decodeAll(in text: String, where wanted: (String) -> Bool = { _ in true }) -> String {
         var input: ByteScanner = ByteScanner(text)
         var output: [UInt8] = []
         while let before: ArraySlice<UInt8> = input.take(through: "&") {
             output += before
-            output += (read(&input) ?? "&").utf8
+            var ahead: ByteScanner = input
+            guard let meaning: String = read(&ahead), wanted(meaning) else {
+                output.append(.ampersand)
+                continue
+            }
+            output += meaning.utf8
+            input = ahead
         }
         return (output + input.rest)[...].string
     }
