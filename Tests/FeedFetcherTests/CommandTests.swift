@@ -30,6 +30,50 @@ import Testing
         #expect(try await program.items().map(\.read) == [true, true, true, true])
     }
 
+    @Test func sinceTakesADateOrAnAge() async throws {
+        let items = [1.5, 30, 24 * 20].map {
+            "<title>\($0)</title><pubDate>\((Date.now - $0 * 3600).ISO8601Format())</pubDate>"
+        }
+        try program.folder.write(
+            rss(items[0], items[1], items[2], "<title>old</title><pubDate>2024-03-05T00:00:00Z</pubDate>"), to: "feed")
+        try await program.run(["fetch", "feed"])
+        for (time, count) in [
+            "30min": 0, "2h": 1, "2 days ago": 2, "7": 2, "3w": 3, "2024-03-05": 4, "2024-03-05T00:00:01Z": 3,
+            "2024": 4,
+        ] {
+            #expect(try await program.items("--since", time).count == count, "\(time)")
+        }
+    }
+
+    @Test func pruningTakesOnlyOldReadItemsAndTheyStayAway() async throws {
+        try program.folder.write(rss("<title>Undated</title>"), to: "feed")
+        try await program.run(["fetch", "feed"] + files)
+        try await program.run(["mark-read", "--feed", "feed"])
+        for file in files.prefix(2) { try await program.run(["mark-read", "--feed", file]) }
+        #expect(
+            try await program.run(["prune", "--older-than", "1d", "--feed", files[0]]).stderr.contains("2 read items"))
+        #expect(try await program.run(["prune", "--older-than", "1d"]).stderr.contains("2 read items"))
+        #expect(try await program.run(["fetch"]).stderr.contains(" 0 new items"))
+        #expect(try await program.feeds().map(\.items) == [1, 0, 0, 2])
+    }
+
+    @Test func whatAListHoldsButFeedsIsNamed() async throws {
+        let list = """
+            <opml><body><outline type="link" text="Site" URL="http://127.0.0.1/site"/>
+            <outline text="Old" isComment="true" xmlUrl="http://127.0.0.1/old"/>
+            <outline text="Shelf" isComment="true"><outline><outline text="Inner" xmlUrl="http://127.0.0.1/in"/></outline></outline>
+            <outline type="include" text="More" url="http://127.0.0.1/more"/><outline type="link" url="http://127.0.0.1/b.opml"/>
+            <outline text="A note"/><outline isComment="false" xmlUrl="http://127.0.0.1/feed"/></body></opml>
+            """
+        let notes = try await program.run(["import", program.folder.write(list, to: "list").path]).stderr
+        #expect(try await program.feeds().map(\.url) == ["http://127.0.0.1/site", "http://127.0.0.1/feed"])
+        for name in [
+            "/old: it is commented", "/in: it is commented", "/more: it includes", "b.opml: it includes", "'A note'",
+        ] {
+            #expect(notes.contains(name))
+        }
+    }
+
     @Test func exportedListImportsAsItWas() async throws {
         let list = """
             <opml><body><outline text="a &lt;&amp;&quot;"><outline text="b/c"><outline text="x'); DROP TABLE feeds; &lt;b&gt;"
@@ -53,7 +97,7 @@ import Testing
     }
 
     @Test func noTerminalEscapeIsPrinted() async throws {
-        let text = #"a\u001b]0;x\u0007\u009b31m\u007f\r"#
+        let text = #"a\u001b]0;x\u0007b\u009b31mc\u001b[1;32md\u007f\r\u202ee\u2066f"#
         let fields = ["id", "title", "url", "author", "content_html"].map { "\"\($0)\": \"\(text)\"" }.joined(
             separator: ",")
         try program.folder.write(
@@ -61,7 +105,11 @@ import Testing
         for command in ["fetch feed", "parse feed", "items", "items --json", "show 1", "feeds", "export"] {
             let outcome = try await program.run(command.components(separatedBy: " "))
             let output = outcome.stdout + outcome.stderr
-            #expect(output.contains("a") && !output.contains("31m"))
+            // JSON and XML keep the characters that reorder text, in a spelling that a terminal ignores.
+            let kept =
+                command == "export" ? "&#8238;e&#8294;f" : command.contains(/parse|json/) ? #"\u202ee\u2066f"# : "ef"
+            #expect(output.contains("abcd " + kept), "\(command): \(output)")
+            #expect(!output.unicodeScalars.contains { $0.properties.isBidiControl }, "\(command)")
             #expect(
                 !output.unicodeScalars.contains { $0.properties.generalCategory == .control && $0 != "\n" },
                 "\(command)")
@@ -87,7 +135,8 @@ import Testing
             "fetch --jobs 0": "1 or more",
             "fetch --timeout nan": "seconds", "fetch --max-size 1XB": "such as", "items --limit": "needs a value",
             "show": "needs ID", "export x": "unexpected", "mark-read": "--all", "--json export": "no option --json",
-            "": "command",
+            "": "command", "prune": "--older-than", "prune --older-than 3m": "6mo",
+            "items --since 01/02/2024": "a date",
         ]
         for (line, advice) in cases {
             let outcome = try await program.run(line.split(separator: " ").map(String.init), status: 2)

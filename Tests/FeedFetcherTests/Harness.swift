@@ -67,15 +67,18 @@ struct FeedJSON: Decodable {
     var unread: Int
     var last_success: String?
     var last_error: String?
+    var failures: Int
+    var retry_at: String?
+    var gone: Bool
 }
 
 /// A loopback server that ends with the test.
 final class Server: Sendable {
     struct Stats: Decodable {
         var requests: Int
-        var not_modified: Int
-        var peak_concurrent: Int
-        var peak_concurrent_per_host: [String: Int]
+        var not_modified: Int!
+        var peak_concurrent: Int!
+        var peak_concurrent_per_host: [String: Int]!
     }
 
     private let process: ChildProcess

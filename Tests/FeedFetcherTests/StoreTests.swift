@@ -6,13 +6,14 @@ import Testing
 
 @Suite struct FeedStoreTests {
     /// Saves `before`, marks it all read, saves `after`, and returns each item as "title:content", starred if unread.
-    private func items(before: String, after: String) throws -> [String] {
+    private func items(before: String, pruning: Bool = false, after: String) throws -> [String] {
         let folder = try TemporaryFolder()
         defer { folder.remove() }
         let database = try Database(path: folder.file("db").path)
         try database.subscribe(to: [Subscription(url: "http://example.org/")])
         _ = try database.save(parse(before), as: 1, validators: Validators(), movedTo: nil)
         try database.markRead(database.itemIDs())
+        if pruning { _ = try database.prune(before: #require(Timestamp(parsing: "2999-01-01"))) }
         _ = try database.save(parse(after), as: 1, validators: Validators(), movedTo: nil)
         return try database.items(database.itemIDs().sorted()).map {
             "\($0.entry.title ?? ""):\($0.entry.content ?? "")\($0.isRead ? "" : "*")"
@@ -41,6 +42,16 @@ import Testing
         #expect(try items(before: both, after: rss(item("B", "y"), item("A", "x"))) == ["A:x", "B:y"])
         #expect(try items(before: both, after: rss(item("B", "y"), item("C", "z"))) == ["A:x", "B:y", "C:z*"])
         #expect(try items(before: both, after: rss(item("B", "edited"))) == ["A:x", "B:edited"])
+    }
+
+    @Test func prunedItemStaysAwayAndHidesNoOther() throws {
+        let both = rss(item("A", "x"), item("B", "y"))
+        #expect(try items(before: both, pruning: true, after: both) == [])
+        #expect(try items(before: rss(item("A", "x")), pruning: true, after: rss(item("A2", "edited"))) == [])
+        #expect(try items(before: rss(item("A", "x")), pruning: true, after: both) == ["B:y*"])
+        #expect(
+            try items(before: rss(item("A", id: "")), pruning: true, after: rss(item("A", id: ""), item("B", id: "")))
+                == ["B:*"])
     }
 
     @Test func olderDatabaseIsMigratedAndNewerOneIsRefusedUntouched() throws {

@@ -55,6 +55,17 @@ extension Arguments {
         try Store.open(self[.database] ?? Self.defaultDatabase, body)
     }
 
+    /// For a command that changes nothing, and so must not leave a database behind a mistyped path.
+    func withStoreForReading<Value>(_ body: (Store) throws -> Value) throws -> Value {
+        let path: String = self[.database] ?? Self.defaultDatabase
+        return try Store.open(path, onlyReading: true) { (store: Store) in
+            if try !store.ask({ $0.exists }) {
+                Console.report("there is no database at \(path); 'fetch', 'add' and 'import' create it")
+            }
+            return try body(store)
+        }
+    }
+
     /// The XDG specification says to ignore a relative path.
     private static var defaultDatabase: String {
         let environment: [String: String] = ProcessInfo.processInfo.environment
@@ -63,7 +74,7 @@ extension Arguments {
         return (data ?? home + "/.local/share") + "/feedfetcher/feeds.db"
     }
 
-    private func invalid(_ option: Option, expected: String) -> UsageError {
+    func invalid(_ option: Option, expected: String) -> UsageError {
         error("\(option.name) must be \(expected), not '\(self[option] ?? "")'")
     }
 }

@@ -10,7 +10,7 @@ struct Command: Sendable {
     let run: @Sendable (Arguments) throws -> Bool
 
     static let all: [Command] = [
-        .fetch, .items, .show, .markRead, .cache, .feeds, .add, .remove, .importList, .export, .parse,
+        .fetch, .items, .show, .markRead, .prune, .cache, .feeds, .add, .remove, .importList, .export, .parse,
     ]
 
     var downloads: Bool { options.contains(.jobs) }

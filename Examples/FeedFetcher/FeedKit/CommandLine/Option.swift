@@ -18,6 +18,10 @@ struct Option: Sendable, Hashable {
         name: "--feed", value: "FEED", summary: "The items of one feed: its URL, file, id or title")
     static let search: Option = Option(
         name: "--search", value: "TEXT", summary: "Only items with TEXT in their title, author, categories or text")
+    static let since: Option = Option(
+        name: "--since", value: "TIME", summary: "Only items from TIME on: a date, or an age such as 12h or 7d")
+    static let olderThan: Option = Option(
+        name: "--older-than", value: "TIME", summary: "The items from before TIME: a date, or an age such as 90d")
     static let all: Option = Option(name: "--all", summary: "Every item")
     static let jobs: Option = Option(name: "--jobs", value: "N", defaultValue: "64", summary: "Downloads at once")
     static let perHost: Option = Option(
@@ -27,7 +31,8 @@ struct Option: Sendable, Hashable {
     static let maxSize: Option = Option(
         name: "--max-size", value: "SIZE", defaultValue: "32MB",
         summary: "Largest document after decompression, as 500KB or 8MB")
-    static let quiet: Option = Option(name: "--quiet", shortName: "-q", summary: "Report only failures")
+    static let quiet: Option = Option(
+        name: "--quiet", shortName: "-q", summary: "Report only failures, and each only once")
 
     static let everywhere: [Option] = [.database, .help]
     static let downloading: [Option] = [.jobs, .perHost, .timeout, .maxSize, .quiet]

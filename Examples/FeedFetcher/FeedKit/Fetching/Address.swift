@@ -4,11 +4,7 @@ import Foundation
 enum Address {
     /// Turns what the user wrote into an `http`, `https` or `file` URL. A file's does not depend on the working folder.
     static func normalize(_ written: String) throws -> String {
-        var text: String = written.trimmed ?? ""
-        if Link.scheme(of: text) == "feed" {
-            let rest: String = String(text.dropFirst("feed:".count))
-            text = Link.isWeb(rest) ? rest : "http:" + rest
-        }
+        let text: String = Link.withoutFeedScheme(written.trimmed ?? "")
         if Link.isWeb(text) {
             guard text.singleLine == text, Link.url(text)?.host()?.isEmpty == false else {
                 throw Failure("not a valid URL")
@@ -54,6 +50,13 @@ enum Address {
         else { return new.absoluteString }
         (parts.percentEncodedUser, parts.percentEncodedPassword) = (old.user(), old.password())
         return parts.string ?? new.absoluteString
+    }
+
+    static func moved(from old: String, to new: String) -> String {
+        guard let source: URL = Link.url(old), source.user() != nil, let destination: URL = Link.url(new) else {
+            return new
+        }
+        return moved(from: source, to: destination)
     }
 
     /// For messages, which cron sends by mail.

@@ -2,7 +2,7 @@ import CoKitLinux
 import Foundation
 
 /// Gets the bytes at a URL, within limits of time and size.
-struct Downloader: Sendable {
+package struct Downloader: Sendable {
     /// For all of one download: its redirects, its retries and the waits between them.
     let timeout: Duration
     let maximumSize: Int
@@ -10,6 +10,11 @@ struct Downloader: Sendable {
 
     /// A server that is still busy after this many waits is left alone until the next run.
     private static let retries: Int = 2
+
+    package init(timeout: Duration, maximumSize: Int) {
+        self.timeout = timeout
+        self.maximumSize = maximumSize
+    }
 
     /// Suspends until the download is complete. A version that `validators` name is not sent again.
     func download(_ address: String, unless validators: Validators) throws -> Download {
@@ -28,6 +33,7 @@ struct Downloader: Sendable {
 
     private func get(_ url: URL, unless validators: Validators) throws -> Download {
         var request: HTTPRequest = HTTPRequest(url, timeout: nil, maximumSize: maximumSize)
+        request.keepsCookies = true
         request.headers["If-None-Match"] = validators.etag
         request.headers["If-Modified-Since"] = validators.lastModified
         let response: HTTPResponse = try send(request)
@@ -38,11 +44,11 @@ struct Downloader: Sendable {
         if response.status == 304 && (validators.etag ?? validators.lastModified) != nil {
             return Download(movedTo: movedTo)
         }
-        guard response.isSuccess else { throw Failure(Self.describe(response)) }
+        guard response.isSuccess else { throw Refusal(response) }
         return Download(
             document: Document(
                 bytes: [UInt8](response.body), url: Address.withoutCredentials(response.url),
-                contentType: response.headers["Content-Type"]),
+                contentType: response.headers["Content-Type"], maximumSize: maximumSize),
             validators: Validators(
                 etag: response.headers.values(for: "ETag").first?.singleLine,
                 lastModified: response.headers.values(for: "Last-Modified").first?.singleLine),
@@ -55,30 +61,11 @@ struct Downloader: Sendable {
         for _ in 0..<Self.retries {
             let response: HTTPResponse = try co_await(client.co_send(request))
             // The margin leaves time for the answer, so that the cause reported is the server's and not a timeout.
-            guard let wait: Duration = Self.retryDelay(of: response), wait + .milliseconds(250) < deadline - co_now()
+            guard response.status >= 400, let wait: Duration = Refusal(response).busyFor,
+                wait + .milliseconds(250) < deadline - co_now()
             else { return response }
             try co_delay(wait)
         }
         return try co_await(client.co_send(request))
     }
-
-    /// Retry-After is a number of seconds or a date.
-    private static func retryDelay(of response: HTTPResponse) -> Duration? {
-        guard response.status == 429 || response.status == 503,
-            let value: String = response.headers["Retry-After"]?.trimmed,
-            let seconds: Int = Int(value) ?? Timestamp(parsing: value).map({ $0.seconds - Timestamp.now.seconds })
-        else { return nil }
-        return .seconds(max(seconds, 0))
-    }
-
-    private static func describe(_ response: HTTPResponse) -> String {
-        let name: String = statusNames[response.status].map { " " + $0 } ?? ""
-        let advice: String = retryDelay(of: response).map { "; retry after \($0.components.seconds) s" } ?? ""
-        return "HTTP \(response.status)\(name)\(advice)"
-    }
-
-    private static let statusNames: [Int: String] = [
-        401: "Unauthorized", 403: "Forbidden", 404: "Not Found", 410: "Gone", 429: "Too Many Requests",
-        500: "Internal Server Error", 502: "Bad Gateway", 503: "Service Unavailable", 504: "Gateway Timeout",
-    ]
 }

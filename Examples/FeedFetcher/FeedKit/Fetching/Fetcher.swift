@@ -1,9 +1,14 @@
 import CoKitLinux
 
 /// Brings feeds and pages from the network into the store.
-struct Fetcher: Sendable {
+package struct Fetcher: Sendable {
     let store: Store
     let downloader: Downloader
+
+    package init(store: Store, downloader: Downloader) {
+        self.store = store
+        self.downloader = downloader
+    }
 
     /// Downloads, parses and stores one feed.
     ///
@@ -11,19 +16,58 @@ struct Fetcher: Sendable {
     /// or the user presses Ctrl-C, the later ones never happen and what was stored stays.
     func fetch(_ subscription: Subscription) throws -> Saved {
         let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
-        let feed: Feed? = try co_await(co_async(on: CoPool.shared) { try download.document.map(FeedParser.parse) })
-        return try store.ask { (database: Database) in
-            try database.save(feed, as: subscription.id, validators: download.validators, movedTo: download.movedTo)
+        do {
+            return try save(download, as: subscription.id)
+        } catch let error as ParseError where error == .webPage || error == .notAFeed {
+            let feeds: [String] = try compute { try? download.document.map(HTML.feeds(announcedBy:)) } ?? []
+            guard !feeds.isEmpty else { throw error }
+            return try subscribe(subscription, toFirstOf: feeds)
         }
     }
 
-    /// Downloads and stores the page of one item, and returns the number of pages that this added.
-    func cache(_ page: Page) throws -> Int {
+    /// Downloads and stores the page of one item.
+    func cache(_ page: Page) throws -> Saved {
         let download: Download = try downloader.download(page.link, unless: Validators())
-        let html: String? = try co_await(co_async(on: CoPool.shared) { try download.document?.webPage() })
+        let html: String? = try compute { try download.document?.webPage() }
         try store.ask { (database: Database) in try database.save(page, html: html) }
-        return html == nil ? 0 : 1
+        return Saved(added: html == nil ? 0 : 1)
     }
+
+    private func save(_ download: Download, as id: Int) throws -> Saved {
+        let feed: Feed? = try compute { try download.document.map(FeedParser.parse) }
+        return try store.ask { [validators = download.validators, movedTo = download.movedTo] (database: Database) in
+            try database.save(feed, as: id, validators: validators, movedTo: movedTo)
+        }
+    }
+
+    /// Makes a site's first feed the subscription, once that feed has been read.
+    private func subscribe(_ site: Subscription, toFirstOf feeds: [String]) throws -> Saved {
+        let shown: [String] = feeds.map(Address.hidingPassword)
+        // A feed that used to work may be showing a sign-in page or a parked domain, whose feed is another one.
+        guard site.lastSuccess == nil else {
+            throw Failure("\(ParseError.webPage); it announces the feed \(shown[0])\(shown.others)")
+        }
+        let address: String = Address.moved(from: site.url, to: feeds[0])
+        do {
+            var download: Download = try downloader.download(address, unless: Validators())
+            download.movedTo = download.movedTo ?? address
+            var saved: Saved = try save(download, as: site.id)
+            saved.announced = shown
+            return saved
+        } catch let error where !(error is StoreError) {
+            throw Failure("its feed \(shown[0]) failed: \(Failure.reason(for: error))\(shown.others)", cause: error)
+        }
+    }
+
+    /// Runs work that needs a core on the pool, so that this thread goes on starting downloads.
+    private func compute<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) throws -> Value {
+        try co_await(co_async(on: CoPool.shared) { try work() })
+    }
+}
+
+extension [String] {
+    /// The end of a message that has named the first of a page's feeds.
+    var others: String { count > 1 ? "; the page also offers " + dropFirst().joined(separator: ", ") : "" }
 }
 
 extension Document {

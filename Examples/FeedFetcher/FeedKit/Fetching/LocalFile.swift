@@ -5,7 +5,9 @@ import Glibc
 enum LocalFile {
     /// Suspends while another thread reads. The path `-` is standard input.
     static func read(_ path: String, maximumSize: Int) throws -> Document {
-        Document(bytes: try co_await(co_blocking { try readBlocking(path, maximumSize: maximumSize) }))
+        Document(
+            bytes: try co_await(co_blocking { try readBlocking(path, maximumSize: maximumSize) }),
+            maximumSize: maximumSize)
     }
 
     private static func readBlocking(_ path: String, maximumSize: Int) throws -> [UInt8] {

@@ -12,11 +12,14 @@ final class Connection {
     private var handle: OpaquePointer?
     private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
 
-    init(path: String) throws {
+    /// `options` are the parameters of SQLite's `file:` URIs, such as `mode=ro`.
+    init(path: String, options: String) throws {
         self.path = path
-        // Without the dot, SQLite would give `:memory:` and `file:` names a meaning of their own.
-        let name: String = path.hasPrefix("/") ? path : "./" + path
-        try check(sqlite3_open_v2(name, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nil))
+        // Without the dot, SQLite would give the name `:memory:` a meaning of its own.
+        let name: String = (path.hasPrefix("/") ? "//" : "./") + path.replacing("%", with: "%25")
+        let uri: String = "file:" + name.replacing("?", with: "%3F").replacing("#", with: "%23") + "?" + options
+        let flags: Int32 = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX
+        try check(sqlite3_open_v2(uri, &handle, flags, nil))
     }
 
     deinit {

@@ -23,16 +23,12 @@ extension Database {
     }
 
     package func subscriptions() throws -> [Subscription] {
-        try connection.query(
-            """
-            SELECT id, url, title, link, icon, folder, etag, last_modified, last_success, last_error
-            FROM feeds ORDER BY id
-            """
-        ) { (row: Row) in
+        // The star takes the columns that the file's version has. A migration adds new ones at the end.
+        try connection.query("SELECT * FROM feeds ORDER BY id") { (row: Row) in
             Subscription(
                 id: row.number(0), url: row.text(1) ?? "", title: row.text(2), link: row.text(3), icon: row.text(4),
                 folder: row.lines(5), validators: Validators(etag: row.text(6), lastModified: row.text(7)),
-                lastSuccess: row.timestamp(8), lastError: row.text(9))
+                lastSuccess: row.timestamp(8), setback: row.setback(9))
         }
     }
 
@@ -46,7 +42,9 @@ extension Database {
     }
 
     /// The feed keeps its items and validators.
-    package func recordFailure(of id: Int, reason: String) throws {
-        try connection.run("UPDATE feeds SET last_error = ? WHERE id = ?", [.text(reason), .integer(id)])
+    package func record(_ setback: Setback, ofFeed id: Int) throws {
+        try connection.run(
+            "UPDATE feeds SET (last_error, failures, retry_at, gone) = (?, ?, ?, ?) WHERE id = ?",
+            setback.columns + [.integer(id)])
     }
 }

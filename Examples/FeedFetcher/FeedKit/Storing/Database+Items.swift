@@ -1,13 +1,15 @@
 /// Reading items, and marking them read.
 extension Database {
     /// Newest first, where an undated item is as new as the fetch that found it. A nil limit is none.
-    package func itemIDs(feed: Int? = nil, unreadOnly: Bool = false, limit: Int? = nil) throws -> [Int] {
+    package func itemIDs(feed: Int? = nil, unreadOnly: Bool = false, since: Timestamp? = nil, limit: Int? = nil) throws
+        -> [Int]
+    {
         try connection.query(
             """
             SELECT id FROM items INDEXED BY items_by_date
-            WHERE feed BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) AND read <= ?2
+            WHERE feed BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) AND read <= ?2 AND date >= ?4
             ORDER BY date DESC, id LIMIT coalesce(?3, -1)
-            """, [.integer(feed), .integer(unreadOnly ? 0 : 1), .integer(limit)]
+            """, [.integer(feed), .integer(unreadOnly ? 0 : 1), .integer(limit), .integer(since?.seconds ?? Int.min)]
         ) { $0.number(0) }
     }
 

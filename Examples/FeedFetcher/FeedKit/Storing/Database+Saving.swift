@@ -7,7 +7,8 @@ extension Database {
             let now: Int = Timestamp.now.seconds
             let isSubscribed: Bool =
                 try connection.run(
-                    "UPDATE feeds SET last_success = ?, last_error = NULL WHERE id = ?", [.integer(now), .integer(id)])
+                    "UPDATE feeds SET last_success = ?, last_error = NULL, failures = 0, retry_at = NULL, gone = 0 WHERE id = ?",
+                    [.integer(now), .integer(id)])
                 > 0
             // Another run may have removed the feed since this one read the list.
             guard isSubscribed, let feed else { return Saved() }
@@ -20,48 +21,27 @@ extension Database {
                     .text(feed.title), .text(feed.link), .text(feed.icon), .text(validators.etag),
                     .text(validators.lastModified), .integer(id),
                 ])
-            return Saved(title: feed.title, newItems: try save(feed.entries, in: id, now: now))
+            return Saved(title: feed.title, added: try save(feed.entries, in: id, now: now))
         }
     }
 
     private func save(_ entries: [Entry], in feed: Int, now: Int) throws -> Int {
         let keys: [String] = entries.map(\.key)
-        var itemIDs: [Int?] = Array(repeating: nil, count: entries.count)
-        if try !connection.query("SELECT 1 FROM items WHERE feed = ? LIMIT 1", [.integer(feed)], reading: { _ in })
-            .isEmpty
-        {
-            for (key, indices): (String, [Int]) in Dictionary(grouping: entries.indices, by: { keys[$0] }) {
-                let stored: [ItemMatcher.Stored] = try items(in: feed, key: key)
-                for (index, id): (Int, Int?) in zip(
-                    indices, ItemMatcher.match(indices.map { entries[$0] }, with: stored))
-                {
-                    itemIDs[index] = id
-                }
-            }
-        }
-        for (index, entry): (Int, Entry) in entries.enumerated() {
+        let matches: [Match] = try match(entries, keys: keys, in: feed)
+        for (index, entry): (Int, Entry) in entries.enumerated() where matches[index] != .pruned {
             let columns: [SQLValue] = [
                 .text(entry.title), .text(entry.link), .integer(entry.published?.seconds), .text(entry.author),
                 .lines(entry.categories), .text(entry.enclosure?.url), .text(entry.enclosure?.type),
                 .integer(entry.enclosure?.length), .text(entry.content),
             ]
-            if let id: Int = itemIDs[index] {
+            if case .item(let id) = matches[index] {
                 try connection.run(Self.updateItem, columns + [.integer(id)])
             } else {
                 try connection.run(
                     Self.insertItem, columns + [.integer(feed), .text(keys[index]), .text(entry.id), .integer(now)])
             }
         }
-        return itemIDs.count { $0 == nil }
-    }
-
-    private func items(in feed: Int, key: String) throws -> [ItemMatcher.Stored] {
-        try connection.query(
-            "SELECT id, title, link, published, content FROM items WHERE feed = ? AND key = ?",
-            [.integer(feed), .text(key)]
-        ) {
-            ($0.number(0), Entry(title: $0.text(1), link: $0.text(2), published: $0.timestamp(3), content: $0.text(4)))
-        }
+        return matches.count { $0 == .new }
     }
 
     /// Gives a feed its new URL. If that is subscribed too, the two become one. Returns the id that remains.
@@ -95,6 +75,11 @@ extension Database {
     /// Feed ?1 goes into feed ?2. What was read in either stays read.
     private static let mergeSteps: [StaticString] = [
         "UPDATE items SET read = 1 WHERE feed = ?2 AND key IN (SELECT key FROM items WHERE feed = ?1 AND read)",
+        """
+        UPDATE pruned SET feed = ?2 WHERE feed = ?1
+            AND key NOT IN (SELECT key FROM items WHERE feed = ?2 UNION SELECT key FROM pruned WHERE feed = ?2)
+        """,
+        "UPDATE feeds SET old_keys = 1 WHERE id = ?2 AND (SELECT old_keys FROM feeds WHERE id = ?1)",
         "UPDATE items SET feed = ?2 WHERE feed = ?1 AND key NOT IN (SELECT key FROM items WHERE feed = ?2)",
         "UPDATE feeds SET folder = coalesce(folder, (SELECT folder FROM feeds WHERE id = ?1)) WHERE id = ?2",
         "DELETE FROM feeds WHERE id = ?1 AND id != ?2",

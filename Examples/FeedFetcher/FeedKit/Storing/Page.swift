@@ -3,4 +3,5 @@ package struct Page: Sendable {
     package var item: Int
     package var title: String?
     package var link: String
+    package var setback: Setback?
 }

@@ -4,6 +4,8 @@ import CSQLite
 struct Row {
     let statement: OpaquePointer
 
+    var columnCount: Int32 { sqlite3_column_count(statement) }
+
     /// For a column that is never NULL.
     func number(_ column: Int32) -> Int { Int(sqlite3_column_int64(statement, column)) }
 
@@ -20,4 +22,13 @@ struct Row {
     func lines(_ column: Int32) -> [String] { text(column)?.split(separator: "\n").map(String.init) ?? [] }
 
     func timestamp(_ column: Int32) -> Timestamp? { integer(column).map(Timestamp.init(seconds:)) }
+
+    /// From four columns in a row: the error, the count, the time of the next try and whether it is gone.
+    func setback(_ first: Int32) -> Setback? {
+        guard let reason: String = text(first) else { return nil }
+        // A version 1 file, which a reading command leaves as it is, has only the first.
+        guard columnCount > first + 1 else { return Setback(reason: reason, count: 0, isGone: false) }
+        return Setback(
+            reason: reason, count: number(first + 1), retryAt: timestamp(first + 2), isGone: number(first + 3) != 0)
+    }
 }

@@ -1,6 +1,9 @@
-/// What storing a feed came to.
+/// What storing a feed or a page came to.
 package struct Saved: Sendable {
     /// The title that the feed gave itself.
     package var title: String?
-    package var newItems: Int = 0
+    /// New items, or saved pages.
+    package var added: Int = 0
+    /// If the address was a web page's, the feeds that the page announced. The first is now the subscription.
+    package var announced: [String] = []
 }

@@ -6,6 +6,7 @@ package enum Schema {
     private static let applicationID: Int = 0x436F_4646
 
     /// Script N turns version N into version N + 1. Add to the end, and never change one that has been released.
+    /// The commands that only read do not migrate, so their queries must work on every version.
     package static let migrations: [String] = [
         """
         CREATE TABLE feeds (
@@ -32,7 +33,25 @@ package enum Schema {
             link TEXT NOT NULL,
             html TEXT
         );
+        """,
         """
+        ALTER TABLE feeds ADD failures INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE feeds ADD retry_at INTEGER;
+        ALTER TABLE feeds ADD gone INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE feeds ADD old_keys INTEGER NOT NULL DEFAULT 0;
+        UPDATE feeds SET old_keys = 1;
+        CREATE TABLE failed_pages (
+            item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+            link TEXT NOT NULL,
+            error TEXT NOT NULL, failures INTEGER NOT NULL, retry_at INTEGER, gone INTEGER NOT NULL
+        );
+        CREATE TABLE pruned (
+            feed INTEGER NOT NULL REFERENCES feeds ON DELETE CASCADE,
+            key TEXT NOT NULL,
+            title TEXT, link TEXT, published INTEGER, content TEXT
+        );
+        CREATE INDEX pruned_by_key ON pruned (feed, key);
+        """,
     ]
 
     /// Looks at the file's header by itself, because SQLite may write to a database merely by opening it.
@@ -57,7 +76,7 @@ package enum Schema {
         }
     }
 
-    private static func version(of connection: Connection, latest: Int) throws -> Int {
+    static func version(of connection: Connection, latest: Int) throws -> Int {
         let (owner, version): (Int, Int) = try connection.query(
             "SELECT application_id, user_version FROM pragma_application_id, pragma_user_version"
         ) { ($0.number(0), $0.number(1)) }[0]

@@ -8,8 +8,10 @@ package struct Store: Sendable {
     private let actor: CoActor<Request, any Sendable>
 
     /// Runs `body` with the database at `path`, and closes the database before it returns. Call it in a coroutine.
-    package static func open<Value>(_ path: String, _ body: (Store) throws -> Value) throws -> Value {
-        let store: Store = Store(path: path)
+    package static func open<Value>(_ path: String, onlyReading: Bool = false, _ body: (Store) throws -> Value) throws
+        -> Value
+    {
+        let store: Store = Store(path: path, onlyReading: onlyReading)
         defer {
             store.actor.close()
             co_shield { try? store.actor.join() }
@@ -18,10 +20,12 @@ package struct Store: Sendable {
         return try body(store)
     }
 
-    private init(path: String) {
+    private init(path: String, onlyReading: Bool) {
         actor = co_actor(of: Request.self, reply: (any Sendable).self, on: CoPool(threads: 1), name: "store") {
             (mailbox: Mailbox<Request, any Sendable>) in
-            let database: Result<Database, any Error> = Result { try Database(path: path) }
+            let database: Result<Database, any Error> = Result {
+                try onlyReading ? Database(reading: path) : Database(path: path)
+            }
             for message: Message<Request, any Sendable> in mailbox {
                 do { message.complete(try message.value(database.get())) } catch { message.fail(error) }
             }

@@ -10,7 +10,7 @@ package struct Subscription: Sendable {
     package var validators: Validators = Validators()
     package var lastSuccess: Timestamp?
     /// Nil once a fetch has succeeded again.
-    package var lastError: String?
+    package var setback: Setback?
 }
 
 extension Subscription {

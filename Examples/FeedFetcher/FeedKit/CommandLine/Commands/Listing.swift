@@ -2,34 +2,37 @@ import Foundation
 
 extension Command {
     static let items: Command = Command(
-        name: "items", summary: "List items, newest first", options: [.json, .limit, .unread, .feed, .search]
+        name: "items", summary: "List items, newest first", options: [.json, .limit, .unread, .feed, .search, .since]
     ) { (arguments: Arguments) in
         let limit: Int = try arguments.count(.limit, atLeast: 0)
-        return try arguments.withStore { (store: Store) in
+        let since: Timestamp? = try arguments.time(.since)
+        return try arguments.withStoreForReading { (store: Store) in
             let isJSON: Bool = arguments.has(.json)
             // The last line is held back until it is known whether a comma follows it.
             var held: String? = isJSON ? "[" : nil
-            try forEachBatch(in: store, matching: arguments, limit: limit == 0 ? nil : limit) { (items: [Item]) in
+            try forEachBatch(in: store, matching: arguments, since: since, limit: limit == 0 ? nil : limit) {
+                (items: [Item]) in
                 guard isJSON else { return try Console.print(items.map(\.line)) }
                 try Console.print(
-                    items.compactMap { (item: Item) in
+                    escaped: items.compactMap { (item: Item) in
                         defer { held = "  " + item.json.description }
                         return held.map { $0 == "[" ? $0 : $0 + "," }
                     })
             }
-            if let held { try Console.print([held, "]"]) }
+            if let held { try Console.print(escaped: [held, "]"]) }
             return true
         }
     }
 
     /// Items come a few at a time, so that listing them all takes little memory.
     private static func forEachBatch(
-        in store: Store, matching arguments: Arguments, limit: Int?, visit: ([Item]) throws -> Void
+        in store: Store, matching arguments: Arguments, since: Timestamp?, limit: Int?, visit: ([Item]) throws -> Void
     ) throws {
         let feed: Int? = try arguments[.feed].map { try store.feeds(named: [$0])[0].id }
         let phrase: String? = arguments[.search]?.singleLine.map(searchable)
         var ids: ArraySlice<Int> = try store.ask {
-            try $0.itemIDs(feed: feed, unreadOnly: arguments.has(.unread), limit: phrase == nil ? limit : nil)[...]
+            try $0.itemIDs(
+                feed: feed, unreadOnly: arguments.has(.unread), since: since, limit: phrase == nil ? limit : nil)[...]
         }
         var room: Int = limit ?? Int.max
         while room > 0 && !ids.isEmpty {
@@ -43,7 +46,7 @@ extension Command {
 }
 
 /// Lower case, with one spelling for each accented letter.
-private func searchable(_ text: String) -> String { text.lowercased().precomposedStringWithCanonicalMapping }
+private func searchable(_ text: String) -> String { text.printable.lowercased().precomposedStringWithCanonicalMapping }
 
 extension Entry {
     /// Looks at what a reader sees, not at the markup.

@@ -3,7 +3,7 @@ extension Command {
     static let show: Command = Command(
         name: "show", operands: "ID", operandCount: 1...1, summary: "Print an item, and its saved page, as plain text"
     ) { (arguments: Arguments) in
-        let (items, page): ([Item], String?) = try arguments.withStore { (store: Store) in
+        let (items, page): ([Item], String?) = try arguments.withStoreForReading { (store: Store) in
             let id: Int = try store.itemID(named: arguments.operands[0])
             return try store.ask { (try $0.items([id]), try $0.savedPage(of: id)) }
         }
@@ -31,6 +31,22 @@ extension Command {
         }
     }
 
+    static let prune: Command = Command(
+        name: "prune", summary: "Delete old read items for good: a fetch does not bring them back",
+        options: [.olderThan, .feed]
+    ) { (arguments: Arguments) in
+        guard let time: Timestamp = try arguments.time(.olderThan) else {
+            throw arguments.error("prune needs --older-than TIME, such as 90d or 2024-03-05")
+        }
+        return try arguments.withStore { (store: Store) in
+            let feed: Int? = try arguments[.feed].map { try store.feeds(named: [$0])[0].id }
+            let pruned: Int = try store.ask { try $0.prune(before: time, feed: feed) }
+            Console.note("Pruned \(Console.count(pruned, "read item")) from before \(time).")
+            try store.ask { try $0.shrink() }
+            return true
+        }
+    }
+
     static let parse: Command = Command(
         name: "parse", operands: "FILE", operandCount: 1...1, summary: "Print a feed file as JSON, and store nothing",
         options: [.maxSize]
@@ -40,7 +56,7 @@ extension Command {
         lines[0] =
             #"{"title": \#(JSON.text(feed.title)), "link": \#(JSON.text(feed.link)), "icon": \#(JSON.text(feed.icon)), "entries": ["#
         lines[lines.count - 1] += "}"
-        try Console.print(lines)
+        try Console.print(escaped: lines)
         return true
     }
 

@@ -27,7 +27,9 @@ extension Command {
     ) { (arguments: Arguments) in
         var feeds: [Subscription] = []
         var allValid: Bool = true
-        for line: SubscriptionList.Line in try arguments.readFile(SubscriptionList.init).lines {
+        let list: SubscriptionList = try arguments.readFile(SubscriptionList.init)
+        for outline: String in list.skipped { Console.report("\(arguments.operands[0]): skipped \(outline)") }
+        for line: SubscriptionList.Line in list.lines {
             let place: String = arguments.operands[0] + (line.number.map { ": line \($0)" } ?? "")
             if ["query", "exec", "filter"].contains(Link.scheme(of: line.address)) {
                 Console.report("\(place): skipped '\(line.address)': newsboat's queries and scripts are not supported")
@@ -47,21 +49,23 @@ extension Command {
 
     static let export: Command = Command(name: "export", summary: "Print the subscriptions as OPML") {
         (arguments: Arguments) in
-        try Console.print(OPML.lines(for: try arguments.withStore { try $0.ask { try $0.subscriptions() } }))
+        let feeds: [Subscription] = try arguments.withStoreForReading { try $0.ask { try $0.subscriptions() } }
+        try Console.print(escaped: OPML.lines(for: feeds))
         return true
     }
 
     static let feeds: Command = Command(
-        name: "feeds", summary: "List the subscriptions with unread count, last success and last error",
+        name: "feeds", summary: "List the subscriptions with unread count, last success, last error and next try",
         options: [.json]
     ) { (arguments: Arguments) in
-        let rows: [FeedRow] = try arguments.withStore { (store: Store) in
+        let rows: [FeedRow] = try arguments.withStoreForReading { (store: Store) in
             try store.ask { (database: Database) in
                 let counts: [Int: (all: Int, unread: Int)] = try database.itemCounts()
                 return try database.subscriptions().map { FeedRow(feed: $0, count: counts[$0.id] ?? (0, 0)) }
             }
         }
-        try Console.print(arguments.has(.json) ? JSON.lines(rows.map(\.json)) : rows.map(\.line))
+        try arguments.has(.json)
+            ? Console.print(escaped: JSON.lines(rows.map(\.json))) : Console.print(rows.map(\.line))
         return true
     }
 
@@ -91,7 +95,7 @@ private struct FeedRow {
     var line: String {
         let fields: [String?] = [
             String(feed.id), "\(count.unread)/\(count.all) unread", feed.lastSuccess?.description ?? "never fetched",
-            feed.title, Address.hidingPassword(feed.url), feed.lastError.map { "error: " + $0 },
+            feed.title, Address.hidingPassword(feed.url), feed.setback.map { "error: " + $0.summary(at: .now) },
         ]
         return fields.compactMap { $0 }.joined(separator: "  ")
     }
@@ -102,7 +106,8 @@ private struct FeedRow {
             ("link", .text(feed.link)),
             ("icon", .text(feed.icon)), ("folder", .list(feed.folder.map(JSON.text))), ("items", .number(count.all)),
             ("unread", .number(count.unread)), ("last_success", .text(feed.lastSuccess?.description)),
-            ("last_error", .text(feed.lastError)),
+            ("last_error", .text(feed.setback?.reason)), ("failures", .number(feed.setback?.count ?? 0)),
+            ("retry_at", .text(feed.setback?.retryAt?.description)), ("gone", .flag(feed.setback?.isGone ?? false)),
         ])
     }
 }

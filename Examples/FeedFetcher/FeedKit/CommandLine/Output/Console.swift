@@ -5,8 +5,11 @@ enum Console {
     /// Whoever read stdout has had enough, as `head` does. That is no failure.
     struct ReaderLeft: Error {}
 
-    /// Writes lines of data, and throws if they could not be written.
-    static func print(_ lines: [String]) throws {
+    /// Writes lines of text without what a terminal would obey, and throws if they could not be written.
+    static func print(_ lines: [String]) throws { try print(escaped: lines.map(\.printable)) }
+
+    /// The same for JSON and XML, which spell such characters harmlessly and so lose none.
+    static func print(escaped lines: [String]) throws {
         guard !lines.isEmpty, let code: Int32 = write(lines.joined(separator: "\n") + "\n", to: STDOUT_FILENO) else {
             return
         }
@@ -16,7 +19,7 @@ enum Console {
 
     static func report(_ problem: String) { note("feedfetcher: " + problem) }
 
-    static func note(_ message: String) { draw((message.singleLine ?? "") + "\n") }
+    static func note(_ message: String) { draw((message.singleLine?.printable ?? "") + "\n") }
 
     /// Writes to stderr as it is. A failure there has nowhere to be told, and is no reason to stop.
     static func draw(_ text: String) { _ = write(text, to: STDERR_FILENO) }

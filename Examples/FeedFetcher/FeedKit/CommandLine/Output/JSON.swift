@@ -25,22 +25,18 @@ enum JSON: CustomStringConvertible {
 
     private static func quoted(_ text: String) -> String {
         var bytes: [UInt8] = [.quote]
-        for byte: UInt8 in text.utf8 {
-            switch byte {
-            case .quote, .backslash: bytes += [.backslash, byte]
-            case .newline: bytes += #"\n"#.utf8
-            case 0..<0x20, 0x7F: bytes += escape(byte)
-            // U+0080 to U+009F, which UTF-8 spells as 0xC2 and then the code itself.
-            case 0x80..<0xA0 where bytes.last == 0xC2: bytes.replaceSubrange((bytes.count - 1)..., with: escape(byte))
-            default: bytes.append(byte)
+        for scalar: Unicode.Scalar in text.unicodeScalars {
+            switch scalar {
+            case "\"", "\\": bytes += [.backslash, UInt8(scalar.value)]
+            case "\n": bytes += #"\n"#.utf8
+            case " "..."~": bytes.append(UInt8(scalar.value))
+            case _ where scalar.value < 0xA0 || scalar.steersDirection:
+                bytes += (#"\u"# + String(0x10000 + scalar.value, radix: 16).dropFirst()).utf8
+            default: bytes += scalar.utf8
             }
         }
         bytes.append(.quote)
         return bytes[...].string
-    }
-
-    private static func escape(_ code: UInt8) -> String.UTF8View {
-        (#"\u00"# + (code < 0x10 ? "0" : "") + String(code, radix: 16)).utf8
     }
 }
 

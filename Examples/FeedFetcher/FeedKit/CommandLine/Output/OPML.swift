@@ -27,7 +27,12 @@ enum OPML {
     }
 
     private static func attributes(_ pairs: KeyValuePairs<String, String?>) -> String {
-        pairs.compactMap { (name: String, value: String?) in value.map { " \(name)=\"\($0.escapedForMarkup)\"" } }
+        pairs.compactMap { (name: String, value: String?) in value.map { " \(name)=\"\(escaped($0))\"" } }
+            .joined()
+    }
+
+    private static func escaped(_ value: String) -> String {
+        value.withoutControls.escapedForMarkup.unicodeScalars.map { $0.steersDirection ? "&#\($0.value);" : String($0) }
             .joined()
     }
 }

@@ -6,6 +6,7 @@ final class Progress: Sendable {
     struct Tally {
         var done: Int = 0
         var failed: Int = 0
+        var skipped: Int = 0
         var added: Int = 0
     }
 
@@ -25,20 +26,32 @@ final class Progress: Sendable {
 
     var tally: Tally { state.withLock { $0 } }
 
-    func succeeded(_ title: String, added: Int) {
-        state.withLock { (tally: inout Tally) in
-            tally.done += 1
-            tally.added += added
-            show(title, done: tally.done)
-        }
-    }
-
-    func failed(_ title: String, url: String, reason: String) {
-        state.withLock { (tally: inout Tally) in
-            tally.done += 1
-            tally.failed += 1
+    func record(_ outcome: Round.Outcome, of target: some Target) {
+        func tell(_ message: String, evenIfQuiet: Bool) {
+            guard evenIfQuiet || !isQuiet else { return }
             eraseBar()
-            Console.report("\(Address.hidingPassword(url)): \(reason)")
+            Console.report("\(Address.hidingPassword(target.address)): \(message)")
+        }
+        state.withLock { (tally: inout Tally) in
+            var title: String = target.displayName
+            switch outcome {
+            case .saved(let saved):
+                tally.added += saved.added
+                title = saved.title ?? title
+                if let feed: String = saved.announced.first {
+                    // A choice that was made for the user is worth one mail.
+                    tell(
+                        "subscribed to its feed \(feed)\(saved.announced.others)",
+                        evenIfQuiet: saved.announced.count > 1)
+                }
+            case .failed(let reason, let isNews):
+                tally.failed += 1
+                tell(reason, evenIfQuiet: isNews)
+            case .skipped(let reason):
+                tally.skipped += 1
+                tell("skipped: \(reason)", evenIfQuiet: false)
+            }
+            tally.done += 1
             show(title, done: tally.done)
         }
     }
@@ -49,9 +62,10 @@ final class Progress: Sendable {
         let tally: Tally = tally
         eraseBar()
         let stop: String = tally.done < total ? "Interrupted. " : ""
+        let skipped: String = tally.skipped > 0 ? "\(tally.skipped) skipped, " : ""
         Console.note(
-            "\(stop)\(tally.done - tally.failed) of \(Console.count(total, noun)) done, \(tally.failed) failed, "
-                + "\(Console.count(tally.added, addedNoun)).")
+            "\(stop)\(tally.done - tally.failed - tally.skipped) of \(Console.count(total, noun)) done, \(tally.failed) failed, "
+                + "\(skipped)\(Console.count(tally.added, addedNoun)).")
     }
 
     private func show(_ title: String, done: Int) {
@@ -64,7 +78,7 @@ final class Progress: Sendable {
         let start: String = (width >= 60 ? bar : "") + verb + " "
         // A line that reached the last column would wrap, and could not be redrawn.
         var room: Int = width - 1 - start.count - count.count
-        let shown: Substring.UnicodeScalarView = (title.singleLine ?? "")[...].unicodeScalars.prefix {
+        let shown: Substring.UnicodeScalarView = (title.singleLine?.printable ?? "")[...].unicodeScalars.prefix {
             room -= $0.value < 0x1100 ? 1 : 2
             return room >= 0
         }
