@@ -199,3 +199,41 @@ TEST(lock_stays_exclusive_as_its_bias_is_taken_away) {
                 !is_forced("atomic-locks") && commands > 0 && commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
     cco_channel_release(channel);
 }
+
+static atomic_int has_started;
+
+static cco_status hold_the_thread_until_started(void *unused) {
+    (void)unused;
+    while (!has_started) usleep(50);
+    return CCO_OK;
+}
+
+static cco_status await_then_hold(void *gate) {
+    CHECK_OK(await_promise(gate));
+    return hold_the_thread_until_started(NULL);
+}
+
+static cco_status wake_fork_and_hold(void *gate) {
+    cco_promise_fulfill(gate, NULL);
+    cco_release(launch_on(NULL, count_one, &has_started));
+    return hold_the_thread_until_started(NULL);
+}
+
+static cco_status sleep_then_wake_fork_and_hold(void *gate) {
+    CHECK_OK(cco_delay(2 * CCO_MILLISECOND)); /* so that the other workers are dormant */
+    return wake_fork_and_hold(gate);
+}
+
+/* The worker that is recruited to watch the fork has just been given work of its own, and the third must take over. */
+COROUTINE_TEST(recruited_worker_passes_on_the_watch) {
+    for (int round = 0; round < 50; round++) {
+        cco_scheduler *pool = cco_pool_create(3);
+        cco_promise *gate = cco_promise_create();
+        has_started = 0;
+        cco_coroutine *holder = launch_on(pool, await_then_hold, gate);
+        finish(launch_on(pool, sleep_then_wake_fork_and_hold, gate));
+        finish(holder);
+        cco_promise_release(gate);
+        cco_pool_release(pool);
+    }
+}
