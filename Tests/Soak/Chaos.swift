@@ -16,7 +16,8 @@ private struct Forwarding: CoroutineScheduler {
 struct Venues {
     private let schedulers: [any CoroutineScheduler] = [
         CoPool.shared, CoPool(threads: .random(in: 1...4)), DispatchQueue(label: "serial"), DispatchQueue.global(),
-        DispatchQueue.main, Inline(), Forwarding(),
+        DispatchQueue.main, Inline(), Forwarding(), CoPool.balanced,
+        CoPool.restless(threads: [1, 2, 3, 16].randomElement()!),
     ]
 
     var other: any CoroutineScheduler { schedulers.randomElement()! }

@@ -58,8 +58,11 @@ CCO_INLINE void before_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to
 
 CCO_INLINE void after_switch(cco_fiber *fiber) {
 #if CCO_ASAN
-    cco_fiber *from = cco_this_thread()->switched_from; /* this is how a thread's own stack gets its bounds */
-    __sanitizer_finish_switch_fiber(fiber->sanitizer_state, &from->sanitizer_bottom, &from->sanitizer_size);
+    /* This is how a thread's own stack gets its bounds. Any other fiber may belong to another thread by now. */
+    cco_fiber *root = cco_this_thread()->root;
+    bool left_root = cco_this_thread()->switched_from == root;
+    __sanitizer_finish_switch_fiber(fiber->sanitizer_state, left_root ? &root->sanitizer_bottom : NULL,
+                                    left_root ? &root->sanitizer_size : NULL);
 #endif
     (void)fiber;
 }

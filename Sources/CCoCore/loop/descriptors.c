@@ -1,4 +1,5 @@
 #include "loop/descriptors.h"
+#include "loop/loop.h"
 
 #include <errno.h>
 
@@ -35,11 +36,24 @@ CCO_NOINLINE int cco_descriptor_watch(cco_descriptor *record, int epoll, uint32_
     return errno == ENOENT && epoll_ctl(epoll, EPOLL_CTL_ADD, record->number, &event) == 0 ? 0 : errno;
 }
 
-void cco_descriptor_deliver(const struct epoll_event *event, int epoll, cco_queue *claimed) {
+/* Its reader has moved to another loop, and nobody waits here to write. Each event would wake this loop for nothing. */
+static bool has_moved_away(cco_descriptor *record, cco_loop *loop) {
+    uint64_t reader = record->sides[CCO_READ].registered_with;
+    return loop->is_movable && record->is_owned && reader && reader != loop->serial &&
+           TAILQ_EMPTY(&record->sides[CCO_WRITE].waiters);
+}
+
+static void stop_watching(cco_descriptor *record, cco_loop *loop) {
+    epoll_ctl(CCO_LOAD(loop->epoll, relaxed), EPOLL_CTL_DEL, record->number, NULL);
+    if (record->sides[CCO_WRITE].registered_with == loop->serial) record->sides[CCO_WRITE].registered_with = 0;
+}
+
+void cco_descriptor_deliver(const struct epoll_event *event, cco_loop *loop, cco_queue *claimed) {
     cco_thread *thread = cco_this_thread();
     cco_descriptor *record = cco_descriptor_numbered((int)(uint32_t)event->data.u64);
     cco_lock_acquire(&record->lock, thread);
     if (record->generation == event->data.u64 >> 32) {
+        bool is_unwanted = has_moved_away(record, loop);
         if (event->events & (EPOLLERR | EPOLLHUP | EPOLLRDHUP)) record->has_hung_up = true;
         for (int direction = CCO_READ; direction <= CCO_WRITE; direction++) {
             if (!(event->events & (cco_descriptor_interest(direction) | EPOLLERR | EPOLLHUP))) continue;
@@ -47,7 +61,8 @@ void cco_descriptor_deliver(const struct epoll_event *event, int epoll, cco_queu
             cco_waitlist_claim_all(&record->sides[direction].waiters, CCO_OK, claimed);
         }
         uint32_t remaining = record->is_owned ? 0 : cco_descriptor_awaited_events(record);
-        if (remaining) cco_descriptor_watch(record, epoll, remaining | EPOLLONESHOT);
+        if (remaining) cco_descriptor_watch(record, CCO_LOAD(loop->epoll, relaxed), remaining | EPOLLONESHOT);
+        if (is_unwanted && !cco_descriptor_awaited_events(record)) stop_watching(record, loop);
     }
     cco_lock_release(&record->lock, thread);
 }

@@ -37,5 +37,5 @@ cco_descriptor *cco_descriptor_numbered(int number);
 uint32_t cco_descriptor_awaited_events(cco_descriptor *record);
 int cco_descriptor_watch(cco_descriptor *record, int epoll, uint32_t events);
 
-/* Claims whoever waits for this event, which came from `epoll`. */
-void cco_descriptor_deliver(const struct epoll_event *event, int epoll, cco_queue *claimed);
+/* Claims whoever waits for this event, which came from the loop's epoll. */
+void cco_descriptor_deliver(const struct epoll_event *event, cco_loop *loop, cco_queue *claimed);

@@ -28,8 +28,12 @@ enum { EVENT_BATCH = 128 };
 #define POLL_INTERVAL (200 * CCO_MICROSECOND)
 
 static void announce(cco_loop *loop, cco_waiter *waiter) {
+    cco_thread *thread = cco_thread_if_attached();
     cco_spin_lock(&loop->lock);
-    if (waiter) cco_queue_push(&loop->inbox, waiter);
+    if (waiter) {
+        cco_queue_push(&loop->inbox, waiter);
+        CCO_STORE(loop->last_poster, thread ? thread->loop : NULL, relaxed);
+    }
     CCO_STORE(loop->has_news, true, relaxed);
     uint32_t asleep = CCO_LOAD(loop->asleep, relaxed);
     if (asleep != AWAKE) {
@@ -73,7 +77,7 @@ static void deliver(cco_loop *loop, const struct epoll_event *events, int count)
         if (events[i].data.u64 == GUEST) {
             loop->guest_has_work = true;
         } else if (events[i].data.u64 != DOORBELL) {
-            cco_descriptor_deliver(&events[i], CCO_LOAD(loop->epoll, relaxed), &claimed);
+            cco_descriptor_deliver(&events[i], loop, &claimed);
         }
     }
     CCO_STORE(loop->next_poll, cco_clock() + POLL_INTERVAL, relaxed);

@@ -17,7 +17,7 @@ struct cco_loop {
     _Atomic(cco_thread *) owner; /* see ownership.h */
     _Atomic int turns;           /* left in this round; a monitor may end the round early */
     _Atomic uint32_t rounds;
-    _Atomic uint32_t calls; /* made by coroutines that then waited; counted only if `is_movable` */
+    _Atomic uint32_t calls; /* a rough count of calls and switches, from which a balanced pool tells talk from work */
     bool is_movable;        /* another thread may seize it */
     bool was_yielded;       /* a coroutine has asked that the others run */
     bool is_simulated;
@@ -35,11 +35,12 @@ struct cco_loop {
 
     /* What other threads write. */
     _Alignas(CCO_CACHE_LINE) cco_spin lock;
-    _Atomic bool has_news;    /* `lock`; posted to or poked since the last collection */
-    _Atomic uint32_t asleep;  /* `lock`; how it sleeps, and its futex */
-    _Atomic uint32_t ringing; /* threads that are waking it, which it must outlive */
-    cco_spin seizure;         /* held by a thread that is seizing it */
-    cco_queue inbox;          /* `lock` */
+    _Atomic bool has_news;           /* `lock`; posted to or poked since the last collection */
+    _Atomic uint32_t asleep;         /* `lock`; how it sleeps, and its futex */
+    _Atomic uint32_t ringing;        /* threads that are waking it, which it must outlive */
+    cco_spin seizure;                /* held by a thread that is seizing it */
+    cco_queue inbox;                 /* `lock` */
+    _Atomic(cco_loop *) last_poster; /* its loop, if it had one; only for comparing, since that may be gone */
 };
 
 void cco_loop_init(cco_loop *loop);

@@ -131,8 +131,12 @@ void cco_worker_idle(cco_worker *worker) {
     if (steal(worker)) return;
     bool others_are_busy = sighting_holds(&worker->sighting) || look_around(worker);
     worker->is_lookout |= others_are_busy;
-    if (cco_loop_spin(&worker->loop) || steal(worker)) return;
-    if (others_are_busy) {
+    bool has_cpu_to_spare = CCO_LOAD(worker->pool->strays, relaxed) == 0;
+    if ((has_cpu_to_spare && cco_loop_spin(&worker->loop)) || steal(worker)) return;
+    cco_relief relief = worker->loop.is_movable ? cco_worker_relieve_another(worker) : CCO_NOTHING_TO_TAKE;
+    if (relief != CCO_NOTHING_TO_TAKE) worker->is_lookout = true;
+    if (relief == CCO_TAKEN) return;
+    if (others_are_busy || relief == CCO_WORTH_WATCHING) {
         nap(worker);
     } else {
         lie_dormant(worker);

@@ -1,6 +1,5 @@
-/* The pool: a loop on each of a fixed number of threads. A started coroutine stays on its worker. That keeps
- * thread-local state safe across a suspension and lets a wake on the same thread skip the handshake; a pool that
- * moved started coroutines would balance better, and could offer neither.
+/* The pool: a fixed number of workers, each with a loop. In a pinning pool a started coroutine stays on its worker, and
+ * a worker on its thread, which keeps thread-local state safe across a wait. A balanced pool moves both.
  *
  * Coroutines keep the pool alive without each taking a reference: a worker holds one for as long as it has any. */
 #include "base/cpu_count.h"
@@ -9,10 +8,11 @@
 
 enum { STARTS_FOR_A_YIELD = 1024 }; /* a bound, so that those which are ready do not wait behind a huge backlog */
 
-static void drop_thread(cco_pool *pool) {
+void cco_pool_drop_thread(cco_pool *pool) {
     if (atomic_fetch_sub(&pool->threads, 1) != 1) return;
     for (size_t i = 0; i < pool->size; i++) cco_loop_destroy(&pool->workers[i].loop);
-    pthread_mutex_destroy(&pool->starting);
+    cco_loop_destroy(&pool->monitor_bed);
+    pthread_mutex_destroy(&pool->crew_lock);
     free(pool->workers);
     free(pool);
 }
@@ -28,7 +28,7 @@ static void disengage_if_empty(cco_worker *worker) {
 
 /* Jobs and coroutines take turns. While jobs wait, no coroutine switches straight to another, which would skip theirs.
  */
-CCO_INLINE cco_runnable *choose_next(cco_loop *loop) {
+CCO_INLINE cco_runnable *choose_next(cco_loop *loop, bool is_balanced) {
     cco_worker *worker = (cco_worker *)loop;
     cco_runnable *next = NULL;
     bool has_jobs = cco_backlog_count(worker, CCO_JOBS) > 0;
@@ -43,8 +43,17 @@ CCO_INLINE cco_runnable *choose_next(cco_loop *loop) {
         if (next) return next;
         worker->starts_owed = 0;
     }
-    next = loop->ready.first ? cco_choose_oldest(loop) : cco_worker_take_coroutine(worker, false);
+    if (loop->ready.first) next = is_balanced ? cco_worker_take_ready(worker) : cco_choose_oldest(loop);
+    if (!next) next = cco_worker_take_coroutine(worker, false);
     return next || !has_jobs ? next : cco_worker_take_job(worker);
+}
+
+CCO_INLINE cco_runnable *choose_if_pinning(cco_loop *loop) { return choose_next(loop, false); }
+
+CCO_INLINE cco_runnable *choose_if_balanced(cco_loop *loop) {
+    CCO_BUMP(loop->calls, 1);
+    if (CCO_UNLIKELY(((cco_worker *)loop)->pool->policy == CCO_POOL_RESTLESS)) loop->driver = NULL;
+    return choose_next(loop, true);
 }
 
 /* The unstarted get a turn even while the ready keep each other busy, and all get one when somebody yields. */
@@ -55,48 +64,43 @@ static void owe_starts(cco_worker *worker) {
     worker->loop.was_yielded = false;
 }
 
-static void *serve(void *context) {
-    cco_worker *worker = context;
-    cco_pool *pool = worker->pool;
+/* Returns false if it ran out of work, and then the loop is still held. */
+static bool run_round(cco_worker *worker, cco_thread *thread) {
     cco_loop *loop = &worker->loop;
-    cco_thread *thread = cco_this_thread();
-    cco_outer_loop outer = cco_loop_enter(loop);
-    for (;;) {
-        cco_loop_collect(loop);
-        if (loop->ready.first || cco_backlog_size(worker) > 0) {
-            if (worker->is_lookout) cco_worker_pass_on_watch(worker);
-            owe_starts(worker);
-            if (cco_drive(loop, thread, CCO_TURNS, choose_next)) continue;
-        }
-        disengage_if_empty(worker);
-        if (CCO_LOAD(pool->references, acquire) == 0) break;
-        CCO_STORE(worker->is_idle, true, relaxed);
-        cco_worker_idle(worker);
-        CCO_STORE(worker->is_idle, false, relaxed);
-    }
-    cco_loop_leave(outer);
-    drop_thread(pool);
-    return NULL;
+    if (!loop->ready.first && cco_backlog_size(worker) == 0) return false;
+    if (worker->is_lookout) cco_worker_pass_on_watch(worker);
+    owe_starts(worker);
+    if (loop->is_movable) return cco_drive(loop, thread, CCO_TURNS, choose_if_balanced);
+    return cco_drive(loop, thread, CCO_TURNS, choose_if_pinning);
 }
 
-/* Threads start with the first coroutine. If some cannot, the pool works with fewer and tries again next time. */
+static void rest(cco_worker *worker) {
+    bool is_balanced = worker->loop.is_movable;
+    CCO_STORE(worker->is_idle, true, relaxed);
+    if (is_balanced) cco_worker_end_spell(worker);
+    cco_worker_idle(worker);
+    if (!is_balanced) CCO_STORE(worker->is_idle, false, relaxed);
+}
+
+/* Collecting and resting may run callbacks, so the loop is held anew after each. */
+bool cco_worker_serve(cco_worker *worker) {
+    cco_loop *loop = &worker->loop;
+    cco_thread *thread = cco_this_thread();
+    while (cco_loop_hold(loop, thread)) {
+        if (loop->is_movable && CCO_LOAD(worker->is_idle, relaxed)) cco_worker_begin_spell(worker);
+        cco_loop_collect(loop);
+        if (!cco_loop_hold(loop, thread) || run_round(worker, thread)) continue;
+        disengage_if_empty(worker);
+        if (cco_pool_has_ended(worker->pool)) return false;
+        rest(worker);
+    }
+    return true;
+}
+
+/* Threads start with the first coroutine. */
 static cco_status admit(cco_scheduler *scheduler) {
     cco_pool *pool = (cco_pool *)scheduler;
-    if (CCO_LIKELY(CCO_LOAD(pool->running, acquire) == pool->size)) return CCO_OK;
-    pthread_mutex_lock(&pool->starting);
-    size_t running = CCO_LOAD(pool->running, relaxed);
-    for (; running < pool->size; running++) {
-        atomic_fetch_add(&pool->threads, 1);
-        if (cco_spawn_thread("cokit-pool", serve, &pool->workers[running]) != CCO_OK) {
-            atomic_fetch_sub(&pool->threads, 1);
-            break;
-        }
-    }
-    CCO_STORE(pool->running, running, release);
-    pthread_mutex_unlock(&pool->starting);
-    if (running == 0) return CCO_OUT_OF_RESOURCES;
-    cco_take_reason();
-    return CCO_OK;
+    return CCO_LIKELY(CCO_LOAD(pool->running, acquire) == pool->size) ? CCO_OK : cco_crew_start(pool);
 }
 
 /* The worker that the calling thread is driving, or was until another thread seized it. NULL outside the pool. */
@@ -133,33 +137,50 @@ static void submit_job(cco_scheduler *scheduler, cco_job *job) {
 
 static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
     (void)scheduler;
-    if (loop) cco_worker_count_residents((cco_worker *)loop, -1);
+    if (!loop) return;
+    cco_worker_count_residents((cco_worker *)loop, -1);
+    /* A stray's worker may be asleep, and must notice that it has no reason left to keep the pool alive. */
+    if (loop->is_movable && !cco_loop_is_driven_by(loop, cco_this_thread())) cco_loop_poke(loop);
 }
 
-cco_scheduler *cco_pool_create(size_t threads) {
+static cco_scheduler *create(size_t threads, cco_pool_policy policy) {
     static const cco_scheduler_kind kind = {admit, submit, dismiss, submit_job};
     cco_pool *pool = cco_allocate_zeroed(sizeof *pool, CCO_CACHE_LINE);
     pool->scheduler = (cco_scheduler){&kind, pool};
     pool->workers = cco_allocate_zeroed(threads * sizeof(cco_worker), CCO_CACHE_LINE);
     pool->size = threads;
-    pthread_mutex_init(&pool->starting, NULL);
+    pool->policy = policy;
+    pthread_mutex_init(&pool->crew_lock, NULL);
+    cco_loop_init(&pool->monitor_bed);
     atomic_init(&pool->references, 1);
     atomic_init(&pool->threads, 1);
     for (cco_worker *worker = pool->workers; worker < pool->workers + threads; worker++) {
         cco_loop_init(&worker->loop);
         worker->loop.scheduler = &pool->scheduler;
+        worker->loop.is_movable = policy != CCO_POOL_PINNING;
         worker->pool = pool;
+        atomic_init(&worker->is_idle, worker->loop.is_movable); /* so that its first spell rouses the monitor */
         worker->aged_ticket = UINT32_MAX;
         for (int queue = 0; queue < CCO_BACKLOG_QUEUES; queue++) TAILQ_INIT(&worker->queues[queue]);
     }
     return &pool->scheduler;
 }
 
+cco_scheduler *cco_pool_create(size_t threads) { return create(threads, CCO_POOL_PINNING); }
+
+cco_scheduler *cco_pool_create_balanced(size_t threads) {
+    return create(threads ? threads : cco_cpu_count(), CCO_POOL_BALANCED);
+}
+
+cco_scheduler *cco_pool_create_restless(size_t threads) { return create(threads, CCO_POOL_RESTLESS); }
+
 void cco_pool_release(cco_scheduler *scheduler) {
     cco_pool *pool = (cco_pool *)scheduler;
     if (atomic_fetch_sub(&pool->references, 1) != 1) return;
     for (size_t i = 0; i < pool->size; i++) cco_loop_poke(&pool->workers[i].loop);
-    drop_thread(pool);
+    cco_loop_poke(&pool->monitor_bed);
+    cco_crew_dismiss_spares(pool);
+    cco_pool_drop_thread(pool);
 }
 
 static cco_scheduler *shared_pool;

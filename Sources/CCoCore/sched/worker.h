@@ -1,7 +1,15 @@
 /* A pool and its workers. A worker is a loop, and a backlog of work that any worker could do instead.
  *
- *   pool.c       the scheduler, and a worker's round        idle.c     a worker with nothing to do: stealing, sleeping
- *   backlog.h    the backlog's three queues                 placement.c  which worker new work goes to */
+ *   pool.c       the scheduler, and a worker's round
+ *   backlog.h    the backlog's three queues
+ *   placement.c  which worker new work goes to
+ *   idle.c       a worker with nothing to do: stealing, sleeping
+ *   crew.c       the threads that drive the workers
+ *
+ * A balanced pool is the same pool, with movable loops and two more files:
+ *
+ *   balance.c    when a started coroutine goes to another worker
+ *   monitor.c    when a worker goes to another thread */
 #pragma once
 
 #include "host/sched.h"
@@ -31,6 +39,22 @@ typedef struct {
     int64_t time;
 } cco_sighting;
 
+/* The same, of one whose ready coroutines it may take. */
+typedef struct {
+    cco_worker *victim;
+    uint32_t spells;
+    uint32_t calls;
+    int64_t time;
+} cco_ready_sighting;
+
+/* What the monitor saw of a worker at its last look. */
+typedef struct {
+    uint32_t rounds;
+    uint32_t calls;
+    uint32_t stalled_looks; /* in a row */
+    int64_t cpu_time;       /* of its thread; read only while it is stalled */
+} cco_pulse;
+
 struct cco_worker {
     cco_loop loop;
     cco_pool *pool;
@@ -44,6 +68,9 @@ struct cco_worker {
     uint32_t starts_owed; /* in this round, before those that are ready */
     bool is_jobs_turn;
     bool is_lookout; /* others may be counting on it to steal; see idle.c */
+    cco_ready_sighting ready_sighting;
+    int64_t spell_began; /* a spell lasts from one idleness to the next */
+    uint32_t calls_before_spell;
 
     _Alignas(CCO_CACHE_LINE) cco_spin lock;   /* guards this group; the atomics may be read without it */
     bool is_engaged;                          /* it holds a reference to the pool for its work */
@@ -59,14 +86,37 @@ struct cco_worker {
     _Atomic bool is_dormant;                         /* asleep, and not watching for work to steal */
 
     _Alignas(CCO_CACHE_LINE) _Atomic bool is_idle; /* in cco_worker_idle */
+    /* The rest are for a balanced pool. */
+    _Atomic uint32_t spells;
+    _Atomic uint32_t talkative_spells; /* in a row */
+    _Atomic int64_t watches_until;     /* until then it naps instead of lying dormant */
+    _Atomic clockid_t cpu_clock;       /* of the thread that drives it */
+
+    _Alignas(CCO_CACHE_LINE) cco_pulse pulse; /* the monitor's */
 };
+
+typedef enum {
+    CCO_POOL_PINNING,
+    CCO_POOL_BALANCED,
+    CCO_POOL_RESTLESS /* balanced, and it moves whatever it can whenever it can */
+} cco_pool_policy;
+
+typedef struct cco_spare cco_spare;
 
 struct cco_pool {
     cco_scheduler scheduler;
     cco_worker *workers;
     size_t size;
-    _Atomic size_t running; /* the first this many have a thread */
-    pthread_mutex_t starting;
+    cco_pool_policy policy;
+    _Atomic size_t running;  /* the first this many have a thread */
+    _Atomic uint32_t strays; /* threads that have lost their worker, and are still in the code that held it up */
+    _Atomic bool monitor_sleeps;
+
+    pthread_mutex_t crew_lock;
+    LIST_HEAD(, cco_spare) spares; /* `crew_lock`; the latest first */
+    bool has_monitor;              /* `crew_lock` */
+    cco_loop monitor_bed;          /* the monitor only sleeps on it */
+
     _Alignas(CCO_CACHE_LINE) _Atomic uint32_t dormant;
     _Atomic uint32_t watching;
     _Alignas(CCO_CACHE_LINE) _Atomic uint32_t references; /* its owner's, and each engaged worker's */
@@ -85,6 +135,23 @@ CCO_INLINE void cco_worker_count_residents(cco_worker *worker, int change) {
         CCO_BUMP(worker->residents, change);
     }
 }
+
+CCO_INLINE bool cco_pool_has_ended(cco_pool *pool) { return CCO_LOAD(pool->references, acquire) == 0; }
+
+/* ---- pool.c ---- */
+
+/* Drives the worker, which the thread has entered. Returns true when it has lost it, or false when the pool ends. */
+bool cco_worker_serve(cco_worker *worker);
+/* For each thread that exits, and for the last reference. The last of them frees the pool. */
+void cco_pool_drop_thread(cco_pool *pool);
+
+/* ---- crew.c ---- */
+
+/* Starts whichever threads are missing. */
+cco_status cco_crew_start(cco_pool *pool);
+/* Has a spare or a new thread drive a worker that the caller has seized. False if there is none to be had. */
+bool cco_crew_replace(cco_worker *worker);
+void cco_crew_dismiss_spares(cco_pool *pool);
 
 /* ---- placement.c ---- */
 
@@ -112,3 +179,27 @@ void cco_pool_recruit_slowly(cco_pool *pool);
 CCO_INLINE void cco_pool_recruit(cco_pool *pool) {
     if (CCO_LOAD(pool->dormant, seq_cst) > 0 && CCO_LOAD(pool->watching, seq_cst) == 0) cco_pool_recruit_slowly(pool);
 }
+
+/* ---- balance.c ---- */
+
+/* Whether a worker that made so many calls in that time was computing or blocked, and not just talking. */
+bool cco_is_laborious(uint32_t calls, int64_t time);
+/* From any thread, so the answer may be stale. */
+bool cco_worker_seems_to_have_ready(cco_worker *worker);
+
+typedef enum { CCO_NOTHING_TO_TAKE, CCO_WORTH_WATCHING, CCO_TAKEN } cco_relief;
+
+/* For an idle worker: takes ready coroutines that have been kept waiting elsewhere. */
+cco_relief cco_worker_relieve_another(cco_worker *worker);
+/* From any thread. Has an idle worker look for such coroutines, and returns whether there was one. */
+bool cco_pool_ask_for_relief(cco_pool *pool);
+/* The oldest ready coroutine that should run on this thread, or NULL. It sends the older ones where they belong. */
+cco_runnable *cco_worker_take_ready(cco_worker *worker);
+void cco_worker_begin_spell(cco_worker *worker);
+void cco_worker_end_spell(cco_worker *worker);
+
+/* ---- monitor.c ---- */
+
+void *cco_monitor_run(void *pool);
+/* For a worker that has just cleared `is_idle`. */
+void cco_monitor_rouse(cco_pool *pool);

@@ -40,10 +40,12 @@ static void collect_for_host(cco_thread *thread) {
 /* Returns whether to run it again at once. */
 static bool see_off(cco_coroutine *coroutine, cco_thread *thread) {
     cco_loop *loop = coroutine->ready.waiter.loop;
-    cco_event_report(thread, CCO_EVENT_PARK + coroutine->departure, coroutine);
     switch ((cco_departure)coroutine->departure) {
-    case CCO_ENDED: cco_coroutine_end(coroutine, thread); return false;
-    case CCO_PARKED: return !loop && cco_handshake_parked(coroutine) && resubmit(coroutine, thread);
+    case CCO_ENDED:
+        cco_event_report(thread, CCO_EVENT_END, coroutine);
+        cco_coroutine_end(coroutine, thread);
+        return false;
+    case CCO_PARKED: return cco_handshake_parked(coroutine) && resubmit(coroutine, thread);
     case CCO_YIELDED:
         if (loop) {
             requeue(loop, thread, &coroutine->ready.waiter);
@@ -63,7 +65,8 @@ static bool see_off(cco_coroutine *coroutine, cco_thread *thread) {
     return false;
 }
 
-/* Returns the coroutine that switched back: after direct hand-overs, not the one that was entered. */
+/* Returns the coroutine that switched back: after direct hand-overs, not the one that was entered. NULL if it
+ * has parked on its loop, which leaves nothing to do. */
 static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
     (void)CCO_LOAD(coroutine->handshake, acquire);
     coroutine->resumer = thread->fiber;
@@ -94,7 +97,7 @@ void cco_coroutine_resume(cco_coroutine *coroutine) {
     thread->resume_depth++;
     do {
         coroutine = enter(coroutine, thread);
-    } while (see_off(coroutine, thread));
+    } while (coroutine && see_off(coroutine, thread));
     thread->resume_depth--;
     thread->budget = outer_budget;
 }

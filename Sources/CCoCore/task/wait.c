@@ -84,7 +84,7 @@ CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_region *reg
     cco_loop *loop = coroutine->ready.waiter.loop;
     coroutine->waits_on = what;
     coroutine->waiting_since = thread->coarse_now;
-    if (!is_fast && loop) CCO_BUMP(loop->calls, CCO_BUDGET - thread->budget);
+    if (!is_fast && loop) CCO_BUMP(loop->calls, CCO_BUDGET + 1 - thread->budget);
     if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) || (!is_fast && fiber->pinning))) {
         return park_slowly(thread, region);
     }
@@ -120,7 +120,10 @@ CCO_HOT cco_status cco_depart(cco_thread *thread, cco_departure why) {
     cco_coroutine *coroutine = fiber->coroutine;
     coroutine->ready.top = fiber;
     coroutine->departure = why;
-    return cco_fiber_suspend(thread, fiber, coroutine->resumer, (uintptr_t)coroutine);
+    cco_event_report(thread, CCO_EVENT_PARK + why, coroutine);
+    /* Once it has parked on a loop, another thread may take it, run it and free it. So its resumer is not told. */
+    bool is_the_loops = why == CCO_PARKED && coroutine->ready.waiter.loop;
+    return cco_fiber_suspend(thread, fiber, coroutine->resumer, is_the_loops ? 0 : (uintptr_t)coroutine);
 }
 
 CCO_HOT cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
@@ -151,7 +154,8 @@ void cco_wait_give_up(cco_thread *thread) {
 }
 
 cco_loop *cco_loop_serving(cco_coroutine *coroutine) {
-    return coroutine && coroutine->ready.waiter.loop ? coroutine->ready.waiter.loop : cco_background_loop();
+    if (coroutine && coroutine->ready.waiter.loop) return coroutine->ready.waiter.loop;
+    return coroutine && coroutine->strayed_from ? coroutine->strayed_from : cco_background_loop();
 }
 
 cco_status cco_timer_start(cco_timer *timer, cco_thread *thread, int64_t due, cco_timer_fire fire) {

@@ -1,6 +1,7 @@
 import CCoCore
 
-/// A fixed number of threads that run coroutines. A coroutine stays on the thread where it started.
+/// A fixed number of workers that run coroutines. A coroutine stays on the thread where it started, unless the pool is
+/// ``balanced``.
 ///
 /// A pool promises no order of starts. Its threads start with its first coroutine, use no CPU while idle, and exit once
 /// the pool is released and its last coroutine has ended. Sendable because the engine does the locking.
@@ -8,12 +9,33 @@ public final class CoPool: CoroutineScheduler, @unchecked Sendable {
     /// A pool with a thread for each CPU that the process may use, by its affinity and its control group's quota.
     public static let shared: CoPool = CoPool(raw: cco_pool_shared())
 
+    /// A balanced pool with a worker for each CPU that the process may use. See ``balanced(threads:)``.
+    public static let balanced: CoPool = CoPool(raw: cco_pool_create_balanced(0))
+
     let raw: OpaquePointer
 
     /// Creates a pool. Any code may call it. Fewer than one thread stops the program.
     public convenience init(threads: Int) {
+        self.init(raw: cco_pool_create(Self.checked(threads)))
+    }
+
+    /// Creates a pool whose coroutines may resume on any of its threads after any wait, except inside `co_pinned`.
+    ///
+    /// Coroutines that compute spread over the workers, and those that only talk stay together. One that computes or
+    /// blocks holds up only itself: the pool borrows up to 64 more threads for the others, even if `threads` is 1, and
+    /// each retires after a second without work. Any code may call it. Fewer than one thread stops the program.
+    public static func balanced(threads: Int) -> CoPool {
+        CoPool(raw: cco_pool_create_balanced(checked(threads)))
+    }
+
+    /// For tests: a balanced pool that moves a coroutine at every wait, and its workers between threads all the time.
+    package static func restless(threads: Int) -> CoPool {
+        CoPool(raw: cco_pool_create_restless(checked(threads)))
+    }
+
+    private static func checked(_ threads: Int) -> Int {
         guard threads > 0 else { fatalError("CoPool(threads:) needs at least one thread, but was given \(threads)") }
-        self.init(raw: cco_pool_create(threads))
+        return threads
     }
 
     private init(raw: OpaquePointer) {

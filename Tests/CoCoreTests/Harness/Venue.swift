@@ -3,11 +3,11 @@ import Dispatch
 
 /// A kind of scheduler that the contract must hold on.
 enum Venue: CaseIterable {
-    case run, serialQueue, globalQueue, pool, inline, simulation
+    case run, serialQueue, globalQueue, pool, balanced, restless, inline, simulation
 
-    static let real: [Venue] = [.run, .serialQueue, .globalQueue, .pool, .inline]
+    static let real: [Venue] = [.run, .serialQueue, .globalQueue, .pool, .balanced, .restless, .inline]
     /// Those with a place of their own. An inline scheduler stays wherever it is called.
-    static let placed: [Venue] = [.run, .serialQueue, .globalQueue, .pool]
+    static let placed: [Venue] = [.run, .serialQueue, .globalQueue, .pool, .balanced, .restless]
 
     /// Blocks until `body` and every coroutine launched inside it have ended.
     func run(_ body: @escaping Body) throws {
@@ -16,6 +16,8 @@ enum Venue: CaseIterable {
         case .serialQueue: try run(body, on: DispatchQueue(label: "contract"))
         case .globalQueue: try run(body, on: DispatchQueue.global())
         case .pool: try run(body, on: CoPool(threads: 3))
+        case .balanced: try run(body, on: CoPool.balanced(threads: 2))
+        case .restless: try run(body, on: CoPool.restless(threads: 3))
         case .inline: try run(body, on: InlineScheduler())
         case .simulation: try co_simulate(seed: 1, body)
         }

@@ -1,0 +1,249 @@
+/* The balanced pool. Each test would hang on a pool that pins, so none needs a stopwatch. */
+#include "base/base.h"
+#include "harness.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const size_t pool_sizes[] = {1, 2, 3, 16};
+
+static void block_until(atomic_int *flag) {
+    while (!*flag) usleep(200);
+}
+
+static cco_status block(void *flag) {
+    block_until(flag);
+    return CCO_OK;
+}
+
+static cco_status compute(void *flag) {
+    while (!*(atomic_int *)flag) continue;
+    return CCO_OK;
+}
+
+static cco_status tick_then_count(void *flag) {
+    for (int i = 0; i < 5; i++) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    return count_one(flag);
+}
+
+static void run_beside(cco_body holder, cco_body releaser) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    for (int holder_is_first = 0; holder_is_first < 2; holder_is_first++) {
+        atomic_int flag = 0;
+        cco_coroutine *first = launch_on(pool, holder_is_first ? holder : releaser, &flag);
+        finish(launch_on(pool, holder_is_first ? releaser : holder, &flag));
+        finish(first);
+    }
+    cco_pool_release(pool);
+}
+
+COROUTINE_TEST(balanced_timers_go_on_beside_a_blocked_coroutine) { run_beside(block, tick_then_count); }
+
+COROUTINE_TEST(balanced_timers_go_on_beside_a_computing_coroutine) { run_beside(compute, tick_then_count); }
+
+static int ends[2];
+
+static cco_status read_then_count(void *flag) {
+    CHECK_OK(cco_wait_descriptor(ends[0], CCO_READ));
+    return count_one(flag);
+}
+
+static cco_status write_then_block(void *flag) {
+    cco_coroutine *reader = launch_on(NULL, read_then_count, flag);
+    CHECK_OK(cco_pause());
+    CHECK(write(ends[1], "x", 1) == 1);
+    block_until(flag);
+    finish(reader);
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_descriptors_are_served_beside_a_blocked_coroutine) {
+    CHECK(pipe(ends) == 0);
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    finish(launch_on(pool, write_then_block, &flag));
+    cco_pool_release(pool);
+}
+
+typedef struct {
+    cco_channel *there;
+    cco_channel *back;
+    atomic_int arrivals;
+    _Atomic pid_t partner_thread;
+} pair;
+
+static void meet_without_waiting(pair *two) {
+    two->arrivals++;
+    while (two->arrivals < 2) continue;
+}
+
+/* Answers each 1, meets at a 2, and ends at a 0. */
+static cco_status answer(void *context) {
+    pair *two = context;
+    for (int word; cco_channel_receive(two->there, &word) == CCO_OK && word;) {
+        if (word == 2) meet_without_waiting(two);
+        two->partner_thread = gettid();
+        CHECK_OK(cco_channel_send(two->back, &word));
+    }
+    return CCO_OK;
+}
+
+static void say(pair *two, int word) {
+    CHECK_OK(cco_channel_send(two->there, &(int){word}));
+    if (word == 2) meet_without_waiting(two);
+    if (word) CHECK_OK(cco_channel_receive(two->back, &word));
+}
+
+static cco_status talk_compute_talk(void *unused) {
+    (void)unused;
+    pair two = {cco_channel_create(sizeof(int), 1), cco_channel_create(sizeof(int), 1), 0, 0};
+    cco_coroutine *partner = launch_on(NULL, answer, &two);
+    for (int i = 0; i < 1000; i++) say(&two, 1);
+    say(&two, 2);
+    do say(&two, 1);
+    while (two.partner_thread != gettid());
+    say(&two, 0);
+    finish(partner);
+    cco_channel_release(two.there);
+    cco_channel_release(two.back);
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_pair_parts_to_compute_and_rejoins_to_talk) {
+    if (CCO_SANITIZED || getenv("COKIT_IS_EMULATED")) skip("here even talk is slow enough to pass for work");
+    cco_scheduler *pool = cco_pool_create_balanced(2);
+    finish(launch_on(pool, talk_compute_talk, NULL));
+    cco_pool_release(pool);
+}
+
+static cco_status stay_put(void *unused) {
+    (void)unused;
+    cco_frame outer, inner;
+    cco_pin_enter(&outer);
+    pid_t thread = gettid();
+    for (int i = 0; i < 20; i++) {
+        cco_pin_enter(&inner);
+        CHECK_OK(cco_delay(100000));
+        cco_pin_leave(&inner);
+        CHECK_EQUAL(gettid(), thread);
+        usleep(1500); /* long enough for the thread to lose its worker */
+        CHECK_OK(cco_pause());
+        CHECK_EQUAL(gettid(), thread);
+    }
+    cco_pin_leave(&outer);
+    return cco_delay(100000);
+}
+
+COROUTINE_TEST(balanced_pinned_coroutines_return_to_their_threads) {
+    for (size_t size = 0; size < COUNT(pool_sizes); size++) {
+        cco_scheduler *pool = cco_pool_create_restless(pool_sizes[size]);
+        cco_coroutine *all[8];
+        for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, stay_put, NULL);
+        for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
+        cco_pool_release(pool);
+    }
+}
+
+static cco_status wait_until_moved(void *unused) {
+    (void)unused;
+    for (int moves = 0; moves < 10; moves++) {
+        for (pid_t thread = gettid(); gettid() == thread; usleep(300)) CHECK_OK(cco_pause());
+    }
+    return CCO_OK;
+}
+
+COROUTINE_TEST(restless_pool_moves_a_lone_coroutine) {
+    for (size_t size = 0; size < COUNT(pool_sizes); size++) {
+        cco_scheduler *pool = cco_pool_create_restless(pool_sizes[size]);
+        finish(launch_on(pool, wait_until_moved, NULL));
+        cco_pool_release(pool);
+    }
+}
+
+enum { RING = 12, LAPS = 300 };
+
+static cco_status pass_on(void *context) {
+    cco_channel **channels = context;
+    for (int lap = 0, token; lap < LAPS; lap++) {
+        CHECK_OK(cco_channel_receive(channels[0], &token));
+        if (token++ % 200 == 0) usleep(2500);
+        CHECK_OK(cco_channel_send(channels[1], &token));
+    }
+    return CCO_OK;
+}
+
+static void run_ring(cco_scheduler *pool) {
+    cco_channel *channels[RING + 1];
+    cco_coroutine *members[RING];
+    for (int i = 0; i <= RING; i++) channels[i] = cco_channel_create(sizeof(int), i % RING ? i % 3 : LAPS);
+    for (int i = 0; i < RING; i++) members[i] = launch_on(pool, pass_on, &channels[i]);
+    for (int lap = 0; lap < LAPS; lap++) CHECK_OK(cco_channel_send(channels[0], &(int){lap}));
+    for (int lap = 0, token; lap < LAPS; lap++) {
+        CHECK_OK(cco_channel_receive(channels[RING], &token));
+        CHECK_EQUAL(token, lap + RING);
+    }
+    for (int i = 0; i < RING; i++) finish(members[i]);
+    for (int i = 0; i <= RING; i++) cco_channel_release(channels[i]);
+    cco_pool_release(pool);
+}
+
+COROUTINE_TEST(balanced_pipeline_keeps_its_order_through_moves_and_stalls) {
+    for (size_t size = 0; size < COUNT(pool_sizes); size++) {
+        run_ring(cco_pool_create_balanced(pool_sizes[size]));
+        run_ring(cco_pool_create_restless(pool_sizes[size]));
+    }
+}
+
+typedef struct {
+    int threads;
+    long switches;
+} pool_threads;
+
+/* The pool's threads and its monitor, and how often they have gone to sleep. */
+static pool_threads survey(void) {
+    pool_threads found = {0};
+    DIR *tasks = opendir("/proc/self/task");
+    for (struct dirent *task; (task = readdir(tasks));) {
+        char line[300];
+        snprintf(line, sizeof line, "/proc/self/task/%s/status", task->d_name);
+        FILE *status = fopen(line, "r");
+        if (!status) continue;
+        if (fgets(line, sizeof line, status) && (strstr(line, "cokit-pool") || strstr(line, "cokit-monitor"))) {
+            found.threads++;
+            while (fgets(line, sizeof line, status)) {
+                if (strstr(line, "voluntary_ctxt") == line) found.switches += strtol(strchr(line, ':') + 1, NULL, 10);
+            }
+        }
+        fclose(status);
+    }
+    closedir(tasks);
+    return found;
+}
+
+static atomic_int blocked;
+
+static cco_status count_and_block(void *flag) {
+    blocked++;
+    return block(flag);
+}
+
+COROUTINE_TEST(balanced_spare_threads_are_limited_and_retire_and_then_nothing_wakes) {
+    enum { MOST_THREADS = 1 + 64 };
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    cco_coroutine *all[MOST_THREADS + 5];
+    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, count_and_block, &flag);
+    while (blocked < MOST_THREADS) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    CHECK_OK(cco_delay(50 * CCO_MILLISECOND));
+    CHECK_EQUAL(blocked, MOST_THREADS);
+    flag = 1;
+    for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
+    while (survey().threads > 2) CHECK_OK(cco_delay(10 * CCO_MILLISECOND));
+    for (long before = -1; before != survey().switches;) {
+        before = survey().switches;
+        CHECK_OK(cco_delay(200 * CCO_MILLISECOND));
+    }
+    cco_pool_release(pool);
+    while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
+}
