@@ -9,7 +9,7 @@ from programs import Programs, TrialFailed
 from rows import DROP_IN, MOST_RUNS, OURS, Contest, Trial
 
 # The targets rest on these programs, so they get every run, however long it takes.
-ALWAYS_REPEATED: tuple[str, ...] = (OURS, DROP_IN, "go")
+ALWAYS_REPEATED: tuple[str, ...] = (OURS, DROP_IN, "go", "go-real")
 
 
 class Figure(NamedTuple):

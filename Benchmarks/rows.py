@@ -15,8 +15,14 @@ VARIANTS: dict[tuple[str, str], str] = {
     ("kotlin", "skynet"): "skynet-eager",
 }
 
-# Memory hardly varies from run to run, and a million coroutines take seconds to set up.
-MOST_RUNS: dict[str, int] = {"parked": 1, "burst": 1, "scale-coroutines": 3, "scale-timers": 3}
+# These run on the balanced pool, and the peers that have them keep them in a program of their own.
+REAL_WORK: tuple[str, ...] = ("stages", "stages-fine", "skew", "hog", "blocked", "tail")
+
+# Memory hardly varies from run to run, and a million coroutines take seconds to set up. A lateness is a median already.
+MOST_RUNS: dict[str, int] = {
+    "parked": 1, "burst": 1, "scale-coroutines": 3, "scale-timers": 3,
+    "hog": 1, "blocked": 1, "balanced-hog": 1, "balanced-blocked": 1,
+}
 
 
 class Trial(NamedTuple):
@@ -36,10 +42,15 @@ class Contest(NamedTuple):
     unit: str
     leads: dict[str, float]  # how many times better than a peer CoKit is to be
     ceiling: float | None = None
+    margin: float | None = None  # how far above Go's figure CoKit's may be
 
     def trials(self, program: str) -> list[Trial]:
         if self.name == "http" and program not in (OURS, "go"):
             return []
+        if self.name in REAL_WORK and program == OURS:
+            return [Trial(OURS, f"balanced-{self.name}", self.threads)]
+        if self.name in REAL_WORK:
+            return [Trial(f"{program}-real", self.name, self.threads)] if program in ("go", "swift") else []
         variant: str | None = VARIANTS.get((program, self.name))
         return [Trial(program, workload, self.threads) for workload in (self.name, variant) if workload]
 
@@ -69,19 +80,33 @@ def among_a_million(name: str) -> Comparison:
     return Comparison(name, "ns", Trial(OURS, name), Trial(OURS, name, divisor=100), "among 10,000", slack=3)
 
 
+def on_the_balanced_pool(name: str, unit: str = "ns") -> Comparison:
+    balanced: Trial = Trial(OURS, f"balanced-{name}", 2)
+    return Comparison(balanced.workload, unit, balanced, Trial(OURS, name, 2), "pinned", slack=1.4)
+
+
 CONTESTS: list[Contest] = [
-    Contest("generator", 1, "ns", {"go": 7, "boost": 1}),
-    Contest("treewalk", 1, "ns", {"go": 4}),
-    *on_one_and_two_threads("pingpong", "ns", 5, 3),
-    *on_one_and_two_threads("pipeline", "ns", 2.5, 1.5),
-    *on_one_and_two_threads("fanin", "ns", 2.5, 1.2),
-    *on_one_and_two_threads("select", "ns", 2, 1.5),
-    *on_one_and_two_threads("spawn", "ns", 2.5, 2),
-    *on_one_and_two_threads("skynet", "ms", 4, 5),
-    *on_one_and_two_threads("ask", "ns", 3, 2),
-    *on_one_and_two_threads("timeout", "ns", 4, 3),
+    Contest("generator", 1, "ns", {"go": 9}),
+    Contest("treewalk", 1, "ns", {"go": 7}),
+    *on_one_and_two_threads("pingpong", "ns", 8, 8),
+    *on_one_and_two_threads("pipeline", "ns", 4, 4),
+    *on_one_and_two_threads("fanin", "ns", 3.5, 3),
+    *on_one_and_two_threads("select", "ns", 3.5, 3),
+    *on_one_and_two_threads("spawn", "ns", 4, 4),
+    *on_one_and_two_threads("skynet", "ms", 6, 6),
+    *on_one_and_two_threads("ask", "ns", 6, 6),
+    *on_one_and_two_threads("timeout", "ns", 6, 6),
     Contest("parked", 1, "bytes", {}, ceiling=6800),
-    Contest("http", 1, "requests/s", {"go": 1.15}),
+    Contest("http", 1, "requests/s", {"go": 1.25}),
+    Contest("stages", 2, "ms", {"go": 0.97}),
+    Contest("stages-fine", 2, "ms", {"go": 1}),
+    Contest("skew", 2, "ms", {"go": 0.97}),
+    Contest("hog", 1, "ms", {"go": 2}),
+    Contest("hog", 2, "ms", {}, margin=3),
+    Contest("blocked", 1, "ms", {"go": 2}),
+    Contest("blocked", 2, "ms", {}, margin=3),
+    Contest("tail", 1, "ms", {}),
+    Contest("tail", 2, "ms", {}),
 ]
 
 ON_A_QUEUE: Trial = Trial(OURS, "queue-pingpong")
@@ -95,4 +120,6 @@ COMPARISONS: list[Comparison] = [
     among_a_million("scale-coroutines"),
     among_a_million("scale-timers"),
     among_a_million("scale-elements"),
+    *map(on_the_balanced_pool, ["pingpong", "pipeline", "fanin", "select", "spawn", "ask", "timeout"]),
+    on_the_balanced_pool("skynet", "ms"),
 ]

@@ -2,7 +2,7 @@
 from typing import NamedTuple
 
 from results import Figure, Results, ratio
-from rows import OURS, PEERS, Comparison, Contest, Trial
+from rows import OURS, PEERS, REAL_WORK, Comparison, Contest, Trial
 
 NOTHING: str = "–"
 SUPERSCRIPTS: dict[int, int | None] = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -71,6 +71,7 @@ class Tables:
             at_least(self.results.lead(row, OURS, over=peer), lead, f"{lead:g}× {PEERS[peer]}")
             for peer, lead in row.leads.items()
         ]
+        verdicts += self.margin_verdicts(row) + self.rivals_verdicts(row)
         return [
             f"{row.name} ({row.unit})",
             str(row.threads),
@@ -79,13 +80,26 @@ class Tables:
             self.judge(verdicts),
         ]
 
+    def margin_verdicts(self, row: Contest) -> list[Verdict]:
+        ours: Figure | None = self.results.best(row, OURS)
+        go: Figure | None = self.results.best(row, "go")
+        excess: float | None = ours.median - go.median if ours and go else None
+        return [at_most(excess, row.margin, f"within {row.margin:g} {row.unit} of Go")] if row.margin else []
+
+    def rivals_verdicts(self, row: Contest) -> list[Verdict]:
+        """Where coroutines only talk, CoKit is to be ahead of the other peers too."""
+        leads: list[float] = [
+            lead for peer in self.peers if peer != "go" and (lead := self.results.lead(row, OURS, over=peer))
+        ]
+        return [at_least(min(leads), 1, "ahead of all")] if leads and row.leads and row.name not in REAL_WORK else []
+
     def entry(self, row: Contest, program: str) -> str:
         if self.results.failed.intersection(row.trials(program)):
             return "**failed**"
         best: Figure | None = self.results.best(row, program)
         if not best:
             return NOTHING
-        variant: str = best.trial.workload.removeprefix(row.name).removeprefix("-")
+        variant: str = best.trial.workload.partition(row.name)[2].removeprefix("-")
         return self.cell(best.trial) + (f" ({variant})" if variant else "")
 
     def comparison(self, row: Comparison) -> list[str]:

@@ -2,6 +2,7 @@ import Glibc
 
 /// The capacity of every buffered channel, as in the peers.
 let capacity: Int = 128
+let nanosecondsPerMillisecond: Int = 1_000_000
 
 struct Figure: Sendable {
     let value: Double

@@ -1,8 +1,6 @@
 import CoCore
 import Synchronization
 
-private let nanosecondsPerMillisecond: Int = 1_000_000
-
 @Sendable func spawn(_ bench: Bench) throws -> Figure {
     let waves: Int = bench.size(1000)
     let width: Int = 1000
