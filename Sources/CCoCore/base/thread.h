@@ -3,7 +3,9 @@
 
 #include "base/spares.h"
 
-enum { CCO_SWIFT_ACCESSES, CCO_SWIFT_TASK, CCO_SWIFT_TASK_LOCALS, CCO_SWIFT_WORDS };
+/* See fiber/swift_state.c. A switch looks only at the first three, since a Task never runs without an executor. */
+enum { CCO_SWIFT_ACCESSES, CCO_SWIFT_EXECUTOR, CCO_SWIFT_TASK_LOCALS, CCO_SWIFT_TASK, CCO_SWIFT_WORDS };
+enum { CCO_WATCHED_WORDS = CCO_SWIFT_TASK };
 
 /* Unlike NULL, it is never a waiter's loop, so one comparison decides whether a fast path applies. */
 #define CCO_NO_FAST_LOOP ((cco_loop *)1)
@@ -26,7 +28,7 @@ struct cco_thread {
     /* `loop`, as long as no other thread can take that and no event is observed. Otherwise CCO_NO_FAST_LOOP. */
     cco_loop *fast_loop;
     /* `swift_words`; or, if every switch needs care, words that are never NULL. */
-    void **watched_words[CCO_SWIFT_WORDS];
+    void **watched_words[CCO_WATCHED_WORDS];
     int64_t coarse_now;               /* the time when it last looked, with which it dates waits */
     cco_loop *loop;                   /* the innermost that this thread is driving, or has lost while it drove */
     _Atomic(cco_fiber *) loop_holder; /* see loop/ownership.h */

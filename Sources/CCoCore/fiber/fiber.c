@@ -42,6 +42,21 @@ CCO_INLINE void swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber 
     to->has_swift_words = 0;
 }
 
+/* Code that an actor's code runs on another fiber is still isolated to that actor. The fiber gets a copy of the
+ * executor's record, since it may outlast the frame that holds the original, and a record that the runtime has put on
+ * the fiber's own stack links to the one before it. */
+CCO_INLINE void lend_executor(cco_thread *thread, cco_fiber *to) {
+    const cco_executor_record *current = *thread->swift_words[CCO_SWIFT_EXECUTOR];
+    void **seen = &to->swift_words[CCO_SWIFT_EXECUTOR];
+    if (current && current->executor.identity) {
+        to->lent_executor = (cco_executor_record){.executor = current->executor};
+        if (!*seen) *seen = &to->lent_executor;
+    } else if (*seen) {
+        to->lent_executor = (cco_executor_record){0};
+        if (*seen == &to->lent_executor) *seen = NULL;
+    }
+}
+
 CCO_INLINE void before_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to, bool for_good) {
     if (CCO_UNLIKELY(thread->swaps_by_calls)) cco_swift_swap_by_calls(from, to);
     swap_swift_words(thread, from, to);
@@ -83,6 +98,7 @@ void cco_fiber_begin(cco_fiber *fiber) {
 }
 
 uintptr_t cco_fiber_switch_slowly(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread) {
+    lend_executor(thread, to);
     before_switch(thread, from, to, false);
     uintptr_t result = cco_switch_stacks(from, to, value, thread);
     after_switch(from);
@@ -160,8 +176,10 @@ __attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(con
 void cco_thread_watch_words(cco_thread *thread) {
     static void *never_null = &never_null;
     bool needs_care = !thread->prepared || thread->swaps_by_calls || CCO_SANITIZED;
-    for (int i = 0; i < CCO_SWIFT_WORDS; i++)
+    for (int i = 0; i < CCO_WATCHED_WORDS; i++)
         thread->watched_words[i] = needs_care ? &never_null : thread->swift_words[i];
+    if (thread->watched_words[CCO_SWIFT_EXECUTOR] == &thread->unswapped_word)
+        thread->watched_words[CCO_SWIFT_EXECUTOR] = thread->swift_words[CCO_SWIFT_TASK];
 }
 
 void cco_thread_prepare_slowly(cco_thread *thread) {

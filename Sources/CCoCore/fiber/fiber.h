@@ -5,6 +5,18 @@
 #include "claim/waiter.h"
 #include "fiber/stack.h"
 
+/* Swift's reference to a serial executor, such as an actor. `identity` is NULL for none. */
+typedef struct {
+    void *identity;
+    uintptr_t implementation;
+} cco_swift_executor;
+
+/* Stands in for Swift's record of the current executor. The runtime uses the rest only in records of its own. */
+typedef struct {
+    cco_swift_executor executor;
+    uintptr_t unused[6];
+} cco_executor_record;
+
 struct cco_fiber {
     void *stack_pointer;       /* first: the assembly relies on it */
     uintptr_t has_swift_words; /* whether any of `swift_words` is set */
@@ -18,6 +30,7 @@ struct cco_fiber {
     cco_fiber *consumer; /* a generator's, during a step */
 
     void *swift_words[CCO_SWIFT_WORDS];
+    struct cco_task_locals *inherited_locals;
     uint8_t pinning; /* see task/pin.h */
 
     cco_entry entry;        /* for a wait on one source; `waiter` is NULL between waits */
@@ -27,7 +40,8 @@ struct cco_fiber {
     void (*main)(cco_fiber *fiber);
     const char *name;
     cco_site site;
-    void *swift_context[2]; /* when the accesses are swapped by runtime calls */
+    void *swift_context[2];            /* when the accesses are swapped by runtime calls */
+    cco_executor_record lent_executor; /* see lend_executor in fiber.c */
 #if CCO_SANITIZED
     void *sanitizer_state;
     const void *sanitizer_bottom;

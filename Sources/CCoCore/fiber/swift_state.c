@@ -1,57 +1,83 @@
-/* Swift keeps three words for each thread that really belong to the running stack:
+/* Swift keeps four words for each thread that really belong to the running stack:
  *   - the head of the list of exclusive accesses, whose nodes live in stack frames;
- *   - the current Task;
- *   - the task-local values bound outside any Task.
+ *   - the record of the current executor, which also lives in a stack frame;
+ *   - the task-local values bound outside any Task;
+ *   - the current Task.
  * None has a public address. Each is found once by making the runtime write a known value, searching the thread-local
- * blocks for it, and confirming with a second experiment. Its distance from the thread pointer is the same on every
- * thread. If the first is not found, runtime calls move the list instead. */
+ * blocks for it, and confirming with a second experiment. If the first is not found, runtime calls move the list. */
 #include "fiber/swift_state.h"
 #include "fiber/fiber.h"
+#include "fiber/task_locals.h"
 #include "host/fiber.h"
 
 #include <link.h>
 
-#define WEAK __attribute__((weak))
-WEAK void swift_beginAccess(void *pointer, void *scratch, uintptr_t flags, void *pc);
-WEAK void swift_endAccess(void *scratch);
-WEAK void *swift_task_getCurrent(void);
-WEAK void swift_task_enterThreadLocalContext(void *state);
-WEAK void swift_task_exitThreadLocalContext(void *state);
-WEAK void swift_release(void *object);
-WEAK char *swift_demangle(const char *name, size_t length, char *buffer, size_t *buffer_size, uint32_t flags);
+/* A word within one library's thread-local block, as the ELF ABI names it. A library that came by dlopen has its block
+ * at a different distance from each thread's pointer, so only the loader can say where it is. */
+typedef struct {
+    size_t module; /* 0 for a word that was not found */
+    size_t offset;
+} tls_index;
 
-enum { TRACKED_READ = 0x20 };
+/* A static executable has none. It also has one block only, at a fixed distance from the thread pointer. */
+__attribute__((weak)) void *tls_address(tls_index *index) __asm__("__tls_get_addr");
+
+CCO_SWIFT_RUNTIME void swift_beginAccess(void *pointer, void *scratch, uintptr_t flags, void *pc);
+CCO_SWIFT_RUNTIME void swift_endAccess(void *scratch);
+CCO_SWIFT_RUNTIME void *swift_task_getCurrent(void);
+CCO_SWIFT_RUNTIME cco_swift_executor swift_task_getCurrentExecutor(void);
+CCO_SWIFT_RUNTIME void swift_task_enterThreadLocalContext(void *state);
+CCO_SWIFT_RUNTIME void swift_task_exitThreadLocalContext(void *state);
+CCO_SWIFT_RUNTIME void swift_release(void *object);
+CCO_SWIFT_RUNTIME char *swift_demangle(const char *name, size_t length, char *buffer, size_t *buffer_size,
+                                       uint32_t flags);
+
+enum {
+    TRACKED_READ = 0x20,
+    NEARBY = 64,           /* words either side of the Task's; one library defines all but the accesses' */
+    TASK_WORDS = 24,       /* searched for the head of its values; a Task's header is longer */
+    PROBE_STACK = 64 << 10 /* more than the frames between the runtime's and the probe's take */
+};
 
 typedef struct {
     bool (*is_it)(void **word, void *context);
     void *context;
-    void **found;
+    tls_index found;
 } search;
-
-enum { NEARBY = 64 }; /* words either side of the Task's; one library defines both */
 
 typedef struct {
     bool (*is_bound)(void);
+    const void *key;
+    void **task;
     void **task_word;
     void *before[2 * NEARBY + 1];
-    void **found;
-} locals_probe;
+} probe_state;
 
-/* Written before `probed` is set. 0 for a word that was not found. */
-static ptrdiff_t offsets[CCO_SWIFT_WORDS];
+/* Written before `probed` is set. */
+static tls_index words[CCO_SWIFT_WORDS];
+static ptrdiff_t static_block_distance;
+static size_t locals_in_task; /* in words; 0 if it was not found */
 static _Atomic bool probed;
 
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread")))
 
+static void **address_of(tls_index index) {
+    if (!index.module) return NULL;
+    if (tls_address) return tls_address(&index);
+    return (void **)((char *)__builtin_thread_pointer() + static_block_distance + index.offset);
+}
+
 static int search_module(struct dl_phdr_info *module, size_t size, void *context) {
     (void)size;
     search *wanted = context;
-    for (int i = 0; module->dlpi_tls_data && i < module->dlpi_phnum; i++) {
-        if (module->dlpi_phdr[i].p_type != PT_TLS || (uintptr_t)module->dlpi_tls_data % sizeof(void *)) continue;
-        void **words = module->dlpi_tls_data;
-        for (size_t j = 0; j < module->dlpi_phdr[i].p_memsz / sizeof *words; j++) {
-            if (wanted->is_it(&words[j], wanted->context)) {
-                wanted->found = &words[j];
+    for (int i = 0; module->dlpi_tls_modid && i < module->dlpi_phnum; i++) {
+        if (module->dlpi_phdr[i].p_type != PT_TLS) continue;
+        if (!tls_address) static_block_distance = (char *)module->dlpi_tls_data - (char *)__builtin_thread_pointer();
+        void **block = address_of((tls_index){module->dlpi_tls_modid, 0});
+        if ((uintptr_t)block % sizeof *block) continue;
+        for (size_t j = 0; j < module->dlpi_phdr[i].p_memsz / sizeof *block; j++) {
+            if (wanted->is_it(&block[j], wanted->context)) {
+                wanted->found = (tls_index){module->dlpi_tls_modid, j * sizeof *block};
                 return 1;
             }
         }
@@ -59,8 +85,8 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *context
     return 0;
 }
 
-static void **find_word(bool (*is_it)(void **word, void *context), void *context) {
-    search wanted = {is_it, context, NULL};
+static tls_index find_word(bool (*is_it)(void **word, void *context), void *context) {
+    search wanted = {is_it, context, {0, 0}};
     dl_iterate_phdr(search_module, &wanted);
     return wanted.found;
 }
@@ -76,6 +102,15 @@ UNSANITIZED static bool is_access_head(void **word, void *outer) {
     return follows;
 }
 
+static tls_index find_accesses(void) {
+    char variable;
+    void *scratch[8];
+    swift_beginAccess(&variable, scratch, TRACKED_READ, NULL);
+    tls_index found = find_word(is_access_head, scratch);
+    swift_endAccess(scratch);
+    return found;
+}
+
 UNSANITIZED static bool is_current_task(void **word, void *task) {
     if (*word != task) return false;
     *(void *volatile *)word = NULL;
@@ -84,9 +119,23 @@ UNSANITIZED static bool is_current_task(void **word, void *task) {
     return follows;
 }
 
-static void **earlier_value(locals_probe *probe, void **word) {
+/* NULL for a word that is not near the Task's. */
+static void **earlier_value(probe_state *probe, void **word) {
     ptrdiff_t distance = ((intptr_t)word - (intptr_t)probe->task_word) / (ptrdiff_t)sizeof *word;
     return distance < -NEARBY || distance > NEARBY ? NULL : &probe->before[distance + NEARBY];
+}
+
+/* It points into a caller's frame, and the runtime believes a record that is put in its place. */
+UNSANITIZED static bool is_executor_word(void **word, void *probe) {
+    void *real = *word;
+    if (!earlier_value(probe, word) || (uintptr_t)real - (uintptr_t)__builtin_frame_address(0) > PROBE_STACK) {
+        return false;
+    }
+    cco_executor_record stand_in = {.executor = {probe, 0}};
+    *(void *volatile *)word = &stand_in;
+    bool follows = swift_task_getCurrentExecutor().identity == probe;
+    *(void *volatile *)word = real;
+    return follows;
 }
 
 UNSANITIZED static bool remember(void **word, void *probe) {
@@ -96,64 +145,66 @@ UNSANITIZED static bool remember(void **word, void *probe) {
 }
 
 /* The binding changed it, and changing it back hides the value. */
-UNSANITIZED static bool is_locals_head(void **word, void *context) {
-    locals_probe *probe = context;
-    void **earlier = earlier_value(probe, word);
-    if (!earlier || *earlier == *word) return false;
+UNSANITIZED static bool hides_binding(probe_state *probe, void **word, void *earlier) {
     void *value = *word;
-    *(void *volatile *)word = *earlier;
+    if (value == earlier) return false;
+    *(void *volatile *)word = earlier;
     bool hidden = !probe->is_bound();
     *(void *volatile *)word = value;
     return hidden;
 }
 
-static void find_locals_while_bound(void *context) {
-    locals_probe *probe = context;
-    probe->found = find_word(is_locals_head, probe);
+static bool is_locals_word(void **word, void *probe) {
+    void **earlier = earlier_value(probe, word);
+    return earlier && hides_binding(probe, word, *earlier);
 }
 
-static void **find_accesses(void) {
-    char variable;
-    void *scratch[8];
-    swift_beginAccess(&variable, scratch, TRACKED_READ, NULL);
-    void **word = find_word(is_access_head, scratch);
-    swift_endAccess(scratch);
-    return word;
+static void find_locals_of_thread(void *probe) { words[CCO_SWIFT_TASK_LOCALS] = find_word(is_locals_word, probe); }
+
+/* Values are inherited only if both lists are found, and both are laid out as task_locals.c expects. */
+UNSANITIZED static void find_locals_of_task(void *context) {
+    probe_state *probe = context;
+    for (size_t i = 0; i < TASK_WORDS && !locals_in_task; i++) {
+        bool is_head = hides_binding(probe, &probe->task[i], probe->before[i]);
+        if (is_head && cco_task_locals_start_with(probe->task[i], probe->key)) locals_in_task = i;
+    }
 }
 
-static void record(int which, void **word) {
-    if (word) offsets[which] = (char *)word - (char *)__builtin_thread_pointer();
-}
-
-void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void)) {
-    if (!cco_fallback_forced("runtime-calls")) record(CCO_SWIFT_ACCESSES, find_accesses());
-    void *task = swift_task_getCurrent();
-    locals_probe probe = {.is_bound = is_bound, .task_word = task ? find_word(is_current_task, task) : NULL};
-    if (probe.task_word) {
+void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void), const void *key) {
+    if (!cco_fallback_forced("runtime-calls")) words[CCO_SWIFT_ACCESSES] = find_accesses();
+    probe_state probe = {.is_bound = is_bound, .key = key, .task = swift_task_getCurrent()};
+    if (probe.task) words[CCO_SWIFT_TASK] = find_word(is_current_task, probe.task);
+    probe.task_word = address_of(words[CCO_SWIFT_TASK]);
+    if (probe.task && probe.task_word) {
+        words[CCO_SWIFT_EXECUTOR] = find_word(is_executor_word, &probe);
         *probe.task_word = NULL; /* so that the value is bound to the thread */
         find_word(remember, &probe);
-        bind(find_locals_while_bound, &probe);
-        *probe.task_word = task;
+        bind(find_locals_of_thread, &probe);
+        *probe.task_word = probe.task;
+        memcpy(probe.before, probe.task, TASK_WORDS * sizeof(void *));
+        if (words[CCO_SWIFT_TASK_LOCALS].module) bind(find_locals_of_task, &probe);
     }
-    record(CCO_SWIFT_TASK, probe.task_word);
-    record(CCO_SWIFT_TASK_LOCALS, probe.found);
     CCO_STORE(probed, true, release);
 }
 
-int cco_swift_probed_words(void) {
-    int count = 0;
-    for (int i = 0; i < CCO_SWIFT_WORDS; i++) count += offsets[i] != 0;
-    return count;
+bool cco_swift_probe_found_all(void) {
+    return words[CCO_SWIFT_EXECUTOR].module && locals_in_task &&
+           (words[CCO_SWIFT_ACCESSES].module || cco_fallback_forced("runtime-calls"));
 }
+
+void **cco_swift_word(int which) { return CCO_LOAD(probed, acquire) ? address_of(words[which]) : NULL; }
+
+bool cco_swift_locals_are_known(void) { return locals_in_task != 0; }
+
+void **cco_swift_locals_of_task(void *task) { return (void **)task + locals_in_task; }
 
 bool cco_swift_locate_words(cco_thread *thread) {
     bool known = CCO_LOAD(probed, acquire);
     for (int i = 0; i < CCO_SWIFT_WORDS; i++) {
-        bool found = known && offsets[i];
-        thread->swift_words[i] =
-            found ? (void **)((char *)__builtin_thread_pointer() + offsets[i]) : &thread->unswapped_word;
+        void **word = known ? address_of(words[i]) : NULL;
+        thread->swift_words[i] = word ? word : &thread->unswapped_word;
     }
-    thread->swaps_by_calls = known && !offsets[CCO_SWIFT_ACCESSES];
+    thread->swaps_by_calls = known && !words[CCO_SWIFT_ACCESSES].module;
     return known || !swift_beginAccess;
 }
 
@@ -161,6 +212,11 @@ bool cco_swift_locate_words(cco_thread *thread) {
 void cco_swift_swap_by_calls(cco_fiber *from, cco_fiber *to) {
     if (from->stack.slab) swift_task_exitThreadLocalContext(from->swift_context);
     if (to->stack.slab) swift_task_enterThreadLocalContext(to->swift_context);
+}
+
+bool cco_thread_is_in_task(void) {
+    cco_thread *thread = cco_this_thread();
+    return (swift_task_getCurrent && swift_task_getCurrent()) || thread->root->swift_words[CCO_SWIFT_TASK];
 }
 
 void cco_swift_release(void *object) { swift_release(object); }

@@ -1,5 +1,6 @@
 /* Creating a coroutine, and choosing its scheduler. */
 #include "base/dispatch.h"
+#include "fiber/task_locals.h"
 #include "host/sched.h"
 #include "sync/channel.h"
 #include "sync/group.h"
@@ -57,6 +58,7 @@ cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const cha
     coroutine->entry = options->entry;
     coroutine->context = options->context;
     coroutine->handle = options->handle;
+    coroutine->locals = cco_task_locals_of(thread);
     coroutine->group = options->group;
     coroutine->mailbox = options->mailbox ? cco_channel_retain(options->mailbox) : NULL;
     cco_latch_init(&coroutine->ended);

@@ -3,6 +3,7 @@
  * of a wait does it hang under the consumer's, which keeps a step free of locks. */
 #include "sync/generator.h"
 #include "fiber/switch.h"
+#include "fiber/task_locals.h"
 #include "sync/generator_layout.h"
 #include "task/wait.h"
 
@@ -23,6 +24,7 @@ struct cco_generator {
     uint64_t serial;
     cco_completion entry;
     void *context;
+    cco_task_locals *locals; /* its creator's, until the body starts */
     cco_site site;
     uint8_t stack_class;
 };
@@ -44,14 +46,16 @@ ASSERT_AT(cco_generator, closing, CCO_AT_GENERATOR_CLOSING);
 ASSERT_AT(cco_generator, last_thread, CCO_AT_GENERATOR_LAST_THREAD);
 ASSERT_AT(cco_generator, last_coroutine, CCO_AT_GENERATOR_LAST_COROUTINE);
 _Static_assert(CCO_PHASE_SUSPENDED_LIGHTLY == SUSPENDED + LIGHTLY && CCO_PHASE_RUNNING_LIGHTLY == RUNNING + LIGHTLY &&
-                   CCO_CANCELLED == true && CCO_SWIFT_WORDS == 3,
+                   CCO_CANCELLED == true && CCO_WATCHED_WORDS == 3,
                "see generator_x86_64.S");
 
 CCO_INLINE phase phase_of(cco_generator *generator) { return CCO_LOAD(generator->phase, relaxed) & ~LIGHTLY; }
 
 static void run_body(cco_fiber *fiber) {
     cco_generator *generator = fiber->generator;
-    generator->entry(generator->context, CCO_OK);
+    cco_task_locals *locals = generator->locals;
+    generator->locals = NULL;
+    cco_task_locals_enter(locals, generator->entry, generator->context);
     CCO_STORE(generator->phase, FINISHED, relaxed);
     cco_fiber_exit(fiber, fiber->consumer, CCO_CLOSED);
 }
@@ -108,6 +112,7 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
     generator->serial = atomic_fetch_add_explicit(&last_serial, 1, memory_order_relaxed) + 1;
     generator->entry = entry;
     generator->context = context;
+    generator->locals = cco_task_locals_capture();
     generator->site = site;
     generator->stack_class = cco_stack_class(stack_size);
     return generator;
@@ -171,6 +176,7 @@ void cco_generator_unwind(cco_generator *generator) {
 
 void cco_generator_free(cco_generator *generator) {
     cco_generator_unwind(generator);
+    if (generator->locals) cco_task_locals_release(generator->locals);
     cco_object_free(generator);
 }
 

@@ -26,6 +26,7 @@ struct cco_coroutine {
     cco_completion entry;
     void *context;
     void *handle;
+    struct cco_task_locals *locals; /* inherited from its launcher */
     cco_group *group;
     cco_channel *mailbox;
     cco_latch ended;

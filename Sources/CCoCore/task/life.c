@@ -1,11 +1,12 @@
 /* The two ends of a coroutine's run: it gets a stack when it first runs, and gives all back when its body has returned.
  */
 #include "fiber/swift_state.h"
+#include "fiber/task_locals.h"
 #include "task/scheduler.h"
 
 static void run_body(cco_fiber *fiber) {
     cco_coroutine *coroutine = fiber->coroutine;
-    coroutine->entry(coroutine->context, CCO_OK);
+    cco_task_locals_enter(coroutine->locals, coroutine->entry, coroutine->context);
     coroutine->departure = CCO_ENDED;
     cco_fiber_exit(fiber, coroutine->resumer, (uintptr_t)coroutine);
 }
@@ -27,6 +28,7 @@ static void skip_body(cco_coroutine *coroutine, cco_status why) {
     cco_frame frame;
     cco_mask_enter(&frame);
     coroutine->entry(coroutine->context, why);
+    if (coroutine->locals) cco_task_locals_release(coroutine->locals);
     cco_mask_leave(&frame);
 }
 

@@ -10,7 +10,20 @@
 /* A fiber's `pinning`. A generator's body that has none of its own has its consumer's. */
 enum { CCO_UNPINNED, CCO_PINNED, CCO_PINS_HIDDEN /* on a visit: a pin holds only where it was taken */ };
 
+/* Whether the running fiber, or one that it is a generator for, is inside an isolated deinit. The Swift runtime then
+ * has a record on that stack, and keeps the address of this thread's word in order to unlink the record afterwards. */
+CCO_INLINE bool cco_holds_executor_record(cco_fiber *fiber) {
+    for (void *record = *cco_this_thread()->swift_words[CCO_SWIFT_EXECUTOR];;) {
+        if (CCO_UNLIKELY(record) && record != &fiber->lent_executor) return true;
+        if (!fiber->generator) return false;
+        fiber = fiber->consumer;
+        record = fiber->swift_words[CCO_SWIFT_EXECUTOR];
+    }
+}
+
+/* For the running fiber. */
 CCO_INLINE bool cco_is_pinned(cco_fiber *fiber) {
+    if (cco_holds_executor_record(fiber)) return true;
     while (fiber->pinning == CCO_UNPINNED && fiber->generator) fiber = fiber->consumer;
     return fiber->pinning == CCO_PINNED;
 }

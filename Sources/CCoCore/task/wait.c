@@ -11,8 +11,8 @@
 /* The main queue has no loop of ours, but keeps to one thread for as long as the main thread serves it. */
 CCO_NOINLINE static cco_status check_pinned_without_loop(cco_coroutine *coroutine) {
     if (coroutine->scheduler->identity == cco_dispatch_main_queue() && cco_dispatch_can_serve_main()) return CCO_OK;
-    return cco_refuse(CCO_MISUSE,
-                      "this scheduler cannot keep a coroutine on one thread, so it cannot wait in co_pinned");
+    return cco_refuse(CCO_MISUSE, "this scheduler cannot keep a coroutine on one thread, so it cannot wait in "
+                                  "co_pinned or in an isolated deinit");
 }
 
 CCO_INLINE cco_status check_suspendable(cco_thread *thread) {
@@ -85,7 +85,7 @@ CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_region *reg
     coroutine->waits_on = what;
     coroutine->waiting_since = thread->coarse_now;
     if (!is_fast && loop) CCO_BUMP(loop->calls, CCO_BUDGET + 1 - thread->budget);
-    if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) || (!is_fast && fiber->pinning))) {
+    if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) || (!is_fast && cco_is_pinned(fiber)))) {
         return park_slowly(thread, region);
     }
     if (!is_fast && (!loop || cco_events_are_observed())) return cco_depart(thread, CCO_PARKED);

@@ -4,18 +4,18 @@ import CCoCore
 package enum SwiftRuntime {
     private static let marker: TaskLocal<Bool> = TaskLocal(wrappedValue: false)
 
-    /// How many of the three were found. Reading it runs the probe, which must come before the first switch.
-    package static let probedWords: Int = {
+    /// Whether all were found. Reading it runs the probe, which must come before the first switch.
+    package static let isUnderstood: Bool = {
         // An immediate Task runs on this thread, so the probe needs no other thread to be free.
         Task.immediate {
             cco_swift_probe(
                 { inside, context in SwiftRuntime.marker.withValue(true) { inside(context) } },
-                { SwiftRuntime.marker.get() })
+                { SwiftRuntime.marker.get() }, Unmanaged.passUnretained(marker).toOpaque())
         }
-        return Int(cco_swift_probed_words())
+        return cco_swift_probe_found_all()
     }()
 
     static func prepare() {
-        withExtendedLifetime(probedWords) {}
+        withExtendedLifetime(isUnderstood) {}
     }
 }

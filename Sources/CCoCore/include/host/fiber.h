@@ -5,9 +5,21 @@
 
 CCO_HOST_BEGIN
 
-/* Call inside a Task. `bind(inside, context)` calls `inside` with a task-local value bound; `is_bound` reads it. */
-void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void));
-/* How many of the three words were found. */
-int cco_swift_probed_words(void);
+/* Call inside a Task. `bind(inside, context)` calls `inside` with the TaskLocal `key` bound; `is_bound` reads it. */
+void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void), const void *key);
+bool cco_swift_probe_found_all(void);
+
+/* An unchanging copy of the task-local values that some code had bound. */
+typedef struct cco_task_locals cco_task_locals;
+
+/* Those of the calling code, to release. NULL if it has none. */
+cco_task_locals *CCO_NULLABLE cco_task_locals_capture(void);
+/* Calls `entry` with CCO_OK and with them bound, and releases them. The caller is in no Task, and has bound none. */
+void cco_task_locals_call(cco_task_locals *locals, cco_completion entry, void *context);
+/* It may run a value's deinit. */
+void cco_task_locals_release(cco_task_locals *locals);
+
+/* Whether the calling code is a Task's, or is a coroutine on a thread that a Task's code has lent out. */
+bool cco_thread_is_in_task(void);
 
 CCO_HOST_END

@@ -1,0 +1,25 @@
+import CCoCore
+
+extension UnownedJob {
+    /// For a step of a Task, it is that Task's.
+    var address: UnsafeMutableRawPointer { unsafeBitCast(self, to: UnsafeMutableRawPointer.self) }
+
+    init(address: UnsafeMutableRawPointer) {
+        self = unsafeBitCast(address, to: UnownedJob.self)
+    }
+
+    /// Has a pool or a simulation call `run` with the job's address and `context`.
+    func submit(to scheduler: OpaquePointer, context: UnsafeMutableRawPointer, _ run: cco_job_body) {
+        let status: cco_status = cco_job_submit(scheduler, run, address, context)
+        // An executor has no way to refuse a job, and a Task that lost one would hang.
+        if !status.succeeded { fatalError("CoKit cannot run a Task: \(status.error)") }
+    }
+}
+
+extension TaskExecutor {
+    /// The executor that was given as a job's context.
+    @inline(__always)
+    static func unownedExecutor(at context: UnsafeMutableRawPointer?) -> UnownedTaskExecutor {
+        Unmanaged<Self>.fromOpaque(context.unsafelyUnwrapped)._withUnsafeGuaranteedRef { $0.asUnownedTaskExecutor() }
+    }
+}
