@@ -1,4 +1,5 @@
 #include "sched/descendants.h"
+#include "host/sched.h"
 #include "task/roster.h"
 #include "task/scope.h"
 
@@ -25,13 +26,22 @@ static bool outlast(cco_region *region, bool (*wanted)(cco_coroutine *coroutine,
     return roster.count > 0;
 }
 
+void cco_descendants_enter(cco_frame *frame) { cco_region_enter(CCO_FRAME_AS(cco_region, frame), CCO_REGION_PLAIN); }
+
+void cco_descendants_leave(cco_frame *frame, cco_descendants_fate fate) {
+    cco_region *region = CCO_FRAME_AS(cco_region, frame);
+    if (fate != CCO_DESCENDANTS_GO_ON) {
+        bool can_wait = cco_coroutine_current() != NULL; /* not in a generator that is unwinding on release */
+        if (fate == CCO_DESCENDANTS_CANCEL || !can_wait) cco_region_cancel(region);
+        while (can_wait && (outlast(region, is_not_actor) || outlast(region, is_any))) continue;
+    }
+    cco_region_leave(region);
+}
+
 cco_status cco_call_with_descendants(cco_body body, void *context) {
-    cco_region region;
-    cco_region_enter(&region, CCO_REGION_PLAIN);
+    cco_frame frame;
+    cco_descendants_enter(&frame);
     cco_status status = body(context);
-    bool can_wait = cco_coroutine_current() != NULL; /* not in a generator that is unwinding on release */
-    if (status != CCO_OK || !can_wait) cco_region_cancel(&region);
-    while (can_wait && (outlast(&region, is_not_actor) || outlast(&region, is_any))) continue;
-    cco_region_leave(&region);
+    cco_descendants_leave(&frame, status == CCO_OK ? CCO_DESCENDANTS_FINISH : CCO_DESCENDANTS_CANCEL);
     return status;
 }

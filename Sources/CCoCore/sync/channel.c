@@ -1,9 +1,11 @@
 /* Channels. Whenever the lock is free, counting only waiters that can still be claimed:
- *   - if a receiver waits, the buffer is empty; if a sender waits, it is full;
+ *   - if a receiver waits, the buffer is empty; if a sender waits, it is full (cco_channel_put can overfill it);
  *   - senders and receivers do not both wait, unless they are one select;
  *   - nobody waits to send or receive on a closed channel.
  * So a newcomer never overtakes a waiter. Only the winner of a claim moves an element, and it does so under the lock,
- * straight from or to the waiter's own slot. */
+ * straight from or to the waiter's own slot.
+ *
+ * A scout is a sender that has no element, and waits only to learn that there is room. Any receive wakes it. */
 #include "sync/channel.h"
 #include "base/ring.h"
 
@@ -35,12 +37,14 @@ CCO_NOINLINE static const cco_element *displace(cco_channel *channel, void *slot
     return channel->element.destroy ? &channel->element : NULL;
 }
 
-CCO_NOINLINE static cco_queue note_drained(cco_channel *channel) {
-    cco_queue claimed = {0};
+CCO_NOINLINE static cco_queue note_drained(cco_channel *channel, cco_queue claimed) {
     cco_ring_clear(&channel->buffer, &channel->element); /* it is empty, so no user code runs */
     if (channel->closed) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &claimed);
     return claimed;
 }
+
+/* What a scout has for a slot. */
+CCO_INLINE void *scout_mark(cco_channel *channel) { return &channel->senders; }
 
 CCO_INLINE cco_status send_locked(cco_channel *channel, void *slot, cco_aftermath *after) {
     if (CCO_UNLIKELY(channel->closed)) return CCO_CLOSED;
@@ -60,15 +64,19 @@ CCO_INLINE cco_status send_locked(cco_channel *channel, void *slot, cco_aftermat
 
 CCO_INLINE cco_status receive_locked(cco_channel *channel, void *slot, cco_aftermath *after) {
     cco_ring *buffer = &channel->buffer;
-    cco_entry *sender = cco_waitlist_claim(&channel->senders, CCO_OK);
-    if (sender) cco_queue_push(&after->claimed, sender->waiter);
+    cco_entry *sender;
+    while ((sender = cco_waitlist_claim(&channel->senders, CCO_OK))) {
+        cco_queue_push(&after->claimed, sender->waiter);
+        if (CCO_LIKELY(sender->slot != scout_mark(channel))) break;
+        if (buffer->count > channel->capacity) sender->status = CCO_WOULD_WAIT; /* still no room after this one */
+    }
     if (buffer->count > 0) {
         cco_ring_pop(buffer, &channel->element, slot);
         if (sender) {
             cco_ring_push(buffer, &channel->element, sender->slot);
         } else if (buffer->count == 0 && CCO_UNLIKELY(channel->closed || (buffer->room > MOST_IDLE_ROOM &&
                                                                           channel->capacity == CCO_UNBOUNDED))) {
-            after->claimed = note_drained(channel);
+            after->claimed = note_drained(channel, after->claimed);
         }
     } else if (sender) {
         cco_element_move(&channel->element, slot, sender->slot);
@@ -78,12 +86,21 @@ CCO_INLINE cco_status receive_locked(cco_channel *channel, void *slot, cco_after
     return CCO_OK;
 }
 
+/* A receiver that has claimed a scout must wake it before it waits itself. */
+CCO_NOINLINE static cco_status wake_and_receive(cco_thread *thread, cco_channel *channel, void *slot,
+                                                cco_queue scouts) {
+    cco_lock_release(&channel->lock, thread);
+    cco_wake_all(&scouts);
+    return cco_channel_receive(channel, slot);
+}
+
 /* Inlined into each of the four entry points, where `sends` and `waits` are constants. */
 CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *slot, bool sends, bool waits) {
     cco_aftermath after = {0};
     cco_lock_acquire(&channel->lock, thread);
     cco_status status = sends ? send_locked(channel, slot, &after) : receive_locked(channel, slot, &after);
     if (waits && status == CCO_WOULD_WAIT) {
+        if (CCO_UNLIKELY(after.claimed.first)) return wake_and_receive(thread, channel, slot, after.claimed);
         thread->is_ahead = sends && channel->capacity >= LONG_BUFFER;
         return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
                            thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
@@ -197,6 +214,45 @@ size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders) {
     }
     cco_lock_release(&channel->lock, thread);
     return count;
+}
+
+bool cco_channel_has_room(cco_channel *channel) {
+    cco_thread *thread = cco_this_thread();
+    cco_lock_acquire(&channel->lock, thread);
+    bool has_room = cco_channel_is_ready(channel, CCO_CASE_SEND, NULL);
+    cco_lock_release(&channel->lock, thread);
+    return has_room;
+}
+
+cco_status cco_channel_wait_for_room(cco_channel *channel) {
+    cco_status status = CCO_WOULD_WAIT;
+    while (status == CCO_WOULD_WAIT) {
+        cco_thread *thread = cco_this_thread();
+        cco_lock_acquire(&channel->lock, thread);
+        if (cco_channel_is_ready(channel, CCO_CASE_SEND, NULL)) {
+            cco_lock_release(&channel->lock, thread);
+            return CCO_OK;
+        }
+        status = cco_wait_on(thread, &channel->lock, &channel->senders, scout_mark(channel), thread->fiber->region,
+                             "a broadcast's slowest subscriber");
+    }
+    return status == CCO_CLOSED ? CCO_OK : status;
+}
+
+cco_put cco_channel_put(cco_channel *channel, void *element, cco_wakes *wakes) {
+    cco_thread *thread = cco_this_thread();
+    cco_aftermath after = {.claimed = {wakes->first, wakes->last}};
+    cco_lock_acquire(&channel->lock, thread);
+    cco_status status = send_locked(channel, element, &after);
+    if (status == CCO_WOULD_WAIT) cco_ring_push(&channel->buffer, &channel->element, element);
+    cco_lock_release(&channel->lock, thread);
+    *wakes = (cco_wakes){after.claimed.first, after.claimed.last};
+    if (status == CCO_CLOSED) return CCO_PUT_REFUSED;
+    return after.displaced ? CCO_PUT_SWAPPED : CCO_PUT_MOVED;
+}
+
+void cco_wakes_run(cco_wakes wakes) {
+    cco_aftermath_run(&(cco_aftermath){.claimed = {wakes.first, wakes.last}}, cco_this_thread(), NULL);
 }
 
 cco_sign_up_place cco_channel_place(cco_channel *channel, cco_case_kind kind) {

@@ -48,6 +48,7 @@ void cco_observer_start(cco_observer *observer, cco_case what, cco_completion do
         cco_waitlist_add(place.list, place.lock, &observer->entry, &observer->waiter, what.slot);
         cco_waiter_arm(&observer->waiter, &observer->region);
         cco_lock_release(place.lock, thread);
+        cco_aftermath_run(&after, thread, NULL);
         if (cco_region_is_cancelled(&observer->region)) cco_observer_cancel(observer); /* it came before the arming */
         return;
     }

@@ -54,8 +54,8 @@ CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
         cco_lock_acquire(lock, thread);
         cco_status status = cco_case_attempt(what, &after);
         cco_lock_release(lock, thread);
-        if (status == CCO_WOULD_WAIT) continue;
         cco_aftermath_run(&after, thread, what->slot);
+        if (status == CCO_WOULD_WAIT) continue;
         *chosen = index;
         return status;
     }
@@ -157,4 +157,9 @@ cco_status cco_delay(int64_t nanoseconds) {
     if (nanoseconds <= 0) return cco_pause();
     size_t chosen;
     return cco_select(&(cco_case){.kind = CCO_CASE_AFTER, .nanoseconds = nanoseconds}, 1, &chosen);
+}
+
+double cco_random_fraction(void) {
+    enum { STEPS = 1 << 30 };
+    return (double)cco_random_below(cco_this_thread(), STEPS) / STEPS;
 }

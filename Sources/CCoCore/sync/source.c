@@ -1,14 +1,19 @@
 #include "sync/source.h"
 #include "sync/channel.h"
+#include "sync/wait_queue.h"
+
+CCO_INLINE bool is_of_channel(const cco_case *what) { return what->kind <= CCO_CASE_DRAINED; }
 
 cco_sign_up_place cco_case_place(const cco_case *what) {
-    if (what->kind != CCO_CASE_LATCH) return cco_channel_place(what->source, what->kind);
+    if (is_of_channel(what)) return cco_channel_place(what->source, what->kind);
+    if (what->kind == CCO_CASE_WAKE) return cco_wait_queue_place(what->source);
     cco_latch *latch = what->source;
     return (cco_sign_up_place){&latch->lock, &latch->waiters};
 }
 
 bool cco_case_is_ready(const cco_case *what, cco_waiter *self) {
-    if (what->kind != CCO_CASE_LATCH) return cco_channel_is_ready(what->source, what->kind, self);
+    if (is_of_channel(what)) return cco_channel_is_ready(what->source, what->kind, self);
+    if (what->kind == CCO_CASE_WAKE) return cco_wait_queue_is_ready(what->source, what->slot);
     return ((cco_latch *)what->source)->is_open;
 }
 

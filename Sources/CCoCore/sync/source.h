@@ -16,11 +16,11 @@ typedef struct {
     const cco_element *displaced; /* if set, the caller's slot now holds an element of this type to destroy */
 } cco_aftermath;
 
-/* Where the waiters for a channel's or latch's case sign up. */
+/* Where the waiters for a case sign up. */
 cco_sign_up_place cco_case_place(const cco_case *what);
 /* With that lock held: whether an attempt could succeed without `self` as its partner. */
 bool cco_case_is_ready(const cco_case *what, cco_waiter *self);
-/* With that lock held: does the case's work, or returns CCO_WOULD_WAIT. */
+/* With that lock held: does the case's work, or returns CCO_WOULD_WAIT. Even then it may leave an aftermath. */
 cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after);
 
 CCO_INLINE void cco_aftermath_run(cco_aftermath *after, cco_thread *thread, void *slot) {

@@ -70,6 +70,15 @@ public final class Promise<Value>: CoCancellable {
     /// Whether it is not settled yet. Any code may read it.
     public var isPending: Bool { state.isPending }
 
+    /// Whether it has been settled with a value. Any code may read it.
+    public var isFulfilled: Bool { !isPending && !isRejected }
+
+    /// Whether it has been settled with an error, as a cancelled one has. Any code may read it.
+    public var isRejected: Bool { state.peekFailure() != nil }
+
+    /// Its error, or nil if it has none so far. Any code may read it, which counts as handling the error.
+    public var error: (any Error)? { state.takeFailure()?.error }
+
     /// Suspends the calling coroutine until it is settled. Cancelling the last waiter cancels the promise.
     public func await() throws -> Value {
         try noteAwait {

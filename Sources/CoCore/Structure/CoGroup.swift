@@ -10,19 +10,55 @@ public struct CoGroup: Sendable {
     public func launch(
         file: StaticString = #fileID, line: UInt = #line, _ body: sending @escaping () throws -> Void
     ) throws {
+        try launch(name: nil, file: file, line: line, body)
+    }
+
+    /// The same as ``launch(file:line:_:)``, with a name and a stack size as for `co_launch`.
+    public func launch(
+        name: String?, stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
+        _ body: sending @escaping () throws -> Void
+    ) throws {
+        try start(Launch(name: name, stackSize: stackSize, file: file, line: line)) { [core] coroutine, refusal in
+            do {
+                if let refusal { throw refusal }
+                try body()
+            } catch {
+                core.memberFailed(error, wasCancelled: coroutine.isCancelled)
+            }
+        }
+    }
+
+    /// Launches a member as ``launch(file:line:_:)`` does, and returns a promise of its result.
+    ///
+    /// Its failure cancels the group at once, whichever promise is being awaited, and the group throws it. Cancelling the
+    /// promise cancels this member alone.
+    public func async<T>(
+        name: String? = nil, file: StaticString = #fileID, line: UInt = #line,
+        _ body: sending @escaping () throws -> sending T
+    ) throws -> Promise<T> {
+        let promise: Promise<T> = Promise()
+        let state: PromiseState<T> = promise.state
+        let member: Coroutine = try start(Launch(name: name, file: file, line: line)) { [core] coroutine, refusal in
+            do {
+                if let refusal { throw refusal }
+                state.fulfill(try body())
+            } catch  where coroutine.isOwnCancellation(error) {
+                state.cancel()
+            } catch {
+                // Before the group is cancelled, or the promise's last waiter would leave and cancel it.
+                core.memberFailed(error, wasCancelled: false) { state.reject(error, isSeen: true) }
+            }
+        }
+        state.onCancel { member.cancel() }
+        return promise
+    }
+
+    @discardableResult @inline(__always)
+    private func start(_ launch: Launch, _ body: @escaping (Coroutine, (any Error)?) -> Void) throws -> Coroutine {
         try cco_group_admit(core.raw).check()
-        var launch: Launch = Launch(file: file, line: line)
+        var launch: Launch = launch
         launch.options.group = core.raw
-        launch.start(
-            onEngine: core.scheduler,
-            .managed { [core] coroutine, refusal in
-                do {
-                    if let refusal { throw refusal }
-                    try body()
-                } catch {
-                    core.memberFailed(error, wasCancelled: coroutine.isCancelled)
-                }
-            })
+        return launch.start(onEngine: core.scheduler, .managed(body))
     }
 }
 
@@ -44,7 +80,8 @@ final class GroupCore: @unchecked Sendable {
     @usableFromInline let raw: OpaquePointer
     let scheduler: OpaquePointer?
     private let handle: SchedulerHandle?
-    private let firstError: Guarded<(any Error)?> = Guarded(nil)
+    /// The first, which is thrown, and the reported ones that a promise can throw again.
+    private let errors: Guarded<[any Error]> = Guarded([])
 
     /// The caller is inside the group from here on, and must call `run` next.
     @usableFromInline
@@ -67,18 +104,28 @@ final class GroupCore: @unchecked Sendable {
         let outcome: Result<T, any Error> = Result(catching: body)
         if case .failure(let error) = outcome { memberFailed(error, wasCancelled: cco_is_cancelled()) }
         let ending: cco_status = cco_group_leave(raw)
-        if let error = firstError.withLock({ $0 }) { throw error }
+        if let error = errors.withLock({ $0.first }) { throw error }
         try ending.check()
         return try outcome.get()
     }
 
-    func memberFailed(_ error: any Error, wasCancelled: Bool) {
+    /// `publish` is called once the error has its place in the order, and before it cancels the group.
+    func memberFailed(_ error: any Error, wasCancelled: Bool, publish: (() -> Void)? = nil) {
         if wasCancelled && error is CancellationError { return }
-        let isFirst: Bool = firstError.withLock { first in
-            guard first == nil else { return false }
-            first = error
-            return true
+        let place: Int? = errors.withLock { errors in
+            // Whoever awaits a member's promise throws that member's error again, which is no second failure.
+            guard !errors.contains(where: { isSameThrow($0, error) }) else { return nil }
+            let place: Int = errors.count
+            if place == 0 || publish != nil { errors.append(error) }
+            return place
         }
-        if isFirst { cco_group_cancel(raw) } else { Coroutine.report(error) }
+        publish?()
+        guard let place else { return }
+        if place == 0 { cco_group_cancel(raw) } else { Coroutine.report(error) }
     }
+}
+
+/// Each `throw` of a new value puts it in a box, which rethrowing keeps.
+private func isSameThrow(_ one: any Error, _ other: any Error) -> Bool {
+    unsafeBitCast(one, to: UnsafeRawPointer.self) == unsafeBitCast(other, to: UnsafeRawPointer.self)
 }

@@ -46,6 +46,16 @@ cco_scheduler *CCO_NULLABLE cco_scheduler_current(void);
 cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler);
 void cco_visit_leave(cco_frame *frame);
 
+typedef enum {
+    CCO_DESCENDANTS_GO_ON,
+    CCO_DESCENDANTS_FINISH, /* they are waited for, and the actors among them are closed last */
+    CCO_DESCENDANTS_CANCEL  /* and then waited for */
+} cco_descendants_fate;
+
+/* Leaving settles what becomes of the coroutines that were launched since entering, and of theirs. */
+void cco_descendants_enter(cco_frame *frame);
+void cco_descendants_leave(cco_frame *frame, cco_descendants_fate fate);
+
 /* cco_run, with a launch site. */
 cco_status cco_run_at(cco_site site, cco_body body, void *context);
 /* Runs `work` on a bounded set of threads that may block. */

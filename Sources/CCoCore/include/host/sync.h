@@ -21,6 +21,9 @@ void cco_group_cancel(cco_group *group);
 cco_status cco_group_leave(cco_group *group);
 void cco_group_release(cco_group *group);
 
+/* From 0 up to 1, and the same for each run of a simulation with one seed. */
+double cco_random_fraction(void);
+
 /* ---- Sources ---- */
 
 /* A send that returns CCO_OK has moved the element out of the caller's slot. */
@@ -32,11 +35,58 @@ void cco_channel_cancel(cco_channel *channel);
 bool cco_channel_is_closed(cco_channel *channel);
 size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders);
 
+/* A send in two steps, for a broadcast, which must reach all of its channels or none. There is room in a channel that
+ * is closed, and in one with no buffer while a receiver asks. The wait has no checkpoint. */
+bool cco_channel_has_room(cco_channel *channel);
+cco_status cco_channel_wait_for_room(cco_channel *channel);
+
+typedef struct {
+    void *CCO_NULLABLE first;
+    void *CCO_NULLABLE last;
+} cco_wakes;
+
+typedef enum { CCO_PUT_MOVED, CCO_PUT_SWAPPED, CCO_PUT_REFUSED } cco_put;
+
+/* Sends even if the room has gone. The slot then holds nothing, the element that was displaced, or, if the channel is
+ * closed, what it held. It runs no user code, and so leaves its wakes for cco_wakes_run. */
+cco_put cco_channel_put(cco_channel *channel, void *element, cco_wakes *wakes);
+void cco_wakes_run(cco_wakes wakes);
+
+typedef struct cco_wait_queue cco_wait_queue;
+
+typedef struct {
+    intptr_t value; /* the wait begins only if the queue has this one */
+    bool was_woken; /* start it at false */
+} cco_expectation;
+
+/* `what` is a static string for dumps. */
+cco_wait_queue *cco_wait_queue_create(intptr_t value, const char *what);
+void cco_wait_queue_free(cco_wait_queue *queue);
+/* Returns the value that it found. */
+intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected, intptr_t desired);
+/* Returns the sum. */
+intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount);
+/* With no checkpoint. */
+cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *expectation);
+/* The same for a lock, whose value is 0, 1 or its holder's token. It refuses a wait that would close a cycle. */
+cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation *expectation);
+/* Returns how many it woke. */
+size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most);
+/* Wakes one, and sets the value in the same step. */
+bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise);
+
+/* Names the calling coroutine, or outside one the thread, as the holder of a lock. It is never 0 or 1. */
+intptr_t cco_holder_identity(void);
+/* The coroutine's address, which a search for cycles can follow. In a generator's body, which may go on holding a lock
+ * after its consumer has ended, and outside a coroutine, it is the identity instead. */
+intptr_t cco_holder_token(void);
+
 typedef enum {
     CCO_CASE_RECEIVE,
     CCO_CASE_SEND,
     CCO_CASE_DRAINED, /* the channel is closed and empty */
     CCO_CASE_LATCH,
+    CCO_CASE_WAKE, /* the source is a wait queue, and the slot a cco_expectation */
     CCO_CASE_AFTER,
     CCO_CASE_OTHERWISE
 } cco_case_kind;
