@@ -10,16 +10,18 @@ final class ArchiveDecoder: NSCoder {
     /// Nil without secure coding.
     private var allowed: [AnyClass]?
     private var decoded: [Int: AnyObject] = [:]
+    private var budget: ArchiveBudget
     private var failure: (any Error)?
 
-    private init(archive: KeyedArchive, allowed: [AnyClass]?) {
-        self.archive = archive
+    private init(_ data: Data, allowed: [AnyClass]?) throws {
+        archive = try KeyedArchive(data)
+        budget = ArchiveBudget(byteCount: data.count)
         self.allowed = allowed
         current = (archive.top, 0)
     }
 
     static func root(of data: Data, allowing classes: [AnyClass]?) throws -> Any? {
-        let decoder: ArchiveDecoder = ArchiveDecoder(archive: try KeyedArchive(data), allowed: classes)
+        let decoder: ArchiveDecoder = try ArchiveDecoder(data, allowed: classes)
         let root: Any? = decoder.decodeObject(of: classes, forKey: NSKeyedArchiveRootObjectKey)
         if let failure: any Error = decoder.failure { throw failure }
         return root
@@ -123,16 +125,11 @@ final class ArchiveDecoder: NSCoder {
             throw KeyedArchive.corrupt("The archive has a plain value where an object belongs")
         }
         let stored: Any = try archive.object(number)
-        guard let record: KeyedArchive.Record = stored as? KeyedArchive.Record else {
-            if stored as? String == KeyedArchive.null { return nil }
-            guard stored is String || stored is NSNumber || stored is Data else {
-                throw KeyedArchive.corrupt("Object \(number) of the archive is malformed")
-            }
-            return stored as AnyObject
-        }
+        guard let record: KeyedArchive.Record = stored as? KeyedArchive.Record else { return try leaf(stored, number) }
         let kind: any NSCoding.Type = try codingClass(named: archive.className(of: record))
         if let known: AnyObject = decoded[number] { return known }
 
+        try budget.spend(copying: bytesCopied(by: kind, from: record))
         let outer: (KeyedArchive.Record, Int) = exchange(&current, with: (record, 0))
         defer { current = outer }
         guard let object: AnyObject = try builtIn(kind) ?? kind.init(coder: self) as AnyObject? else {
@@ -140,6 +137,27 @@ final class ArchiveDecoder: NSCoder {
         }
         decoded[number] = object
         return object
+    }
+
+    /// A string, a number or data, which is made once however often it is named.
+    private func leaf(_ stored: Any, _ number: Int) throws -> AnyObject? {
+        if let known: AnyObject = decoded[number] { return known }
+        if stored as? String == KeyedArchive.null { return nil }
+        guard stored is String || stored is NSNumber || stored is Data else {
+            throw KeyedArchive.corrupt("Object \(number) of the archive is malformed")
+        }
+        let object: AnyObject = stored as AnyObject
+        decoded[number] = object
+        return budget.weigh(object, bytes: KeyedArchive.byteCount(of: stored) ?? 0)
+    }
+
+    /// These classes parse or copy the text and data that they name, so sharing it saves nothing.
+    private func bytesCopied(by kind: any NSCoding.Type, from record: KeyedArchive.Record) throws -> Int {
+        guard kind is NSURL.Type || kind is NSLocale.Type || kind is NSTimeZone.Type else { return 0 }
+        return try record.values.compactMap(KeyedArchive.reference).map(archive.object).compactMap(
+            KeyedArchive.byteCount
+        )
+        .reduce(0, +)
     }
 
     private func codingClass(named name: String) throws -> any NSCoding.Type {
@@ -169,26 +187,33 @@ final class ArchiveDecoder: NSCoder {
     private func builtIn(_ kind: any NSCoding.Type) throws -> AnyObject? {
         switch kind {
         case is NSArray.Type:
-            return try NSMutableArray(array: elements("NS.objects"))
+            let members: [AnyObject] = try elements("NS.objects")
+            return try budget.collection(holding: members) { NSMutableArray(array: members) }
         case is NSSet.Type:
-            return try NSMutableSet(array: elements("NS.objects"))
+            let members: [AnyObject] = try elements("NS.objects")
+            return try budget.collection(hashing: members) { NSMutableSet(array: members) }
         case is NSOrderedSet.Type:
             let references: [Any] = Array(
                 (0...).lazy.map { self.field("NS.object.\($0)") }.prefix { $0 != nil }.compactMap { $0 })
-            return try NSMutableOrderedSet(array: references.map(element))
+            let members: [AnyObject] = try references.map(element)
+            return try budget.collection(hashing: members) { NSMutableOrderedSet(array: members) }
         case is NSDictionary.Type:
             let keys: [NSObject] = try elements("NS.keys").compactMap { $0 as? NSObject }
             let values: [AnyObject] = try elements("NS.objects")
             guard keys.count == values.count else {
                 throw KeyedArchive.corrupt("A dictionary's keys and values do not match")
             }
-            let dictionary: NSMutableDictionary = NSMutableDictionary()
-            for (key, value): (NSObject, AnyObject) in zip(keys, values) { dictionary[key] = value }
-            return dictionary
+            return try budget.collection(hashing: keys, holding: values) {
+                let dictionary: NSMutableDictionary = NSMutableDictionary()
+                for (key, value): (NSObject, AnyObject) in zip(keys, values) { dictionary[key] = value }
+                return dictionary
+            }
         case is NSString.Type:
-            return try NSMutableString(string: required("NS.string") as String)
+            let text: String = try required("NS.string")
+            return budget.weigh(NSMutableString(string: text), bytes: text.utf8.count)
         case is NSData.Type:
-            return try NSMutableData(data: required("NS.data"))
+            let data: Data = try required("NS.data")
+            return budget.weigh(NSMutableData(data: data), bytes: data.count)
         default:
             return nil
         }

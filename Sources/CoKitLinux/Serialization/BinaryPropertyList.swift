@@ -29,30 +29,39 @@ struct BinaryPropertyList {
         try ReferenceGraph.check(from: root, byteCount: data.count, orThrow: .propertyListReadCorrupt, node: node)
     }
 
-    /// An object starts with its type in four bits and a count in four more. A count of 15 means an integer follows.
+    /// An object starts with its type in four bits.
     private func node(_ number: Int) throws -> ReferenceGraph.Node {
         guard number < objectCount else { throw Self.corrupt }
-        var offset: Int = try integer(at: offsetTable + number * offsetWidth, width: offsetWidth)
-        let marker: Int = try integer(at: offset, width: 1)
-        let referencesPerEntry: Int
-        switch marker >> 4 {
-        case 0xA: referencesPerEntry = 1  // An array.
+        let offset: Int = try integer(at: offsetTable + number * offsetWidth, width: offsetWidth)
+        switch try integer(at: offset, width: 1) >> 4 {
+        case 0x4, 0x5: return ReferenceGraph.Node(bytes: try contents(at: offset, unit: 1).count)  // Data, or ASCII.
+        case 0x6: return ReferenceGraph.Node(bytes: try contents(at: offset, unit: 2).count)  // UTF-16.
+        case 0xA: return try collection(at: offset, referencesPerEntry: 1)  // An array.
         case 0xC: throw Self.corrupt  // A set, which Foundation parses and then crashes on.
-        case 0xD: referencesPerEntry = 2  // A dictionary.
+        case 0xD: return try collection(at: offset, referencesPerEntry: 2)  // A dictionary.
         default: return ReferenceGraph.Node()
         }
-        var count: Int = marker & 0xF
-        offset += 1
-        if count == 0xF {
-            let width: Int = try 1 << (integer(at: offset, width: 1) & 0xF)
-            count = try integer(at: offset + 1, width: width)
-            offset += 1 + width
-        }
-        guard count * referencesPerEntry * referenceWidth <= data.count, referenceWidth > 0 else { throw Self.corrupt }
+    }
+
+    private func collection(at offset: Int, referencesPerEntry: Int) throws -> ReferenceGraph.Node {
+        let entries: Range<Int> = try contents(at: offset, unit: referencesPerEntry * referenceWidth)
         return ReferenceGraph.Node(
-            references: try (0..<count * referencesPerEntry).map {
-                try integer(at: offset + $0 * referenceWidth, width: referenceWidth)
+            references: try stride(from: entries.lowerBound, to: entries.upperBound, by: referenceWidth).map {
+                try integer(at: $0, width: referenceWidth)
             })
+    }
+
+    /// Where an object's entries are. The four bits after its type count them, and 15 means that an integer follows.
+    private func contents(at offset: Int, unit: Int) throws -> Range<Int> {
+        var count: Int = try integer(at: offset, width: 1) & 0xF
+        var start: Int = offset + 1
+        if count == 0xF {
+            let width: Int = try 1 << (integer(at: start, width: 1) & 0xF)
+            count = try integer(at: start + 1, width: width)
+            start += 1 + width
+        }
+        guard unit > 0, start + count * unit <= data.count else { throw Self.corrupt }
+        return start..<start + count * unit
     }
 
     /// A big-endian offset or count. None can be anywhere near 2⁴⁸, and refusing those rules out overflow.

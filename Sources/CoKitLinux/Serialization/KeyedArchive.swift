@@ -19,7 +19,13 @@ struct KeyedArchive {
 
     /// Also refuses cycles and excessive depth, so that a decoder may recurse freely.
     init(_ data: Data) throws {
-        guard let archive: Record = try? PropertyListSerialization.checkedPropertyList(from: data) as? Record,
+        let list: Any
+        do {
+            list = try PropertyListSerialization.checkedPropertyList(from: data)
+        } catch {
+            throw Self.corrupt("The data is not a keyed archive that can be read: \(error.localizedDescription)")
+        }
+        guard let archive: Record = list as? Record,
             archive["$archiver"] is String, let top: Record = archive["$top"] as? Record,
             let objects: [Any] = archive["$objects"] as? [Any]
         else { throw Self.corrupt("The data is not a keyed archive") }
@@ -50,6 +56,11 @@ struct KeyedArchive {
         return (Mirror(reflecting: value).descendant("value") as? UInt32).map(Int.init)
     }
 
+    /// The size of a string or of data. Nil for any other value.
+    static func byteCount(of value: Any) -> Int? {
+        (value as? String)?.utf8.count ?? (value as? Data)?.count
+    }
+
     func object(_ number: Int) throws -> Any {
         guard objects.indices.contains(number) else { throw Self.corrupt("The archive has no object \(number)") }
         return objects[number]
@@ -63,9 +74,14 @@ struct KeyedArchive {
     }
 
     private func node(_ number: Int) throws -> ReferenceGraph.Node {
-        guard let record: Record = try object(number) as? Record else { return ReferenceGraph.Node() }
+        let stored: Any = try object(number)
+        // Bridging copies data, but shares a string's storage.
+        guard let record: Record = stored as? Record else {
+            return ReferenceGraph.Node(bytes: (stored as? Data)?.count ?? 0)
+        }
         return ReferenceGraph.Node(
             references: record.values.flatMap { $0 as? [Any] ?? [$0] }.compactMap(Self.reference),
+            bytes: (record["NS.data"] as? Data)?.count ?? 0,
             isCopied: record["NS.objects"] != nil || record["NS.object.0"] != nil)
     }
 }
