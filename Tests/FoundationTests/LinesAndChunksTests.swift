@@ -79,15 +79,65 @@ import Testing
         }
     }
 
-    @Test func waitForALineCanTimeOut() async throws {
+    @Test func deadlineCostsLinesNothing() async throws {
         try await inCoroutine { folder in
             let pipe = try OpenPipe("pipe", in: folder)
             let lines = String.co_lines(of: pipe.url)
-            pipe.send("a\n")
+            pipe.send("a\nhalf")
             #expect(try lines.next() == "a")
-            #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(10)) { try lines.next() } }
-            pipe.send("b\n")
+            for _ in 1...3 {
+                #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(3)) { try lines.next() } }
+            }
+            pipe.send(" and half\n")
+            #expect(try lines.next() == "half and half" && !lines.isCancelled)
+
+            #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(3)) { try lines.next() } }
+            lines.cancel()
+            pipe.send("ends the read that is still running\n")
             try waitUntil { try folder.descriptorCount("pipe") == 1 }
+        }
+    }
+
+    @Test func deadlineWhileAPipeIsOpeningCostsChunksNothing() async throws {
+        try await inCoroutine { folder in
+            let url = try folder.makePipe("pipe")
+            let chunks = Data.co_chunks(of: url)
+            #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(3)) { try chunks.next() } }
+            try Data([1, 2]).co_write(to: url).await()
+            #expect(try chunks.all() == [Data([1, 2])])
+        }
+    }
+
+    @Test(arguments: 0..<3 as Range<UInt64>) func deadlinesAtAnyMomentLoseAndRepeatNothing(seed: UInt64) async throws {
+        try await inCoroutine { folder in
+            var random = SeededGenerator(seed: seed)
+            var timeouts = 0
+            func compare<Element: Equatable>(_ make: () -> Generator<Element>) throws {
+                let (expected, generator) = (try make().all(), make())
+                var seen: [Element] = []
+                while true {
+                    do {
+                        let limit = Duration.microseconds(random.below(4) == 0 ? 10_000 : random.below(60))
+                        guard let element = try co_timeout(limit, { try generator.next() }) else { break }
+                        seen.append(element)
+                    } catch CoError.timedOut {
+                        timeouts += 1
+                    }
+                }
+                #expect(seen == expected && expected.count > 20)
+            }
+            let rows = (0..<300).map { "<n>\($0)\(String(repeating: "x", count: 2000))</n>\r\n" }
+            let url = try folder.write("<all>" + rows.joined() + "</all>", to: "f")
+            for number in 0..<20 { try folder.makeTree("\(number)/a/b", "\(number)/c") }
+            try compare { String.co_lines(of: url) }
+            try compare { Data.co_chunks(of: url, size: 10_000) }
+            try compare { XMLEvent.co_parse(contentsOf: url) }
+            try compare { FileManager.default.co_enumerator(atPath: folder.path) { $0 != "7/a" } }
+            try compare {
+                FileManager.default.co_enumerator(
+                    at: folder.url, includingPropertiesForKeys: nil, options: .includesDirectoriesPostOrder)
+            }
+            #expect(timeouts > 0)
         }
     }
 

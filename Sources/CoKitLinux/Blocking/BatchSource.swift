@@ -9,20 +9,44 @@ protocol BatchSource: AnyObject {
 extension Generator {
     /// Yields what a source reads. Elements read before an error are yielded before it is thrown.
     ///
-    /// The running step holds the source too, so cancelling never closes a descriptor under a `read` in progress.
-    static func reading<Source: BatchSource>(from open: @escaping () throws -> Source) -> Generator<Element>
-    where Source.Element == Element {
-        co_sequence(Element.self) { (yield: Yield<Element>) in
-            let source: Source = try performBlockingStep(open)
-            while true {
-                let step: (batch: [Element], hasMore: Result<Bool, any Error>) = try performBlockingStep {
-                    var batch: [Element] = []
-                    let hasMore: Result<Bool, any Error> = Result { try source.read(into: &batch) }
-                    return (batch, hasMore)
-                }
-                for element: Element in step.batch { try yield(element) }
-                guard try step.hasMore.get() else { return }
-            }
+    /// `awaitInput` runs in the consumer, once before each read, for a source whose input has to be waited for.
+    static func reading<Source: BatchSource>(
+        awaitInput: @escaping () throws -> Void = {}, from open: @escaping () throws -> Source
+    ) -> Generator<Element> where Source.Element == Element {
+        Self(pullingBatches: Batches(open: open, awaitInput: awaitInput).next)
+    }
+}
+
+/// How far the reading of a source has got. A call that is cancelled leaves this as the next call needs it.
+private final class Batches<Source: BatchSource> {
+    private typealias Batch = (elements: [Source.Element], hasMore: Result<Bool, any Error>)
+
+    private let open: () throws -> Source
+    private let awaitInput: () throws -> Void
+    private let opening: BlockingStep<Source> = BlockingStep()
+    private let reading: BlockingStep<Batch> = BlockingStep()
+    private var source: Source?
+    private var hasInput: Bool = false
+    private var hasMore: Result<Bool, any Error> = .success(true)
+
+    init(open: @escaping () throws -> Source, awaitInput: @escaping () throws -> Void) {
+        self.open = open
+        self.awaitInput = awaitInput
+    }
+
+    func next() throws -> [Source.Element]? {
+        guard try hasMore.get() else { return nil }
+        let source: Source = try self.source ?? opening.run(open)
+        self.source = source
+        if !hasInput { try awaitInput() }
+        hasInput = true
+        // The running step holds the source too, so cancelling never closes a descriptor under a `read` in progress.
+        let batch: Batch = try reading.run {
+            var elements: [Source.Element] = []
+            let hasMore: Result<Bool, any Error> = Result { try source.read(into: &elements) }
+            return (elements, hasMore)
         }
+        (hasInput, hasMore) = (false, batch.hasMore)
+        return batch.elements
     }
 }

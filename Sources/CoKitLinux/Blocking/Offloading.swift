@@ -6,8 +6,3 @@ func offload<Value>(_ work: @escaping () throws -> Value) -> Promise<Value> {
     let shared: () throws -> Value = handedOver(work)
     return co_blocking { handedOver(try shared()) }
 }
-
-/// One blocking step of a generator. A coroutine waits for it; any other consumer has only its own thread to run it on.
-func performBlockingStep<Value>(_ work: @escaping () throws -> Value) throws -> Value {
-    try Coroutine.current == nil ? work() : offload(work).await()
-}

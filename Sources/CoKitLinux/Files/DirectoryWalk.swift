@@ -1,7 +1,7 @@
 import Foundation
 
 /// A depth-first walk in the order of names. It follows no link below the root, and holds no descriptor between steps.
-struct DirectoryWalk {
+final class DirectoryWalk {
     struct Entry {
         let name: String
         /// From the root of the walk.
@@ -9,27 +9,46 @@ struct DirectoryWalk {
         let isDirectory: Bool
     }
 
-    var options: FileManager.DirectoryEnumerationOptions = []
-    /// Asked about each directory, after it has been visited.
-    var shouldEnter: (Entry) -> Bool = { _ in true }
-    /// Lists a directory, given its path from the root.
-    let list: (String) throws -> [Entry]
+    private let options: FileManager.DirectoryEnumerationOptions
+    private let shouldEnter: (Entry) -> Bool
+    private let list: (String) throws -> [Entry]
+    /// The next entry is the last.
+    private var pending: [(entry: Entry, isLeaving: Bool)] = []
+    /// The directory that was visited last, until `shouldEnter` has been asked about it.
+    private var undecided: Entry?
+    /// The directory to list before going on.
+    private var unlisted: String? = ""
 
-    func run(visiting visit: (Entry) throws -> Void) throws {
-        var pending: [(entry: Entry, isLeaving: Bool)] = try list("").reversed().map { ($0, false) }
+    /// `shouldEnter` is asked about each directory after it has been visited. `list` is given a path from the root.
+    init(
+        options: FileManager.DirectoryEnumerationOptions = [], shouldEnter: @escaping (Entry) -> Bool = { _ in true },
+        list: @escaping (String) throws -> [Entry]
+    ) {
+        self.options = options
+        self.shouldEnter = shouldEnter
+        self.list = list
+    }
+
+    /// If `list` throws, the next call asks it for the same directory again.
+    func next() throws -> Entry? {
+        if let directory: Entry = undecided.take(), shouldEnter(directory) { unlisted = directory.path }
+        if let path: String = unlisted {
+            pending += try list(path).reversed().map { ($0, false) }
+            unlisted = nil
+        }
         while let (entry, isLeaving): (Entry, Bool) = pending.popLast() {
             if options.contains(.skipsHiddenFiles) && entry.name.utf8.first == UInt8(ascii: ".") { continue }
-            try visit(entry)
-            guard entry.isDirectory, !isLeaving else { continue }
+            guard entry.isDirectory, !isLeaving else { return entry }
             if options.contains(.includesDirectoriesPostOrder) { pending.append((entry, true)) }
-            guard !options.contains(.skipsSubdirectoryDescendants), shouldEnter(entry) else { continue }
-            pending += try list(entry.path).reversed().map { ($0, false) }
+            if !options.contains(.skipsSubdirectoryDescendants) { undecided = entry }
+            return entry
         }
+        return nil
     }
 
     func allEntries() throws -> [Entry] {
         var entries: [Entry] = []
-        try run { entries.append($0) }
+        while let entry: Entry = try next() { entries.append(entry) }
         return entries
     }
 

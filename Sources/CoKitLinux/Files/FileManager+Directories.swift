@@ -43,11 +43,8 @@ extension FileManager {
     public func co_enumerator(atPath path: String, entering shouldEnter: @escaping (String) -> Bool = { _ in true })
         -> Generator<String>
     {
-        co_sequence(String.self) { (yield: Yield<String>) in
-            let walk: DirectoryWalk = DirectoryWalk(
-                shouldEnter: { shouldEnter($0.path) }, list: { try Self.awaitEntries(of: $0, under: path) })
-            try walk.run { try yield($0.path) }
-        }
+        let walk: DirectoryWalk = DirectoryWalk(shouldEnter: { shouldEnter($0.path) }, list: Self.lister(under: path))
+        return Generator(pulling: { try walk.next()?.path })
     }
 
     /// Walks a tree as `co_enumerator(atPath:entering:)` does, and yields URLs. `keys` has no effect.
@@ -61,22 +58,24 @@ extension FileManager {
         at url: URL, includingPropertiesForKeys keys: [URLResourceKey]?, options: DirectoryEnumerationOptions = [],
         errorHandler: ((URL, any Error) -> Bool)? = nil
     ) -> Generator<URL> {
+        let lister: (String) throws -> [DirectoryWalk.Entry] = Self.lister(under: url)
         func list(_ subpath: String) throws -> [DirectoryWalk.Entry] {
             do {
-                return try Self.awaitEntries(of: subpath, under: url)
+                return try lister(subpath)
             } catch let error as CocoaError {
                 let directory: URL = subpath.isEmpty ? url : url.appendingPathComponent(subpath, isDirectory: true)
                 guard errorHandler?(directory, error) == true else { throw error }
                 return []
             }
         }
-        return co_sequence(URL.self) { (yield: Yield<URL>) in
-            try DirectoryWalk(options: options, list: list).run { try yield($0.url(under: url, options: options)) }
-        }
+        let walk: DirectoryWalk = DirectoryWalk(options: options, list: list)
+        return Generator(pulling: { try walk.next()?.url(under: url, options: options) })
     }
 
-    private static func awaitEntries(of subpath: String, under root: some FileLocation) throws -> [DirectoryWalk.Entry]
-    {
-        try performBlockingStep { try DirectoryWalk.entries(of: subpath, under: root.checkedPath()) }
+    /// Lists directories on the blocking pool. After a cancelled wait, the next call collects that same listing.
+    private static func lister(under root: some FileLocation) -> (String) throws -> [DirectoryWalk.Entry] {
+        let step: BlockingStep<[DirectoryWalk.Entry]> = BlockingStep()
+        return { (subpath: String) in try step.run { try DirectoryWalk.entries(of: subpath, under: root.checkedPath()) }
+        }
     }
 }
