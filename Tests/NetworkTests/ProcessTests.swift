@@ -54,7 +54,8 @@ private func pipesAndChildHandles() throws -> Int {
             let deaf = try CoProcess(["sleep", "100"])
             try deaf.send(signal: SIGINT)
             #expect(try deaf.wait() == 128 + SIGINT)
-            #expect(#expect(throws: SystemCallError.self) { try deaf.write(Data([1])) }?.code == EPIPE)
+            let refusal = #expect(throws: SystemCallError.self) { try deaf.write(Data([1])) }
+            #expect(refusal?.code == EPIPE)
         }
     }
 

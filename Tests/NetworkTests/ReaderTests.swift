@@ -54,15 +54,20 @@ private func expectTimeout<T>(_ body: () throws -> T, sourceLocation: SourceLoca
             try pipe.send("abc\r".utf8)
             expectTimeout { try reader.line(limit: 3) }
             expectTimeout { try reader.exactly(.max) }
+            expectTimeout { try reader.readToEnd() }
+            let large = #expect(throws: ReadError.self) { try reader.readToEnd(limit: 3) }
+            #expect(large?.kind == .tooLarge)
             try pipe.send("\ncaf".utf8 + [0xE9] + "\nrest".utf8)
             try pipe.finish()
             #expect(throws: CoError.timedOut) { try co_timeout(.zero) { try reader.line() } }
             let long = #expect(throws: ReadError.self) { try reader.line(limit: 2) }
             #expect(long?.kind == .lineTooLong && long?.description == "the line is longer than 2 bytes")
             #expect(try reader.line(limit: 3) == "abc")
-            #expect(#expect(throws: ReadError.self) { try reader.line() }?.kind == .notText)
+            let notText = #expect(throws: ReadError.self) { try reader.line() }
+            #expect(notText?.kind == .notText)
             #expect(try reader.lineBytes() == Data("caf".utf8 + [0xE9]))
-            #expect(#expect(throws: ReadError.self) { try reader.exactly(5) }?.kind == .endedEarly)
+            let early = #expect(throws: ReadError.self) { try reader.exactly(5) }
+            #expect(early?.kind == .endedEarly)
             #expect(
                 try [reader.exactly(0), reader.read(upTo: 1), reader.exactly(3)]
                     == ["", "r", "est"].map { Data($0.utf8) })

@@ -79,7 +79,10 @@ private func chunks(_ texts: [String], length: Int? = nil) -> HTTPUpload {
             let body = try client.co_stream(HTTPRequest(server.url(path), maximumSize: 100)).await().body
             #expect(try body.line() == "first")
             sawFirst.fulfill(())
-            for _ in 1...2 { #expect(#expect(throws: HTTPError.self) { try body.line() }?.kind == kind) }
+            for _ in 1...2 {
+                let error = #expect(throws: HTTPError.self) { try body.line() }
+                #expect(error?.kind == kind)
+            }
             #expect(try body.read() == Data("half".utf8))
         }
     }
@@ -92,7 +95,8 @@ private func chunks(_ texts: [String], length: Int? = nil) -> HTTPUpload {
             hungUp.fulfill(())
         } body: { server, client throws in
             let nowhere = HTTPRequest(URL(string: "http://\(try unusedAddress())/")!)
-            #expect(#expect(throws: HTTPError.self) { try client.co_stream(nowhere).await() }?.kind == .cannotConnect)
+            let refusal = #expect(throws: HTTPError.self) { try client.co_stream(nowhere).await() }
+            #expect(refusal?.kind == .cannotConnect)
             let head = client.co_stream(HTTPRequest(server.url()))
             try arrived.await()
             head.cancel()
@@ -138,8 +142,8 @@ private func chunks(_ texts: [String], length: Int? = nil) -> HTTPUpload {
             }
             #expect(throws: CoError.typeMismatch) { try client.co_send(upload(broken, to: server.url())).await() }
             let missing = upload(.file(URL(fileURLWithPath: "/no/such/file")), to: server.url())
-            #expect(
-                #expect(throws: CocoaError.self) { try client.co_send(missing).await() }?.code == .fileReadNoSuchFile)
+            let error = #expect(throws: CocoaError.self) { try client.co_send(missing).await() }
+            #expect(error?.code == .fileReadNoSuchFile)
             #expect(server.requests.value.isEmpty)
         }
     }

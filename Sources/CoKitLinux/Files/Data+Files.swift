@@ -8,6 +8,13 @@ extension Data {
         url.inspect { try FileReader.contents(of: $0, options: options) }
     }
 
+    /// Reads a file by its path, as `co_contents(of:options:)` does.
+    ///
+    /// Call it from anywhere. Cancelling drops a read that has not begun, and otherwise stops only the wait.
+    public static func co_contents(ofFile path: String, options: ReadingOptions = []) -> Promise<Data> {
+        path.inspect { try FileReader.contents(of: $0, options: options) }
+    }
+
     /// Writes the bytes to a file, after every change to that path that was asked for earlier.
     ///
     /// An atomic write keeps the file's mode, follows a symbolic link, and leaves the old content if it fails.
@@ -17,6 +24,14 @@ extension Data {
     @discardableResult
     public func co_write(to url: URL, options: WritingOptions = []) -> Promise<Void> {
         url.change { try FileWriter.write(self, to: $0, options: options) }
+    }
+
+    /// Writes the bytes to a path, as `co_write(to:options:)` does.
+    ///
+    /// Call it from anywhere. Cancelling drops a write that has not begun, and otherwise stops only the wait.
+    @discardableResult
+    public func co_write(toFile path: String, options: WritingOptions = []) -> Promise<Void> {
+        path.change { try FileWriter.write(self, to: $0, options: options) }
     }
 
     /// A file's bytes in chunks of `size`, read as they are asked for. The last chunk, or a pipe's, may be shorter.

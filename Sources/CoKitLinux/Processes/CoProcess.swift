@@ -91,10 +91,10 @@ public final class CoProcess: Sendable {
             let output: Data = try co_group { (group: CoGroup) in
                 try group.launch { try process.writeAndClose(input) }
                 try group.launch {
-                    let text: Data = try readAll(process.errors)
+                    let text: Data = try process.errors.readToEnd(limit: .max)
                     errors.withLock { $0 = text }
                 }
-                return try readAll(process.output)
+                return try process.output.readToEnd(limit: .max)
             }
             return (try process.wait(), output, errors.withLock { $0 })
         } catch {
@@ -111,12 +111,6 @@ public final class CoProcess: Sendable {
         } catch let error as SystemCallError where error.code == EPIPE {
             // It has read all that it wants, as `head` does.
         }
-    }
-
-    private static func readAll(_ reader: CoReader) throws -> Data {
-        var all: Data = Data()
-        while let piece: Data = try reader.read() { all.append(piece) }
-        return all
     }
 
     private static func reader(of pipe: PolledDescriptor, from name: String) -> CoReader {

@@ -77,6 +77,19 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
         return try waitToTake { $0.buffer.count > 0 ? $0.buffer.take(upTo: limit) : nil }
     }
 
+    /// Waits for the end of the input, and returns all that has not been read.
+    ///
+    /// - Throws: ``ReadError`` as soon as that is more than `limit` bytes. They are then still unread.
+    public func readToEnd(limit: Int = 256 << 20) throws -> Data {
+        guard limit >= 0 else { throw CoError.misuse.because("the input cannot be limited to \(limit) bytes") }
+        return try waitToTake { (state: inout State) throws -> Data? in
+            guard state.buffer.count <= limit else {
+                throw ReadError(kind: .tooLarge, description: "the input is larger than \(limit) bytes")
+            }
+            return state.buffer.hasEnded ? state.buffer.take(upTo: limit) : nil
+        } ?? Data()
+    }
+
     /// Fills as much of `room` as the bytes that have come allow, and returns how much, or 0 at the end.
     func read(into room: UnsafeMutableRawBufferPointer) throws -> Int {
         try waitToTake { (state: inout State) -> Int? in

@@ -9,6 +9,8 @@ public struct ReadError: Error, Sendable, CustomStringConvertible, LocalizedErro
 
         /// The line has more bytes than the limit.
         public static let lineTooLong: Kind = Kind(description: "lineTooLong")
+        /// The rest of the input has more bytes than the limit.
+        public static let tooLarge: Kind = Kind(description: "tooLarge")
         /// The line is not valid UTF-8. ``CoReader/lineBytes(limit:)`` can take it.
         public static let notText: Kind = Kind(description: "notText")
         /// The input ended before the number of bytes that was asked for.
