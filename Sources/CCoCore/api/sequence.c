@@ -31,6 +31,7 @@ cco_status cco_next(cco_generator *generator, void **value) {
         *value = *(void **)step; /* a switch carries one word */
         return CCO_OK;
     }
+    if (step == CCO_ABANDONED) return CCO_CLOSED;
     if (step != CCO_CLOSED) return (cco_status)step;
     cco_generator_reap(generator);
     sequence *self = cco_generator_context(generator);

@@ -1,13 +1,18 @@
 /* A generator is a fiber that its consumer switches to directly; no scheduler takes part. During a step it borrows
  * the consumer's coroutine, so when its body waits, that coroutine waits. Its region is its own: only for the length
- * of a wait does it hang under the consumer's, which keeps a step free of locks. */
+ * of a wait does it hang under the consumer's, which keeps a step free of locks.
+ *
+ * Any thread may cancel a generator, and unwinding it then must not enter its stack beside a consumer. So a step goes
+ * without the lock only for the thread and the coroutine that both took the last one. A canceller may unwind only if it
+ * is that thread or that coroutine, and so knows that no such step is under way. Every other step takes the lock, as
+ * the canceller does, and the first to change the phase has the stack. */
 #include "sync/generator.h"
 #include "fiber/switch.h"
 #include "fiber/task_locals.h"
 #include "sync/generator_layout.h"
 #include "task/wait.h"
 
-typedef enum { UNSTARTED = 0, SUSPENDED = 2, RUNNING = 4, FINISHED = 6 } phase;
+typedef enum { UNSTARTED = 0, SUSPENDED = 2, RUNNING = 4, FINISHED = 6, UNWINDING = 8 } phase;
 
 /* Added to the phase by generator_x86_64.S, to say that the side which is not running left a light frame. */
 enum { LIGHTLY = 1 };
@@ -15,10 +20,11 @@ enum { LIGHTLY = 1 };
 struct cco_generator {
     cco_fiber *fiber;
 
-    /* Atomic only because cco_generator_cancel may read them from anywhere. */
+    /* Atomic because a canceller may read them from anywhere. */
     _Atomic uint8_t phase;
     _Atomic bool closing; /* cancelled by its owner, so yield no longer returns to a consumer */
-    _Atomic(cco_thread *) last_thread;
+    cco_spin lock;
+    _Atomic(cco_thread *) last_thread; /* where the last step began or, once it has, ended */
     _Atomic(cco_coroutine *) last_coroutine;
     cco_region region;
     uint64_t serial;
@@ -49,14 +55,15 @@ _Static_assert(CCO_PHASE_SUSPENDED_LIGHTLY == SUSPENDED + LIGHTLY && CCO_PHASE_R
                    CCO_CANCELLED == true && CCO_WATCHED_WORDS == 3,
                "see generator_x86_64.S");
 
-CCO_INLINE phase phase_of(cco_generator *generator) { return CCO_LOAD(generator->phase, relaxed) & ~LIGHTLY; }
+/* Acquire: whoever finds it suspended or finished sees all that the last to run it did, `last_thread` included. */
+CCO_INLINE phase phase_of(cco_generator *generator) { return CCO_LOAD(generator->phase, acquire) & ~LIGHTLY; }
 
 static void run_body(cco_fiber *fiber) {
     cco_generator *generator = fiber->generator;
     cco_task_locals *locals = generator->locals;
     generator->locals = NULL;
     cco_task_locals_enter(locals, generator->entry, generator->context);
-    CCO_STORE(generator->phase, FINISHED, relaxed);
+    if (phase_of(generator) != UNWINDING) CCO_STORE(generator->phase, FINISHED, relaxed);
     cco_fiber_exit(fiber, fiber->consumer, CCO_CLOSED);
 }
 
@@ -66,9 +73,6 @@ CCO_INLINE uintptr_t resume(cco_generator *generator, cco_thread *thread, cco_st
     cco_fiber *fiber = generator->fiber;
     fiber->consumer = consumer;
     fiber->coroutine = consumer->coroutine;
-    CCO_STORE(generator->phase, RUNNING, relaxed);
-    CCO_STORE(generator->last_thread, thread, relaxed);
-    CCO_STORE(generator->last_coroutine, consumer->coroutine, relaxed);
     return cco_fiber_switch(thread, consumer, fiber, outcome);
 }
 
@@ -92,8 +96,16 @@ CCO_NOINLINE static uintptr_t step_slowly(cco_generator *generator) {
     if (status != CCO_OK) return status;
     cco_thread *thread = cco_this_thread();
     cco_thread_prepare(thread);
+    cco_spin_lock(&generator->lock);
     phase now = phase_of(generator);
+    if (now <= SUSPENDED) {
+        CCO_STORE(generator->phase, RUNNING, relaxed);
+        CCO_STORE(generator->last_thread, thread, relaxed);
+        CCO_STORE(generator->last_coroutine, thread->fiber->coroutine, relaxed);
+    }
+    cco_spin_unlock(&generator->lock);
     if (now == FINISHED) return CCO_CLOSED;
+    if (now == UNWINDING) return CCO_ABANDONED;
     if (now == RUNNING) return cco_refuse(CCO_MISUSE, "this generator is already running a step");
     if (now == UNSTARTED) {
         status = cco_generator_is_cancelled(generator) ? CCO_CLOSED : bind_fiber(generator, thread);
@@ -120,9 +132,12 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
 
 CCO_HOT uintptr_t cco_generator_step(cco_generator *generator) {
     cco_thread *thread = cco_thread_if_attached();
-    if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->prepared || phase_of(generator) != SUSPENDED)) {
+    if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->prepared || phase_of(generator) != SUSPENDED ||
+                     CCO_LOAD(generator->last_thread, relaxed) != thread ||
+                     CCO_LOAD(generator->last_coroutine, relaxed) != thread->fiber->coroutine)) {
         return step_slowly(generator);
     }
+    CCO_STORE(generator->phase, RUNNING, relaxed);
     return take_step(generator, thread);
 }
 
@@ -140,7 +155,8 @@ CCO_HOT cco_status cco_generator_yield(uint64_t serial, const void *value) {
     if (CCO_UNLIKELY(CCO_LOAD(fiber->region->cancelled, relaxed)) && !CCO_LOAD(generator->region.cancelled, relaxed)) {
         return CCO_CANCELLED;
     }
-    CCO_STORE(generator->phase, SUSPENDED, relaxed);
+    CCO_STORE(generator->last_thread, thread, relaxed); /* the body may have waited, and come back on another */
+    CCO_STORE(generator->phase, SUSPENDED, release);
     return cco_fiber_suspend(thread, fiber, fiber->consumer, (uintptr_t)value);
 }
 
@@ -151,27 +167,42 @@ void cco_generator_reap(cco_generator *generator) {
     if (generator->region.is_rooted) cco_region_dissolve(&generator->region);
 }
 
-bool cco_generator_cancel(cco_generator *generator) {
-    cco_thread *thread = cco_this_thread();
-    cco_coroutine *coroutine = thread->fiber->coroutine;
+void cco_generator_cancel(cco_generator *generator) {
     CCO_STORE(generator->closing, true, relaxed);
-    bool may_unwind = cco_generator_is_suspended(generator) &&
-                      (CCO_LOAD(generator->last_thread, relaxed) == thread ||
-                       (coroutine && CCO_LOAD(generator->last_coroutine, relaxed) == coroutine));
     cco_region_cancel(&generator->region);
-    return may_unwind;
 }
 
-void cco_generator_unwind(cco_generator *generator) {
+static bool took_last_step(cco_generator *generator, cco_thread *thread) {
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    return CCO_LOAD(generator->last_thread, relaxed) == thread ||
+           (coroutine && CCO_LOAD(generator->last_coroutine, relaxed) == coroutine);
+}
+
+static void unwind(cco_generator *generator, bool has_sole_use) {
     if (!cco_generator_is_suspended(generator)) return;
-    cco_generator_cancel(generator);
     cco_thread *thread = cco_this_thread();
+    cco_spin_lock(&generator->lock);
+    bool may_enter = cco_generator_is_suspended(generator) && (has_sole_use || took_last_step(generator, thread));
+    if (may_enter) CCO_STORE(generator->phase, UNWINDING, relaxed);
+    cco_spin_unlock(&generator->lock);
+    if (!may_enter) return;
+
+    cco_generator_cancel(generator);
+    thread = cco_this_thread();
     cco_thread_prepare(thread);
     cco_frame frame;
     cco_mask_enter(&frame);
     resume(generator, thread, CCO_CANCELLED);
     cco_mask_leave(&frame);
     cco_generator_reap(generator);
+    CCO_STORE(generator->phase, FINISHED, release); /* only now, or a consumer would reap it too */
+}
+
+void cco_generator_unwind(cco_generator *generator) { unwind(generator, true); }
+
+void cco_generator_cancel_and_unwind(cco_generator *generator) {
+    cco_generator_cancel(generator);
+    unwind(generator, false);
 }
 
 void cco_generator_free(cco_generator *generator) {

@@ -81,16 +81,17 @@ BEGIN cco_generator_step_lightly    /* rdi: generator */
     movq CCO_AT_FIBER_REGION(%r9), %r8
     cmpb $0, (%r8)                  /* the consumer is cancelled */
     jne 9f
+    cmpq %rcx, CCO_AT_GENERATOR_LAST_THREAD(%rdi)
+    jne 9f
+    movq CCO_AT_FIBER_COROUTINE(%r9), %r8
+    cmpq %r8, CCO_AT_GENERATOR_LAST_COROUTINE(%rdi)
+    jne 9f                          /* so the generator's fiber already has this coroutine */
     subl $1, CCO_AT_THREAD_BUDGET(%rcx)
     js 9f
 
     movq (%rdi), %r10
     movq %r9, CCO_AT_FIBER_CONSUMER(%r10)
-    movq CCO_AT_FIBER_COROUTINE(%r9), %r8
-    movq %r8, CCO_AT_FIBER_COROUTINE(%r10)
     movb $CCO_PHASE_RUNNING_LIGHTLY, CCO_AT_GENERATOR_PHASE(%rdi)
-    movq %rcx, CCO_AT_GENERATOR_LAST_THREAD(%rdi)
-    movq %r8, CCO_AT_GENERATOR_LAST_COROUTINE(%rdi)
     movq CCO_AT_FIBER_REGION(%r10), %rax
     movzbl (%rax), %eax             /* whether the body is cancelled, which is also its yield's status */
     CHANGE_STACKS
@@ -108,6 +109,7 @@ BEGIN cco_generator_yield_lightly   /* rdi: serial, rsi: value */
 
     movq CCO_AT_FIBER_CONSUMER(%r9), %r10
     movq %rsi, %rax
+    movq %rcx, CCO_AT_GENERATOR_LAST_THREAD(%rdx)
     cmpb $CCO_PHASE_RUNNING_LIGHTLY, CCO_AT_GENERATOR_PHASE(%rdx)
     jne 1f
     movb $CCO_PHASE_SUSPENDED_LIGHTLY, CCO_AT_GENERATOR_PHASE(%rdx)

@@ -135,7 +135,7 @@ public final class Generator<Element>: Sequence {
     /// its scheduler gets to it. It never suspends.
     public func cancel() {
         switch steps {
-        case .local(let core): if cco_generator_cancel(raw) { core.unwind() }
+        case .local(let core): withExtendedLifetime(core) { cco_generator_cancel_and_unwind(raw) }
         case .remote(_, let remote): remote.cancel()
         case .pulled(let pulled): pulled.cancel()
         }

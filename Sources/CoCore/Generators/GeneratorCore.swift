@@ -52,6 +52,7 @@ final class GeneratorCore: @unchecked Sendable {
     @usableFromInline
     func endStep(_ step: UInt) throws {
         let status: cco_status = cco_status(UInt32(step))
+        if status == CCO_ABANDONED { return }
         guard status == CCO_CLOSED else { throw status.error }
         cco_generator_reap(raw)
         if let failure = failure.take() { throw failure }

@@ -115,7 +115,7 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
 /* Names it for cco_generator_yield; never reused. */
 uint64_t cco_generator_serial(cco_generator *generator);
 /* The address that the body yielded, valid until the next step; or a status, which is below CCO_FIRST_ADDRESS.
- * After CCO_CLOSED call cco_generator_reap. */
+ * After CCO_CLOSED call cco_generator_reap. CCO_ABANDONED is the end too, but a canceller is seeing to the rest. */
 uintptr_t cco_generator_step(cco_generator *generator);
 enum { CCO_FIRST_ADDRESS = 64 };
 void cco_generator_reap(cco_generator *generator);
@@ -150,10 +150,11 @@ static inline cco_status cco_generator_jump_out(uint64_t serial, const void *val
 
 /* The context of the generator whose body is calling. */
 void *CCO_NULLABLE cco_generator_current(void);
-/* Returns whether the caller may unwind it now: it is not running, and was last run by this thread or coroutine. */
-bool cco_generator_cancel(cco_generator *generator);
-/* Runs a cancelled body to its end, with no coroutine around it. */
+void cco_generator_cancel(cco_generator *generator);
+/* Cancels a body that is at a yield and runs it to its end, with no coroutine around it. No step may be under way. */
 void cco_generator_unwind(cco_generator *generator);
+/* From anywhere. It unwinds only if this thread or coroutine took the last step, and otherwise the next step does. */
+void cco_generator_cancel_and_unwind(cco_generator *generator);
 bool cco_generator_is_cancelled(cco_generator *generator);
 /* At a yield, so that it has something to unwind. */
 bool cco_generator_is_suspended(cco_generator *generator);
