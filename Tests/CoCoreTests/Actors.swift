@@ -198,6 +198,111 @@ extension Contract {
             }
         }
 
+        @Test func restartFirstEndsWhatTheLastBodyLaunched() async {
+            await everywhere {
+                let helpers = Locked(0)
+                let actor = co_actor(of: Bool.self, reply: Int.self, restarts: 2) { mailbox in
+                    let others = helpers.value
+                    let helper = co_launch_now {
+                        helpers.add(1)
+                        defer { co_shield { _ = (try? co_delay(soon), helpers.add(-1)) } }
+                        try waitForever()
+                    }
+                    for message in mailbox {
+                        if message.value { throw Boom() }
+                        message.complete(others)
+                    }
+                    helper.cancel()
+                }
+                for _ in 0..<2 {
+                    UnhandledErrors.expect(Boom())
+                    checkThrows(Boom()) { try actor.ask(true) }
+                    checkEqual(try actor.ask(false), 0)
+                }
+            }
+        }
+
+        @Test func terminationSaysHowItEndedAndOutlivesAWaiterThatGivesUp() async {
+            await everywhere {
+                let actors = (0..<3).map { _ in co_actor(of: Int.self) { for _ in $0 { throw Boom() } } }
+                for actor in actors { checkThrows(CoError.timedOut) { try co_timeout(soon, actor.termination.await) } }
+                UnhandledErrors.expect(Boom())
+                actors[0].close()
+                actors[1].cancel()
+                try actors[2].tell(1)
+                try actors[0].termination.await()
+                checkCancelled { try actors[1].termination.await() }
+                checkThrows(Boom()) { try actors[2].termination.await() }
+                check(actors.allSatisfy(\.isFinished))
+
+                let ended = doubler()
+                ended.close()
+                try ended.join()
+                check(ended.termination.isFulfilled)
+            }
+        }
+
+        @Test func askThatWouldCloseACycleIsRefusedAndSendsNothing() async {
+            await everywhere {
+                let (ring, handled) = (Locked<[CoActor<Int, Void>]>([]), Locked(0))
+                for size in 1...3 {
+                    ring.set(
+                        (0..<size).map { place in
+                            co_actor(of: Int.self, name: "link \(place)") { mailbox in
+                                for message in mailbox {
+                                    handled.add(1)
+                                    do { message.complete(try ring.value[(place + 1) % size].ask(0)) } catch {
+                                        message.fail(error)
+                                    }
+                                }
+                            }
+                        })
+                    checkContains(checkThrows(CoError.deadlock) { try ring.value[0].ask(0) }, "link 0", "asks")
+                }
+                for actor in ring.value { actor.close() }
+                try ring.value[0].join()
+                checkEqual(handled.value, 6)
+            }
+        }
+
+        @Test func actorThatHasSetAMessageAsideMayWaitForItsAsker() async {
+            await inVirtualTime {
+                let (kept, asker) = (Chan<Message<Int, Int>>(.unbounded), Promise<Coroutine>())
+                let actor = co_actor(of: Int.self, reply: Int.self) { mailbox in
+                    try kept.send(mailbox.receive())
+                    let second = try mailbox.receive()
+                    try asker.await().join()
+                    second.complete(2)
+                }
+                asker.fulfill(co_launch_now { checkEqual(try actor.ask(0), 1) })
+                let second = actor.send(0)
+                try co_delay(soon)
+                try kept.receive().complete(1)
+                checkEqual(try second.await(), 2)
+            }
+        }
+
+        @Test func everyMessageAndAnswerIsReleasedOnceWhenAsksRaceWithDeadlines() async {
+            await on([.pool, .globalQueue, .simulation]) {
+                let ledger = Ledger()
+                let actor = co_actor(of: Ledger.Token.self, reply: Ledger.Token.self, capacity: 2) { mailbox in
+                    for message in mailbox {
+                        if message.value.id % 3 == 0 { try co_delay(.microseconds(20)) }
+                        message.complete(message.value)
+                    }
+                }
+                _ = try (0..<6).co_map { _ in
+                    for round in 0..<200 {
+                        let token = ledger.makeToken()
+                        let answer = try? co_timeout(.microseconds(round % 9 * 25)) { try actor.ask(token) }
+                        check(answer == nil || answer === token, "it got another's answer")
+                    }
+                }
+                actor.close()
+                try ledger.audit(mayDrop: true)
+            }
+        }
+
         @Test func actorCancelledBeforeItStartsStillSettlesItsMessages() async {
             await on([.run, .serialQueue]) {
                 let actor = doubler()

@@ -7,26 +7,10 @@
  *
  * A scout is a sender that has no element, and waits only to learn that there is room. Any receive wakes it. */
 #include "sync/channel.h"
-#include "base/ring.h"
 
 enum { MOST_IDLE_ROOM = 4096 }; /* an unbounded channel that has drained gives a larger buffer back */
 
 enum { LONG_BUFFER = 64 }; /* its receivers have microseconds of work when it is full */
-
-struct cco_channel {
-    cco_lock lock; /* guards all that changes but `references` */
-    cco_ring buffer;
-    size_t capacity;
-    bool closed;
-    bool keeps_latest;
-    _Atomic uint32_t references;
-    cco_waitlist receivers;
-    cco_waitlist senders;
-    cco_element element;
-    cco_waitlist watchers; /* waiting for it to be closed and drained */
-    const char *send_wait;
-    const char *receive_wait;
-};
 
 /* The next two return the work left for after the unlock by value. An out-pointer would stop the wait from being a
  * tail call. */

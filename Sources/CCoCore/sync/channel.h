@@ -1,6 +1,22 @@
 #pragma once
 
+#include "base/ring.h"
 #include "sync/source.h"
+
+struct cco_channel {
+    cco_lock lock; /* guards all that changes but `references` */
+    cco_ring buffer;
+    size_t capacity;
+    bool closed;
+    bool keeps_latest;
+    _Atomic uint32_t references;
+    cco_waitlist receivers;
+    cco_waitlist senders;
+    cco_element element;
+    cco_waitlist watchers; /* waiting for it to be closed and drained */
+    const char *send_wait;
+    const char *receive_wait;
+};
 
 cco_channel *cco_channel_retain(cco_channel *channel);
 

@@ -2,23 +2,27 @@ import CCoCore
 
 /// A coroutine that handles one message at a time, in order, even when its body suspends.
 ///
-/// Releasing the last reference closes it, as ``close()`` does.
-public final class CoActor<M: Sendable, R: Sendable>: Sendable, CoCancellable {
+/// Releasing the last reference closes it, as ``close()`` does. Sendable because the engine does the locking.
+public final class CoActor<M: Sendable, R: Sendable>: @unchecked Sendable, CoCancellable {
     @usableFromInline typealias Answer = Result<R, any Error>
 
-    @usableFromInline let envelopes: Chan<Envelope<M, R>>
-    /// The addresses of one-place channels that carried earlier replies, so that `ask` allocates nothing.
-    @usableFromInline let spareAddresses: Chan<UInt> = Chan(.unbounded)
+    @usableFromInline let mailbox: OpaquePointer
+    @usableFromInline let channel: OpaquePointer
     let coroutine: Coroutine
+    private let ending: Termination
 
-    init(_ envelopes: Chan<Envelope<M, R>>, _ coroutine: Coroutine) {
-        self.envelopes = envelopes
+    /// It takes over a reference to `mailbox`.
+    init(_ mailbox: OpaquePointer, _ coroutine: Coroutine, _ ending: Termination) {
+        self.mailbox = mailbox
         self.coroutine = coroutine
+        self.ending = ending
+        channel = cco_mailbox_channel(mailbox)
+        cco_mailbox_set_actor(mailbox, coroutine.raw)
     }
 
     deinit {
-        envelopes.close()
-        while let address = spareAddresses.tryReceive() { cco_channel_release(OpaquePointer(bitPattern: address)) }
+        close()
+        cco_mailbox_release(mailbox)
     }
 
     /// Sends a message and returns a promise of the reply. Any code may call it, and it never waits: the promise fails
@@ -26,9 +30,11 @@ public final class CoActor<M: Sendable, R: Sendable>: Sendable, CoCancellable {
     @discardableResult
     public func send(_ message: M) -> Promise<R> {
         let promise: Promise<R> = Promise()
-        let address: ReplyAddress<R> = ReplyAddress(promise: promise.state)
-        let status: cco_status = envelopes.give(Envelope(message, address), cco_channel_try_send)
-        if !status.succeeded { address.answer(.failure(status.error), isSeen: false) }
+        withSlot(for: Envelope<M>.self) { envelope in
+            envelope.initialize(to: Envelope(message))
+            let state: UnsafeMutableRawPointer = Unmanaged.passRetained(promise.state).toOpaque()  // released by Reply
+            withExtendedLifetime(self) { cco_mailbox_send(mailbox, envelope, state) }
+        }
         return promise
     }
 
@@ -36,43 +42,38 @@ public final class CoActor<M: Sendable, R: Sendable>: Sendable, CoCancellable {
     /// nothing is sent. Once the actor is closed it throws ``CoError/closed``.
     @inlinable
     public func tell(_ message: M) throws {
-        try envelopes.give(Envelope(message, ReplyAddress(word: ReplyAddress<R>.nobody)), cco_channel_send).check()
+        try withExtendedLifetime(self) { giveElement(Envelope(message), to: channel, cco_channel_send) }.check()
     }
 
     /// Sends a message and suspends the calling coroutine, first for room and then for the reply.
     ///
     /// If it is cancelled, the message may still be handled. Once the actor is closed it throws ``CoError/closed``.
+    /// An ask that would close a cycle of asks, joins and locks sends nothing, and throws ``CoError/deadlock``.
     @inlinable
     public func ask(_ message: M) throws -> R {
-        guard cco_coroutine_current() != nil else { throw refusalOutsideCoroutine }
-        let address: UInt = spareAddresses.tryReceive() ?? Self.makeAddress()
-        let channel: OpaquePointer = OpaquePointer(bitPattern: address).unsafelyUnwrapped
-        let sent: cco_status = envelopes.give(Envelope(message, ReplyAddress(word: address)), cco_channel_send)
-        guard sent.succeeded else {
-            spareAddresses.trySend(address)
-            throw sent.error
+        try withSlot(for: Answer.self) { answer in
+            try withSlot(for: Envelope<M>.self) { envelope in
+                envelope.initialize(to: Envelope(message))
+                return withFrame { frame in
+                    defer { withExtendedLifetime(self) {} }
+                    return cco_mailbox_end_ask(frame, cco_mailbox_ask(mailbox, envelope, answer, frame))
+                }
+            }.check()
+            return try answer.move().get()
         }
-        let (answer, status): (Answer?, cco_status) = takeElement(from: channel, cco_channel_receive)
-        if _fastPath(status.succeeded), case .success(let value) = answer {
-            spareAddresses.trySend(address)
-            return value
-        }
-        let last: Answer = try answer ?? Self.giveUp(on: channel, status.error)
-        spareAddresses.trySend(address)
-        return try last.get()
     }
 
     /// Takes no more messages. The actor handles those in its mailbox, and its loop ends.
     /// Any code may call it, and it never suspends.
     public func close() {
-        envelopes.close()
+        withExtendedLifetime(self) { cco_actor_close(mailbox) }
     }
 
     /// Cancels the actor. The messages in its mailbox fail with ``CoError/closed``.
     /// Any code may call it, and it never suspends.
     public func cancel() {
         coroutine.cancel()
-        envelopes.close()
+        close()
     }
 
     /// Suspends the calling coroutine until the actor has ended for good. Cancelling ends the wait only.
@@ -89,55 +90,39 @@ public final class CoActor<M: Sendable, R: Sendable>: Sendable, CoCancellable {
         coroutine.whenComplete(callback)
     }
 
-    @usableFromInline
-    var refusalOutsideCoroutine: any Error {
-        co_isCancelled() ? CancellationError() : envelopes.isClosed ? CoError.closed : CoError.outsideCoroutine
-    }
-
-    @usableFromInline
-    static func makeAddress() -> UInt {
-        var element: cco_element = cco_element(for: Answer.self)
-        let channel: OpaquePointer = cco_channel_create_typed(&element, 1, false)
-        nameWaits(on: channel, send: "", receive: "an actor's reply")
-        return UInt(bitPattern: channel)
-    }
-
-    /// Fills the channel's one place, which leaves the channel to whoever answers. If the answer got there first, it is
-    /// returned after all.
-    @usableFromInline
-    static func giveUp(on channel: OpaquePointer, _ error: any Error) throws -> Answer {
-        if ReplyAddress<R>.offer(.failure(error), to: channel) { throw error }
-        return takeElement(from: channel, cco_channel_try_receive).element.unsafelyUnwrapped
-    }
+    /// A promise that is settled once it has ended for good: rejected with the error that ended it, cancelled if it was,
+    /// and otherwise fulfilled. Giving up a wait for it affects nobody else. Any code may read it.
+    public var termination: Promise<Void> { ending.promise(for: coroutine) }
 }
 
 /// Launches an actor, whose body loops over its mailbox. Any code may call it.
 ///
-/// When the body throws, the message in hand fails with that error, the error is reported, and the body starts again on
-/// the same mailbox, up to `restarts` times. When the actor ends for good, by cancellation too, the messages still in
-/// its mailbox fail with ``CoError/closed``. `scheduler`, `scope` and `name` are as for `co_launch`. With no `capacity`
-/// the mailbox is unbounded; a negative one stops the program.
+/// When the body throws, the message in hand fails with that error and the error is reported. Up to `restarts` times,
+/// what that body launched is then cancelled and waited for, and the body starts again on the same mailbox. When the actor
+/// ends for good, by cancellation too, the messages still in its mailbox fail with ``CoError/closed``. `scheduler`, `scope`
+/// and `name` are as for `co_launch`. With no `capacity` the mailbox is unbounded; a negative one stops the program.
 public func co_actor<M: Sendable, R: Sendable>(
     of type: M.Type, reply: R.Type, on scheduler: (any CoroutineScheduler)? = nil, in scope: CoScope? = nil,
     name: String? = nil, capacity: Int? = nil, restarts: Int = 0, stackSize: Int? = nil,
     file: StaticString = #fileID, line: UInt = #line, _ body: sending @escaping (Mailbox<M, R>) throws -> Void
 ) -> CoActor<M, R> {
-    let envelopes: Chan<Envelope<M, R>> = capacity.map { Chan(capacity: $0) } ?? Chan(.unbounded)
-    nameWaits(on: envelopes.raw, send: "room in an actor's mailbox", receive: "a message in its mailbox")
-    let desk: Desk<M, R> = Desk(envelopes)
+    let desk: Desk<M, R> = Desk(capacity: capacity)
+    let mailbox: OpaquePointer = cco_mailbox_retain(desk.mailbox)
+    let ending: Termination = Termination()
     var launch: Launch = Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
-    launch.options.mailbox = envelopes.raw
+    launch.options.mailbox = desk.channel
     let coroutine: Coroutine = launch.start(
         on: scheduler,
         .managed { coroutine, refusal in
-            if let refusal {
-                coroutine.reportUnlessCancelled(refusal)
-            } else {
-                desk.serve(as: coroutine, restarts: restarts, body)
+            if let refusal { coroutine.reportUnlessCancelled(refusal) }
+            if let error = refusal ?? desk.serve(as: coroutine, restarts: restarts, body) {
+                ending.record(error)
+            } else if coroutine.isCancelled && !desk.hasDrained {
+                ending.record(CancellationError())
             }
             desk.shutDown()
         })
-    return CoActor(envelopes, coroutine)
+    return CoActor(mailbox, coroutine, ending)
 }
 
 /// Launches an actor whose replies carry no value. Otherwise it is the same as the form with `reply:`.

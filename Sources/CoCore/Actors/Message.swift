@@ -4,10 +4,10 @@
 public struct Message<M: Sendable, R: Sendable>: Sendable {
     /// What was sent.
     public let value: M
-    @usableFromInline let reply: Reply<R>
+    @usableFromInline let reply: Reply
 
     @inlinable
-    init(_ value: M, _ reply: Reply<R>) {
+    init(_ value: M, _ reply: Reply) {
         self.value = value
         self.reply = reply
     }
@@ -15,12 +15,12 @@ public struct Message<M: Sendable, R: Sendable>: Sendable {
     /// Answers it. Any code may call it, and it never suspends.
     @inlinable
     public func complete(_ reply: R) {
-        self.reply.answer(.success(reply))
+        self.reply.answer(Result<R, any Error>.success(reply))
     }
 
     /// Answers it with an error, which is reported if nobody waits for the answer. Any code may call it, and it never
     /// suspends.
     public func fail(_ error: any Error) {
-        reply.answer(.failure(error))
+        reply.answer(Result<R, any Error>.failure(error))
     }
 }

@@ -108,6 +108,57 @@ void cco_observer_start(cco_observer *observer, cco_case what, cco_completion do
 void cco_observer_cancel(cco_observer *observer);
 void cco_observer_release(cco_observer *observer);
 
+/* ---- Mailboxes ---- */
+
+/* An envelope starts with a word, its address, that says where its answer goes: one of these, an asker's ticket, or a
+ * promise's pointer plus one. */
+enum { CCO_ADDRESS_SPENT = 0, CCO_ADDRESS_NOBODY = 2, CCO_ADDRESS_DELIVERED = 4 };
+
+/* Fails a promise that was given to cco_mailbox_send, and gives up the mailbox's reference to it. */
+typedef void (*cco_rejection)(void *promise, cco_status why);
+
+/* It has one reference. Launch a coroutine with its channel, and call cco_mailbox_set_actor before anyone can ask. */
+cco_mailbox *cco_mailbox_create(const cco_element *envelope, const cco_element *answer, size_t capacity,
+                                cco_rejection reject);
+void cco_mailbox_set_actor(cco_mailbox *mailbox, cco_coroutine *actor);
+/* The actor receives from it, and an envelope addressed to nobody is sent to it. */
+cco_channel *cco_mailbox_channel(cco_mailbox *mailbox);
+/* Closes it, and fails the messages that are left with CCO_CLOSED. The actor calls it last. */
+void cco_mailbox_shut_down(cco_mailbox *mailbox);
+cco_mailbox *cco_mailbox_retain(cco_mailbox *mailbox);
+void cco_mailbox_release(cco_mailbox *mailbox);
+
+/* Both fill in the address and use the envelope up, even if they fail. Sending never waits. */
+void cco_mailbox_send(cco_mailbox *mailbox, void *envelope, void *promise);
+cco_status cco_mailbox_ask(cco_mailbox *mailbox, void *envelope, void *answer, cco_frame *frame);
+/* Takes what that returned, and returns CCO_OK if `answer` is filled. It is a call of its own so that the wait can be a
+ * tail call; see cco_wait_conclude. */
+cco_status cco_mailbox_end_ask(cco_frame *frame, cco_status status);
+
+/* The right to answer one message. Any thread may use it, and the first answer wins. */
+typedef struct {
+    cco_mailbox *mailbox;
+    uintptr_t address; /* atomic, by builtins, since Swift cannot import _Atomic */
+} cco_reply;
+
+cco_reply *cco_reply_create(cco_mailbox *mailbox);
+/* A message that is still owed an answer fails with CCO_ABANDONED. */
+void cco_reply_free(cco_reply *reply);
+static inline uintptr_t cco_reply_address(cco_reply *reply) {
+    return __atomic_load_n(&reply->address, __ATOMIC_RELAXED);
+}
+static inline bool cco_reply_is_owed(cco_reply *reply) { return cco_reply_address(reply) > CCO_ADDRESS_NOBODY; }
+/* Makes it the reply to a message that has just been received. Nobody else may have it, and it must owe nothing. */
+static inline void cco_reply_hold(cco_reply *reply, uintptr_t address) {
+    __atomic_store_n(&reply->address, address, __ATOMIC_RELAXED);
+}
+/* Returns CCO_ADDRESS_DELIVERED if the answer was moved to an asker. Otherwise the caller still has the answer, and
+ * gets the address: a promise, which it must settle and release, nobody, or spent. */
+uintptr_t cco_reply_answer(cco_reply *reply, void *answer);
+void cco_reply_refuse(cco_reply *reply, cco_status why);
+/* The actor goes on to its next message, so its being stuck no longer proves that this one's asker is. */
+void cco_reply_set_aside(cco_reply *reply);
+
 /* ---- Generators ---- */
 
 /* `entry` is called only if a value is asked for. */
