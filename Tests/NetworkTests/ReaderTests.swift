@@ -54,9 +54,6 @@ private func expectTimeout<T>(_ body: () throws -> T, sourceLocation: SourceLoca
             try pipe.send("abc\r".utf8)
             expectTimeout { try reader.line(limit: 3) }
             expectTimeout { try reader.exactly(.max) }
-            expectTimeout { try reader.readToEnd() }
-            let large = #expect(throws: ReadError.self) { try reader.readToEnd(limit: 3) }
-            #expect(large?.kind == .tooLarge)
             try pipe.send("\ncaf".utf8 + [0xE9] + "\nrest".utf8)
             try pipe.finish()
             #expect(throws: CoError.timedOut) { try co_timeout(.zero) { try reader.line() } }
@@ -75,6 +72,18 @@ private func expectTimeout<T>(_ body: () throws -> T, sourceLocation: SourceLoca
             #expect(throws: CoError.misuse) { try reader.read(upTo: 0) }
             #expect(throws: CoError.misuse) { try reader.line(limit: -1) }
             #expect(fcntl(pipe.ends.fileHandleForReading.fileDescriptor, F_GETFL) & O_NONBLOCK == 0)
+        }
+    }
+
+    @Test func readingToTheEndWaitsForItAndStopsAtTheLimit() async throws {
+        try await inCoroutine { () throws in
+            let pipe = ReadPipe()
+            try pipe.send("abcd".utf8)
+            expectTimeout { try pipe.reader.readToEnd().count }
+            let large = #expect(throws: ReadError.self) { try pipe.reader.readToEnd(limit: 3) }
+            #expect(large?.kind == .tooLarge)
+            try pipe.finish()
+            #expect(try pipe.reader.readToEnd(limit: 4) == Data("abcd".utf8) && pipe.reader.readToEnd().isEmpty)
         }
     }
 
