@@ -26,6 +26,7 @@ CCO_SWIFT_RUNTIME void swift_beginAccess(void *pointer, void *scratch, uintptr_t
 CCO_SWIFT_RUNTIME void swift_endAccess(void *scratch);
 CCO_SWIFT_RUNTIME void *swift_task_getCurrent(void);
 CCO_SWIFT_RUNTIME cco_swift_executor swift_task_getCurrentExecutor(void);
+CCO_SWIFT_RUNTIME bool swift_task_isCurrentExecutorWithFlags(cco_swift_executor executor, uint64_t flags);
 CCO_SWIFT_RUNTIME void swift_task_enterThreadLocalContext(void *state);
 CCO_SWIFT_RUNTIME void swift_task_exitThreadLocalContext(void *state);
 CCO_SWIFT_RUNTIME void swift_release(void *object);
@@ -212,6 +213,11 @@ bool cco_swift_locate_words(cco_thread *thread) {
 void cco_swift_swap_by_calls(cco_fiber *from, cco_fiber *to) {
     if (from->stack.slab) swift_task_exitThreadLocalContext(from->swift_context);
     if (to->stack.slab) swift_task_enterThreadLocalContext(to->swift_context);
+}
+
+/* With no flag set, the runtime answers instead of asserting. */
+bool cco_swift_is_on_executor(const void *identity, uintptr_t implementation) {
+    return swift_task_isCurrentExecutorWithFlags((cco_swift_executor){(void *)identity, implementation}, 0);
 }
 
 bool cco_thread_is_in_task(void) {

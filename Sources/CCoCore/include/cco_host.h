@@ -9,3 +9,4 @@
 #include "host/sim.h"
 #include "host/sync.h"
 #include "host/task.h"
+#include "host/task_link.h"

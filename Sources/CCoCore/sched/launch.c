@@ -17,6 +17,13 @@ static cco_status hand_to(cco_scheduler *scheduler, cco_coroutine *coroutine, bo
     return CCO_OK;
 }
 
+/* A guest runs inside the calls of whoever created it, such as a Task. Its children may outlast those calls. */
+static bool is_guest(cco_coroutine *coroutine) { return !coroutine->scheduler->identity; }
+
+static cco_scheduler *if_pool(cco_scheduler *scheduler) {
+    return scheduler && scheduler->kind == cco_pool_shared()->kind ? scheduler : NULL;
+}
+
 /* With no `scheduler`, it starts where the caller is. */
 static cco_status start_on(cco_scheduler *scheduler, cco_coroutine *coroutine, cco_thread *thread, cco_start start) {
     bool at_once = start == CCO_START_AT_ONCE;
@@ -24,6 +31,10 @@ static cco_status start_on(cco_scheduler *scheduler, cco_coroutine *coroutine, c
         return hand_to(thread->loop->scheduler, coroutine, at_once);
     }
     cco_coroutine *launcher = thread->fiber->coroutine;
+    if (launcher && CCO_UNLIKELY(is_guest(launcher))) {
+        launcher = NULL;
+        if (!scheduler) scheduler = if_pool(cco_scheduler_of_thread());
+    }
     if (launcher && (!scheduler || scheduler->identity == launcher->scheduler->identity)) {
         return hand_to(launcher->scheduler, coroutine, at_once);
     }
@@ -39,7 +50,15 @@ static cco_status start_on(cco_scheduler *scheduler, cco_coroutine *coroutine, c
 
 cco_scheduler *cco_scheduler_current(void) {
     cco_coroutine *coroutine = cco_coroutine_current();
-    return coroutine ? coroutine->scheduler : NULL;
+    return coroutine && !is_guest(coroutine) ? coroutine->scheduler : NULL;
+}
+
+cco_scheduler *cco_scheduler_for_jobs(void) {
+    cco_thread *thread = cco_this_thread();
+    if (cco_is_simulating(thread)) return thread->loop->scheduler;
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    cco_scheduler *pool = if_pool(coroutine && !is_guest(coroutine) ? coroutine->scheduler : cco_scheduler_of_thread());
+    return pool ? pool : cco_pool_shared();
 }
 
 cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const char *name) {

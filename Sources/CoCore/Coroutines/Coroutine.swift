@@ -15,6 +15,7 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     final class Locals {
         var specifics: [String: Any] = [:]
         var lastError: (any Error)?
+        var callingTask: CallingTask?
     }
 
     /// Set once, before the handle is shared.

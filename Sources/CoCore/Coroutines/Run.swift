@@ -5,10 +5,13 @@ import Glibc
 ///
 /// If the body throws, its descendants are cancelled. Actors among them are closed last and drain; whatever else is
 /// still on this scheduler is then cancelled and waited for. From top-level code it keeps the main queue served.
-/// It blocks the thread, so async code awaits `co_async(…).value` instead. Inside a coroutine it suspends.
-@available(*, noasync, message: "co_run blocks its thread; use `try await co_async { … }.value`")
+/// It blocks the thread, so async code calls `co_enter` instead, and a call from a Task prints a warning. Inside a
+/// coroutine it suspends.
+@available(*, noasync, message: "co_run blocks its thread; use `try await co_enter { … }`")
+@discardableResult
 public func co_run<T>(file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> T) throws -> T {
-    try runThroughEngine(body) { try cco_run_at(cco_site(file, line), $0, $1).checkRunner() }
+    if cco_coroutine_current() == nil { warnIfBlockingTask(in: "co_run at \(file):\(line)") }
+    return try runThroughEngine(body) { try cco_run_at(cco_site(file, line), $0, $1).checkRunner() }
 }
 
 /// Runs `body` as `co_run` does, in virtual time and in the one order that `seed` chooses. It is meant for tests.
@@ -17,6 +20,7 @@ public func co_run<T>(file: StaticString = #fileID, line: UInt = #line, _ body: 
 /// `co_blocking` is one step that takes no time. When nothing can ever run again, the stuck coroutines are cancelled
 /// and unwound, and it throws ``CoError/deadlock``, which says who waited on what. Work that the program hands to
 /// other threads by itself is invisible to it. Any code may call it; it blocks the thread.
+@discardableResult
 public func co_simulate<T>(
     seed: UInt64 = 0, file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> T
 ) throws -> T {
@@ -74,6 +78,7 @@ package final class SimulationHold: @unchecked Sendable {
     package init?() {
         guard let raw = cco_simulation_hold() else { return nil }
         self.raw = raw
+        warnIfBlockingTask(in: "co_simulate, while it waits for other threads,")
     }
 
     deinit {

@@ -3,9 +3,10 @@ import Glibc
 
 private struct Handler {
     let call: @Sendable (any Error, Coroutine?) -> Void
+    var isDefault: Bool = false
 }
 
-private let handler: Guarded<Handler> = Guarded(Handler(call: printOneLine))
+private let handler: Guarded<Handler> = Guarded(Handler(call: printOneLine, isDefault: true))
 
 @Sendable private func printOneLine(_ error: any Error, _ coroutine: Coroutine?) {
     let text: String = "CoKit: unhandled error\(coroutine.map { " in \($0)" } ?? ""): \(error)"
@@ -38,7 +39,21 @@ extension Coroutine {
         if error is CancellationError && cco_is_cancelled() {
             cco_note_cut_short()
         } else {
+            stopIfLoopCannotWait(error)
             report(error)
         }
+    }
+
+    /// A loop that merely cannot wait has not ended, and what follows it would take a part for the whole. Outside async
+    /// code, a program with a handler of its own is told through that.
+    private static func stopIfLoopCannotWait(_ error: any Error) {
+        let refusal: cco_status = cco_check_may_wait()
+        guard !refusal.succeeded, error as? CoError == refusal.error as? CoError else { return }
+        guard cco_thread_is_in_task() && cco_coroutine_current() == nil || handler.withLock({ $0.isDefault }) else {
+            return
+        }
+        fatalError(
+            "A loop over a channel or a generator has to wait, and cannot (\(error)). In async code, loop over its "
+                + "`values`, or use co_enter; to take only what a channel holds, call tryReceive()")
     }
 }

@@ -19,6 +19,8 @@ void cco_task_locals_call(cco_task_locals *locals, cco_completion entry, void *c
 /* It may run a value's deinit. */
 void cco_task_locals_release(cco_task_locals *locals);
 
+/* Whether the calling code is isolated to the serial executor that these two words name. */
+bool cco_swift_is_on_executor(const void *CCO_NULLABLE identity, uintptr_t implementation);
 /* Whether the calling code is a Task's, or is a coroutine on a thread that a Task's code has lent out. */
 bool cco_thread_is_in_task(void);
 

@@ -26,9 +26,10 @@ typedef enum {
 cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const char *CCO_NULLABLE name);
 void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *CCO_NULLABLE scheduler, cco_start start);
 
-/* `submit` must see that cco_coroutine_resume is called. `object` is a retained Swift object that this takes over. */
+/* `submit` must see that cco_coroutine_resume is called. `object` is a retained Swift object that this takes over.
+ * With no `identity` it serves one coroutine alone, whose children start elsewhere. */
 cco_scheduler *cco_executor_create(void (*CCO_NULLABLE submit)(void *object, cco_coroutine *coroutine), void *object,
-                                   const void *identity);
+                                   const void *CCO_NULLABLE identity);
 cco_scheduler *cco_executor_for_queue(void *dispatch_queue);
 void cco_executor_release(cco_scheduler *scheduler);
 cco_scheduler *cco_pool_create(size_t threads);
@@ -41,6 +42,8 @@ void cco_pool_release(cco_scheduler *scheduler);
 cco_scheduler *cco_pool_shared(void);
 /* The calling coroutine's, valid while it stays there. */
 cco_scheduler *CCO_NULLABLE cco_scheduler_current(void);
+/* The calling code's simulation or pool, or else the shared pool. */
+cco_scheduler *cco_scheduler_for_jobs(void);
 
 /* Takes the calling coroutine to `scheduler`, and back to where it was. */
 cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler);

@@ -1,0 +1,29 @@
+/* What ties a coroutine to the Swift Task that runs its async code; see sync/task_link.c. */
+#pragma once
+
+#include "base.h"
+
+CCO_HOST_BEGIN
+
+typedef struct cco_task_link cco_task_link;
+
+/* The first job that it is offered names its Task, which must be retained for it until cco_task_link_retire. */
+cco_task_link *cco_task_link_create(void);
+/* After the last call. It gives up the Task. */
+void cco_task_link_retire(cco_task_link *link);
+void cco_task_link_release(cco_task_link *link);
+/* From any thread. Queues the job for the coroutine; or returns false for one that some other thread should run. */
+bool cco_task_link_offer(cco_task_link *link, void *job);
+
+/* Between these two the Task sees the calling code's task-local values, and is cancelled when that code is.
+ * The second returns false if that has happened. */
+void cco_task_link_begin(cco_task_link *link);
+bool cco_task_link_end(cco_task_link *link);
+/* The next job. The first waits for it, even if the caller is cancelled. */
+void *cco_task_link_await_job(cco_task_link *link);
+void *CCO_NULLABLE cco_task_link_take_job(cco_task_link *link);
+
+/* CCO_OK if the calling code could wait now, or else why it could not. */
+cco_status cco_check_may_wait(void);
+
+CCO_HOST_END

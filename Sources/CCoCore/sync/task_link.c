@@ -1,0 +1,128 @@
+/* A coroutine calls async code by running a Task's jobs on its own stack, and waiting on a channel between them.
+ *
+ * The Task must hear of a cancellation even while it computes, when the coroutine is not waiting. So for the length of
+ * a call the link hangs a region under the caller's, whose waiter cancels the Task. Cancellation is for good, in both
+ * worlds, so that waiter is armed only once, and a link that was cancelled is not used again. */
+#include "host/task_link.h"
+#include "fiber/swift_state.h"
+#include "fiber/task_locals.h"
+#include "host/sync.h"
+#include "task/wait.h"
+
+CCO_SWIFT_RUNTIME void swift_task_cancel(void *task);
+CCO_SWIFT_RUNTIME void *swift_task_getCurrent(void);
+
+struct cco_task_link {
+    cco_waiter waiter; /* first */
+    cco_region region;
+    cco_channel *jobs;
+    void *task;
+    /* The caller's, during a call. Atomic because other threads look at it, only to find that it is not theirs. */
+    _Atomic(cco_fiber *) fiber;
+    _Atomic uint32_t references; /* the executor's, the armed waiter's, and one for each offer from elsewhere */
+    bool caller_was_cancelled;
+};
+
+/* The armed waiter holds the Task, since its wake may come after the call has ended. */
+static void disarm(cco_task_link *link) {
+    cco_swift_release(link->task);
+    cco_task_link_release(link);
+}
+
+static void cancel_and_disarm(void *context) {
+    cco_task_link *link = context;
+    swift_task_cancel(link->task);
+    disarm(link);
+}
+
+/* The caller's own wait can set this off, in a generator, at a point where no user code may run. Cancellation handlers
+ * are user code, so that case is left to the wait's end. */
+static void wake(cco_waiter *waiter) {
+    cco_task_link *link = (cco_task_link *)waiter;
+    cco_fiber *fiber = cco_this_thread()->fiber;
+    if (fiber == CCO_LOAD(link->fiber, relaxed) && fiber->coroutine) {
+        disarm(link);
+    } else {
+        cco_call_outside(cancel_and_disarm, link);
+    }
+}
+
+static void cancel_for_caller(cco_task_link *link) {
+    link->caller_was_cancelled = true;
+    cco_frame frame;
+    cco_mask_enter(&frame);
+    swift_task_cancel(link->task);
+    cco_mask_leave(&frame);
+}
+
+cco_task_link *cco_task_link_create(void) {
+    cco_task_link *link = cco_object_create(sizeof *link);
+    link->waiter.wake = wake;
+    cco_region_init(&link->region, CCO_REGION_PLAIN, &link->waiter);
+    cco_waiter_arm(&link->waiter, &link->region);
+    link->jobs = cco_channel_create(sizeof(void *), SIZE_MAX);
+    cco_channel_name_waits(link->jobs, "async code", "async code");
+    atomic_init(&link->references, 2);
+    return link;
+}
+
+void cco_task_link_retire(cco_task_link *link) {
+    if (!cco_region_is_cancelled(&link->region)) disarm(link);
+}
+
+void cco_task_link_release(cco_task_link *link) {
+    if (!cco_drop_reference(&link->references)) return;
+    cco_channel_release(link->jobs);
+    cco_object_free(link);
+}
+
+/* It takes the Task's own jobs, and the one that serves an actor which the Task is hopping to: the runtime offers that
+ * one on the Task's stack, after the Task has stopped being current. It leaves child Tasks to run in parallel. */
+bool cco_task_link_offer(cco_task_link *link, void *job) {
+    if (CCO_UNLIKELY(!link->task)) link->task = job;
+    bool is_at_hand = cco_this_thread()->fiber == CCO_LOAD(link->fiber, relaxed);
+    if (job != link->task && (!is_at_hand || swift_task_getCurrent())) return false;
+    if (!is_at_hand) atomic_fetch_add_explicit(&link->references, 1, memory_order_relaxed); /* the call may end first */
+    cco_channel_try_send(link->jobs, &job);
+    if (!is_at_hand) cco_task_link_release(link);
+    return true;
+}
+
+void cco_task_link_begin(cco_task_link *link) {
+    cco_fiber *fiber = cco_this_thread()->fiber;
+    CCO_STORE(link->fiber, fiber, relaxed);
+    cco_task_locals_lend(link->task);
+    cco_region_attach(&link->region, fiber->region);
+    if (CCO_UNLIKELY(cco_region_is_cancelled(&link->region))) cancel_for_caller(link);
+}
+
+bool cco_task_link_end(cco_task_link *link) {
+    cco_region_detach(&link->region);
+    cco_task_locals_take_back(link->task);
+    CCO_STORE(link->fiber, NULL, relaxed);
+    return !link->caller_was_cancelled && !cco_region_is_cancelled(&link->region);
+}
+
+void *cco_task_link_await_job(cco_task_link *link) {
+    void *job = NULL;
+    if (!link->caller_was_cancelled) {
+        if (CCO_LIKELY(cco_channel_receive(link->jobs, &job) == CCO_OK)) return job;
+        cancel_for_caller(link);
+    }
+    /* Not a shield, which a simulation may break: the async code borrows from this stack, and cannot be left behind. */
+    cco_fiber *fiber = cco_this_thread()->fiber;
+    cco_region *region = fiber->region;
+    fiber->region = &cco_root_region;
+    cco_status status = cco_channel_receive(link->jobs, &job);
+    if (status != CCO_OK) cco_die("co_await cannot wait for its async code: %s", cco_status_name(status));
+    fiber->region = region;
+    return job;
+}
+
+void *cco_task_link_take_job(cco_task_link *link) {
+    void *job = NULL;
+    cco_channel_try_receive(link->jobs, &job);
+    return job;
+}
+
+cco_status cco_check_may_wait(void) { return cco_may_suspend(cco_this_thread()); }

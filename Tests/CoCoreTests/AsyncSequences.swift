@@ -1,0 +1,86 @@
+import CoCore
+import TestSupport
+import Testing
+
+private func counting(_ log: Log) -> Generator<Int> {
+    co_sequence(Int.self) { yield in
+        defer { log.append("ended") }
+        for number in 1... {
+            try co_delay(soon)
+            log.append("made \(number)")
+            try yield(number)
+        }
+    }
+}
+
+extension Contract {
+    @Suite struct AsyncSequences {
+        @Test func valuesReadNothingAheadAndLeavingTheLoopEndsTheGenerator() async {
+            await inTask {
+                let log = Log([])
+                let generator = counting(log)
+                let values = generator.values
+                checkEqual(log.value, [])
+                for try await number in values {
+                    try await Task.sleep(for: soon)
+                    if number == 2 { break }
+                }
+                checkEqual(log.value, ["made 1", "made 2", "ended"])
+                check(generator.isFinished)
+            }
+        }
+
+        @Test func valuesThrowTheBodysErrorAndTheTasksCancellation() async {
+            await inTask {
+                await #expect(throws: Boom()) {
+                    for try await _ in co_sequence(Int.self, { _ in throw Boom() }).values {}
+                }
+                let started = Promise<Void>()
+                let task = Task {
+                    let stuck = co_sequence(Int.self) { _ in
+                        started.fulfill(())
+                        try waitForever()
+                    }
+                    for try await _ in stuck.values {}
+                }
+                try await started.value
+                task.cancel()
+                await #expect(throws: CancellationError.self) { try await task.value }
+            }
+        }
+
+        @Test func elementsReadNothingAheadThroughBothKindsOfSequence() async {
+            await everywhere {
+                let log = Log([])
+                for number in counting(log).values.co_elements where number == 2 { break }
+                checkEqual(log.value, ["made 1", "made 2", "ended"])
+            }
+        }
+
+        @Test func leavingTheLoopTerminatesAStream() async {
+            await everywhere {
+                let (stream, producer) = AsyncStream<Int>.makeStream()
+                let log = Log([])
+                producer.onTermination = { _ in log.append("terminated") }
+                for number in 1...3 { producer.yield(number) }
+                for number in stream.co_elements where number == 1 { break }
+                checkEqual(log.value, ["terminated"])
+                withExtendedLifetime(stream) {}
+            }
+        }
+
+        @Test func deadlineOrErrorIsNotTakenForTheEndOfTheElements() async {
+            await everywhere {
+                let (silent, producer) = AsyncStream<Int>.makeStream()
+                checkThrows(CoError.timedOut) { try co_timeout(soon) { Array(silent.co_elements) } }
+                producer.finish()
+                let failing = AsyncThrowingStream<Int, any Error> {
+                    $0.yield(1)
+                    $0.finish(throwing: Boom())
+                }.co_elements
+                checkEqual(try failing.next(), 1)
+                checkThrows(Boom()) { try failing.next() }
+            }
+        }
+    }
+}
