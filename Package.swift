@@ -32,6 +32,12 @@ let examples: [Target] = [
 let benchmarks: [Target] = [
     .executableTarget(name: "cokit-bench", dependencies: ["CoCore"], path: "Benchmarks/Workloads"),
     .executableTarget(name: "dropin-bench", dependencies: ["SwiftCoroutine"], path: "Benchmarks/DropIn"),
+    // With the flags that Peers/build.sh gives the same source.
+    .executableTarget(
+        name: "async-bench", dependencies: ["CoCore"], path: "Benchmarks/AsyncOnPool",
+        swiftSettings: [
+            .enableUpcomingFeature("NonisolatedNonsendingByDefault"), .unsafeFlags(["-enforce-exclusivity=unchecked"]),
+        ]),
 ]
 
 let tests: [Target] = [

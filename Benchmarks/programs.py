@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from rows import DROP_IN, OURS, Trial
+from rows import ASYNC_ON_POOL, DROP_IN, OURS, Trial
 
 NOT_EXPRESSIBLE: int = 3
 WATCHDOG_SECONDS: int = 120
@@ -33,11 +33,11 @@ class Programs(NamedTuple):
     def compute(self, trial: Trial) -> float | None:
         product: str | None = {OURS: "cokit-bench", DROP_IN: "dropin-bench"}.get(trial.program)
         arguments: list[str] = [trial.workload, str(trial.threads)]
-        command: list[str] = (
-            [str(self.products / product), *arguments, str(trial.divisor * self.shrink)]
-            if product
-            else [str(self.peers / trial.program), *arguments]
-        )
+        command: list[str] = [str(self.peers / trial.program), *arguments]
+        if product:
+            command = [str(self.products / product), *arguments, str(trial.divisor * self.shrink)]
+        elif trial.program == ASYNC_ON_POOL:
+            command = [str(self.products / "async-bench"), *arguments]
         result: subprocess.CompletedProcess[str] = subprocess.run(
             command, capture_output=True, text=True, timeout=WATCHDOG_SECONDS
         )

@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 OURS: str = "cokit"
 DROP_IN: str = "dropin"
+ASYNC_ON_POOL: str = "async"
 PEERS: dict[str, str] = {"go": "Go", "boost": "Boost", "swift": "Swift Concurrency", "kotlin": "Kotlin"}
 
 # Other ways in which a peer can do the same work. Its best way is the one that counts.
@@ -71,6 +72,10 @@ class Comparison(NamedTuple):
     slack: float | None = None  # at most this many times slower
     ceiling: float | None = None
 
+    def trials(self, peers: list[str]) -> list[Trial]:
+        """Without a peer that is the baseline, CoKit's figure stands alone."""
+        return [trial for trial in (self.subject, self.baseline) if trial and trial.program not in PEERS.keys() - peers]
+
 
 def on_one_and_two_threads(name: str, unit: str, one: float, two: float) -> list[Contest]:
     return [Contest(name, 1, unit, {"go": one}), Contest(name, 2, unit, {"go": two})]
@@ -83,6 +88,15 @@ def among_a_million(name: str) -> Comparison:
 def on_the_balanced_pool(name: str, unit: str = "ns") -> Comparison:
     balanced: Trial = Trial(OURS, f"balanced-{name}", 2)
     return Comparison(balanced.workload, unit, balanced, Trial(OURS, name, 2), "pinned", slack=1.4)
+
+
+def crossing(name: str, slack: float | None = None) -> Comparison:
+    return Comparison(name, "ns", Trial(OURS, name), Trial("go", "pingpong"), "for Go's round trip", slack=slack)
+
+
+def async_on_a_pool(name: str, unit: str = "ns") -> Comparison:
+    ours: Trial = Trial(ASYNC_ON_POOL, name, 2)
+    return Comparison(f"async-{name}", unit, ours, Trial("swift", name, 2), "on Swift's own pool", lead=1)
 
 
 CONTESTS: list[Contest] = [
@@ -122,4 +136,11 @@ COMPARISONS: list[Comparison] = [
     among_a_million("scale-elements"),
     *map(on_the_balanced_pool, ["pingpong", "pipeline", "fanin", "select", "spawn", "ask", "timeout"]),
     on_the_balanced_pool("skynet", "ms"),
+    crossing("call-async", slack=2),
+    crossing("call-actor", slack=2),
+    crossing("call-coroutine"),
+    crossing("task-pingpong"),
+    *map(async_on_a_pool, ["generator", "treewalk", "pingpong", "pipeline", "fanin", "spawn", "ask", "timeout"]),
+    async_on_a_pool("ask-native"),
+    async_on_a_pool("skynet", "ms"),
 ]

@@ -15,7 +15,7 @@ from pathlib import Path
 import chart
 from programs import Programs
 from results import Results, show_progress
-from rows import COMPARISONS, CONTESTS, OURS, PEERS, Comparison, Contest, Trial
+from rows import ASYNC_ON_POOL, COMPARISONS, CONTESTS, OURS, PEERS, Comparison, Contest, Trial
 from tables import Tables
 
 HERE: Path = Path(__file__).resolve().parent
@@ -99,8 +99,10 @@ def main() -> None:
 
     contests: list[Contest] = [row for row in CONTESTS if row.name in arguments.rows]
     comparisons: list[Comparison] = [row for row in COMPARISONS if row.name in arguments.rows]
+    if "swift" not in peers:
+        comparisons = [row for row in comparisons if row.subject.program != ASYNC_ON_POOL]
     rows: list[list[Trial]] = [[trial for name in [OURS, *peers] for trial in row.trials(name)] for row in contests]
-    rows += [[trial for trial in (row.subject, row.baseline) if trial] for row in comparisons]
+    rows += [row.trials(peers) for row in comparisons]
     programs: Programs = Programs(
         arguments.products.resolve(),
         arguments.peer_folder.resolve(),

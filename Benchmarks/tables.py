@@ -112,13 +112,14 @@ class Tables:
             verdicts.append(at_least(faster, row.lead, f"{row.lead:g}× faster"))
         if row.slack:
             verdicts.append(at_most(slower, row.slack, f"within {row.slack:g}×"))
+        has_baseline: bool = row.baseline in row.trials(self.peers)
         against: str = NOTHING
         if faster and slower:
             against = f"{times(faster)} faster" if faster >= 1 else f"{times(slower)} slower"
         return [
             f"{row.name} ({row.unit})",
             self.cell(row.subject),
-            f"{self.cell(row.baseline)} {row.baseline_name}" if row.baseline else NOTHING,
+            f"{self.cell(row.baseline)} {row.baseline_name}" if row.baseline and has_baseline else NOTHING,
             against,
             self.judge(verdicts),
         ]

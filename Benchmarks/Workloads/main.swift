@@ -13,6 +13,7 @@ let workloads: [String: @Sendable (Bench) throws -> Figure] = [
     "spawn": spawn, "skynet": skynet, "parked": parked, "workers": workers, "burst": burst,
     "queue-pingpong": queuePingpong, "queue-callbacks": queueCallbacks, "split-pingpong": splitPingpong,
     "scale-coroutines": scaleCoroutines, "scale-timers": scaleTimers, "scale-elements": scaleElements,
+    "call-async": callAsync, "call-actor": callActor, "call-coroutine": callCoroutine, "task-pingpong": taskPingpong,
     "stages": coarseStages, "stages-fine": fineStages, "skew": skew, "hog": hog, "blocked": blocked, "tail": tail,
 ]
 
