@@ -239,6 +239,31 @@ extension Contract {
             }
         }
 
+        @Test func endedCoroutineLeavesNothingToTheNextLaunch() async {
+            await inRealTime {
+                try co_async(on: CoPool(threads: 1)) {
+                    let kept = co_launch {}
+                    weak let watched = co_launch {}
+                    co_launch {
+                        co_setspecific("mark", 1)
+                        Coroutine.current?.cancel()
+                    }
+                    try co_pause()  // the three run and end
+                    let gate = Promise<Void>()
+                    let later = (0..<8).map { _ in
+                        co_launch {
+                            check(co_getspecific("mark") == nil)
+                            try gate.await()
+                        }
+                    }
+                    check(later.allSatisfy { !$0.isFinished && !$0.isCancelled && $0 !== kept })
+                    check(watched == nil && kept.isFinished)
+                    gate.fulfill(())
+                    for coroutine in later { try coroutine.join() }
+                }.await()
+            }
+        }
+
         @Test func launchNowStartsAtOnce() async {
             await everywhere {
                 let started = Locked(false)

@@ -38,6 +38,7 @@ struct cco_thread {
     bool swaps_by_calls;
 
     cco_spares spare_coroutines;
+    cco_spares spare_handles; /* see task/handles.h */
     cco_spares spare_jobs;
     struct cco_stack_cache *spare_stacks;
     _Atomic long census[CCO_COUNT_KINDS]; /* created here minus destroyed here */

@@ -89,18 +89,9 @@ static bool mark_one(cco_region *region, void *context) {
     return true;
 }
 
-void cco_region_attach(cco_region *region, cco_region *parent) {
-    cco_spin_lock(&parent->lock);
-    region->parent = parent;
-    TAILQ_INSERT_TAIL(&parent->children, region, sibling);
-    bool inherits = cco_region_is_cancelled(parent);
-    cco_spin_unlock(&parent->lock);
-    if (CCO_UNLIKELY(inherits)) cco_region_cancel(region);
-}
-
 void cco_region_detach(cco_region *region) { end_orphanages(unlink_and_unlock(region, lock_with_parent(region))); }
 
-void cco_region_dissolve(cco_region *region) {
+void cco_region_dissolve_slowly(cco_region *region) {
     cco_region *orphanage = dissolve(region);
     if (CCO_UNLIKELY(orphanage)) end_orphanages(orphanage);
 }

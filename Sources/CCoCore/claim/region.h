@@ -45,12 +45,9 @@ CCO_INLINE void cco_region_init(cco_region *region, cco_region_kind kind, cco_wa
 
 CCO_INLINE bool cco_region_is_cancelled(cco_region *region) { return CCO_LOAD(region->cancelled, seq_cst); }
 
-/* Under a cancelled parent it is cancelled, unless it is a shield. */
-void cco_region_attach(cco_region *region, cco_region *parent);
 /* Takes it out of the tree together with its children. */
 void cco_region_detach(cco_region *region);
-/* Takes it out of the tree. Its children stay below its parent as they are, cancelled or not. */
-void cco_region_dissolve(cco_region *region);
+void cco_region_dissolve_slowly(cco_region *region);
 
 /* Visits `top` and, wherever `visit` returns true, the regions below. Each is locked during its visit. */
 void cco_region_walk(cco_region *top, bool (*visit)(cco_region *region, void *context), void *context);
@@ -58,3 +55,28 @@ void cco_region_walk(cco_region *top, bool (*visit)(cco_region *region, void *co
 /* Cancels, and leaves it to the caller to wake `claimed`. */
 void cco_region_mark(cco_region *region, bool through_shields, cco_queue *claimed);
 void cco_region_cancel(cco_region *region);
+
+/* Under a cancelled parent it is cancelled, unless it is a shield. */
+CCO_INLINE void cco_region_attach(cco_region *region, cco_region *parent) {
+    cco_spin_lock(&parent->lock);
+    region->parent = parent;
+    TAILQ_INSERT_TAIL(&parent->children, region, sibling);
+    bool inherits = cco_region_is_cancelled(parent);
+    cco_spin_unlock(&parent->lock);
+    if (CCO_UNLIKELY(inherits)) cco_region_cancel(region);
+}
+
+/* Takes it out of the tree. Its children stay below its parent as they are, cancelled or not. */
+CCO_INLINE void cco_region_dissolve(cco_region *region) {
+    cco_spin_lock(&region->lock);
+    cco_region *parent = region->parent;
+    bool is_simple =
+        parent && parent->kind != CCO_REGION_ORPHANAGE && TAILQ_EMPTY(&region->children) && cco_spin_try(&parent->lock);
+    if (CCO_LIKELY(is_simple)) {
+        TAILQ_REMOVE(&parent->children, region, sibling);
+        region->parent = NULL;
+        cco_spin_unlock(&parent->lock);
+    }
+    cco_spin_unlock(&region->lock);
+    if (CCO_UNLIKELY(!is_simple)) cco_region_dissolve_slowly(region);
+}

@@ -114,14 +114,13 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
 
 void cco_fiber_exit(cco_fiber *fiber, cco_fiber *to, uintptr_t value) {
     cco_thread *thread = cco_this_thread();
-    before_switch(thread, fiber, to, true);
+    if (!cco_switch_is_plain(thread, to)) before_switch(thread, fiber, to, true);
     cco_switch_stacks(fiber, to, value, thread);
     __builtin_unreachable();
 }
 
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main)(cco_fiber *fiber)) {
-    cco_stack stack;
-    if (!cco_stack_acquire(thread, stack_class, &stack)) return NULL;
+CCO_INLINE cco_fiber *create_on(cco_stack stack, cco_thread *thread, void (*main)(cco_fiber *fiber)) {
+    cco_count_add(thread, CCO_COUNT_STACKS, 1);
     cco_fiber *fiber = (cco_fiber *)(stack.top - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
     saved_registers *registers = (saved_registers *)fiber - 1;
     *registers = (saved_registers){.argument = fiber, .return_address = cco_fiber_base};
@@ -148,6 +147,17 @@ cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main
     return fiber;
 }
 
+CCO_NOINLINE static cco_fiber *create_from_pool(cco_thread *thread, uint8_t stack_class,
+                                                void (*main)(cco_fiber *fiber)) {
+    cco_stack stack;
+    return cco_stack_take_from_pool(stack_class, &stack) ? create_on(stack, thread, main) : NULL;
+}
+
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main)(cco_fiber *fiber)) {
+    const cco_stack *cached = cco_stack_take_cached(thread, stack_class);
+    return CCO_LIKELY(cached) ? create_on(*cached, thread, main) : create_from_pool(thread, stack_class, main);
+}
+
 void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {
 #if CCO_ASAN
     __lsan_unregister_root_region(fiber->stack.bottom, (size_t)(fiber->stack.top - fiber->stack.bottom));
@@ -156,7 +166,8 @@ void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {
 #elif CCO_TSAN
     __tsan_destroy_fiber(fiber->sanitizer_state);
 #endif
-    cco_stack_release(thread, fiber->stack);
+    cco_count_add(thread, CCO_COUNT_STACKS, -1);
+    cco_stack_release(thread, &fiber->stack);
 }
 
 __attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(const cco_fiber *fiber,

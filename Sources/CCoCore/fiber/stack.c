@@ -82,7 +82,7 @@ static cco_stack take_from(cco_slab *slab) {
     slab->free &= ~(UINT64_C(1) << index);
     if (!slab->free) TAILQ_REMOVE(list_for(slab->size_class), slab, link);
     char *start = slab->base + index * slab->stride;
-    return (cco_stack){start + CCO_GUARD_SIZE, start + slab->stride - index % 8 * 64, slab};
+    return (cco_stack){start + CCO_GUARD_SIZE, start + slab->stride - index % 8 * 64, slab, slab->size_class};
 }
 
 /* Unlocks pool_lock. */
@@ -139,7 +139,7 @@ void cco_stacks_trim(void) {
     malloc_trim(0); /* the burst's coroutine records */
 }
 
-static void return_to_pool(cco_stack stack) {
+void cco_stack_return_to_pool(cco_stack stack) {
     cco_slab *slab = stack.slab;
     uint64_t bit = UINT64_C(1) << (size_t)(stack.bottom - slab->base) / slab->stride;
     cco_spin_lock(&pool_lock);
@@ -149,7 +149,7 @@ static void return_to_pool(cco_stack stack) {
     if (starts_trim) cco_stacks_trim_later();
 }
 
-CCO_NOINLINE static bool take_from_pool(uint8_t size_class, cco_stack *stack) {
+bool cco_stack_take_from_pool(uint8_t size_class, cco_stack *stack) {
     if (size_class > LARGEST_CLASS) {
         cco_refuse(CCO_OUT_OF_RESOURCES, "a stack cannot be larger than 1 TiB");
         return false;
@@ -168,28 +168,7 @@ CCO_NOINLINE static bool take_from_pool(uint8_t size_class, cco_stack *stack) {
     return true;
 }
 
-bool cco_stack_acquire(cco_thread *thread, uint8_t size_class, cco_stack *stack) {
-    if (CCO_LIKELY(size_class == CCO_DEFAULT_STACK_CLASS && thread->spare_stacks->count > 0)) {
-        *stack = thread->spare_stacks->stacks[--thread->spare_stacks->count];
-    } else if (!take_from_pool(size_class, stack)) {
-        return false;
-    }
-    cco_count_add(thread, CCO_COUNT_STACKS, 1);
-    return true;
-}
-
-void cco_stack_release(cco_thread *thread, cco_stack stack) {
-    cco_count_add(thread, CCO_COUNT_STACKS, -1);
-    if (CCO_LIKELY(stack.slab->size_class == CCO_DEFAULT_STACK_CLASS &&
-                   thread->spare_stacks->count < CCO_CACHED_STACKS)) {
-        thread->spare_stacks->stacks[thread->spare_stacks->count++] = stack;
-    } else {
-        return_to_pool(stack);
-    }
-}
-
 void cco_stack_flush_cache(cco_thread *thread) {
-    while (thread->spare_stacks->count > 0) return_to_pool(thread->spare_stacks->stacks[--thread->spare_stacks->count]);
+    while (thread->spare_stacks->count > 0)
+        cco_stack_return_to_pool(thread->spare_stacks->stacks[--thread->spare_stacks->count]);
 }
-
-size_t cco_stack_size(cco_stack stack) { return (size_t)1 << stack.slab->size_class; }

@@ -1,7 +1,7 @@
 /* Guarded stacks that never move, in sizes that are powers of two. */
 #pragma once
 
-#include "base/base.h"
+#include "base/thread.h"
 
 enum {
     CCO_GUARD_SIZE = 64 << 10, /* Swift emits no stack probes, and single frames in Foundation reach 33 KiB */
@@ -13,6 +13,7 @@ typedef struct {
     char *bottom; /* the guard ends here */
     char *top;
     struct cco_slab *slab;
+    uint8_t size_class;
 } cco_stack;
 
 enum { CCO_CACHED_STACKS = 16 };
@@ -29,12 +30,29 @@ CCO_INLINE uint8_t cco_stack_class(size_t size) {
     return size <= (size_t)1 << CCO_SMALLEST_STACK_CLASS ? CCO_SMALLEST_STACK_CLASS : 64 - __builtin_clzl(size - 1);
 }
 
-/* On failure it leaves a reason. */
-bool cco_stack_acquire(cco_thread *thread, uint8_t size_class, cco_stack *stack);
-void cco_stack_release(cco_thread *thread, cco_stack stack);
+/* The pool that all threads share. On failure the first leaves a reason. */
+bool cco_stack_take_from_pool(uint8_t size_class, cco_stack *stack);
+void cco_stack_return_to_pool(cco_stack stack);
+
+/* A stack from the thread's cache, or NULL. It is valid until the thread next releases one. */
+CCO_INLINE const cco_stack *cco_stack_take_cached(cco_thread *thread, uint8_t size_class) {
+    cco_stack_cache *cache = thread->spare_stacks;
+    return size_class == CCO_DEFAULT_STACK_CLASS && cache->count > 0 ? &cache->stacks[--cache->count] : NULL;
+}
+
+CCO_INLINE void cco_stack_release(cco_thread *thread, const cco_stack *stack) {
+    cco_stack_cache *cache = thread->spare_stacks;
+    if (CCO_LIKELY(stack->size_class == CCO_DEFAULT_STACK_CLASS && cache->count < CCO_CACHED_STACKS)) {
+        cache->stacks[cache->count++] = *stack;
+    } else {
+        cco_stack_return_to_pool(*stack);
+    }
+}
+
 void cco_stack_flush_cache(cco_thread *thread);
+
 /* Without the page that staggers it. */
-size_t cco_stack_size(cco_stack stack);
+CCO_INLINE size_t cco_stack_size(cco_stack stack) { return (size_t)1 << stack.size_class; }
 
 /* Gives the pages of the free stacks back to the system. */
 void cco_stacks_trim(void);

@@ -20,7 +20,7 @@ static bool outlast(cco_region *region, bool (*wanted)(cco_coroutine *coroutine,
         if (roster.items[i]->mailbox) cco_channel_close(roster.items[i]->mailbox);
     }
     for (size_t i = 0; i < roster.count; i++) {
-        cco_latch_wait_in(&roster.items[i]->ended, &cco_root_region, "its descendants");
+        cco_latch_wait_in(cco_coroutine_ended(roster.items[i]), &cco_root_region, "its descendants");
     }
     cco_roster_free(roster);
     return roster.count > 0;

@@ -4,7 +4,6 @@
  *   - Before it does, it gives its oldest to a worker that has fewer coroutines and no forks. The launcher is not
  *     counted, so a parent and its only child stay together, while workers that start and park are dealt out evenly.
  *   - Jobs stay with the worker that submitted them, in order, until another is idle and steals them. */
-#include "loop/ownership.h"
 #include "sched/backlog.h"
 
 /* How long the oldest fork may be passed over. Shorter, and a fork-join tree spreads out in breadth. */
@@ -42,31 +41,20 @@ static cco_worker *less_loaded_than(cco_worker *worker) {
     return best;
 }
 
-static void share_forks(cco_worker *worker) {
+CCO_NOINLINE static void share_forks(cco_worker *worker) {
     for (cco_worker *other; cco_backlog_count(worker, CCO_FORKS) > 0 && (other = less_loaded_than(worker));) {
         cco_runnable *oldest = take_oldest_locking(worker, CCO_FORKS);
         if (oldest) cco_worker_place(other, oldest, CCO_PLACED);
     }
 }
 
-static bool oldest_is_neglected(cco_worker *worker) {
+CCO_NOINLINE static bool oldest_is_neglected(cco_worker *worker) {
     int64_t now = cco_clock();
     uint32_t ticket = CCO_LOAD(worker->ticket, relaxed);
     if (ticket == worker->aged_ticket) return now - worker->aged_since >= LONGEST_NEGLECT;
     worker->aged_ticket = ticket;
     worker->aged_since = now;
     return false;
-}
-
-void cco_worker_push(cco_worker *worker, cco_runnable *work, cco_backlog_queue queue) {
-    if (queue == CCO_FORKS) {
-        add_locking(worker, work, CCO_FORKS);
-    } else {
-        add_locking(worker, work, CCO_JOBS);
-    }
-    if (worker->loop.is_movable && !cco_loop_is_driven_by(&worker->loop, cco_this_thread()))
-        cco_loop_poke(&worker->loop);
-    cco_pool_recruit(worker->pool);
 }
 
 void cco_worker_place(cco_worker *worker, cco_runnable *work, cco_backlog_queue queue) {
@@ -93,19 +81,26 @@ void cco_pool_place(cco_pool *pool, cco_runnable *work, cco_backlog_queue queue)
     cco_pool_release(&pool->scheduler);
 }
 
-cco_runnable *cco_worker_take_coroutine(cco_worker *worker, bool in_turn) {
-    if (cco_backlog_coroutines(worker) == 0) return NULL;
-    if (worker->pool->size > 1) share_forks(worker);
-    bool takes_oldest = in_turn && oldest_is_neglected(worker);
+CCO_INLINE cco_runnable *take_coroutine(cco_worker *worker, bool in_turn, bool takes_oldest) {
     cco_spin_lock(&worker->lock);
     bool has_forks = cco_backlog_count(worker, CCO_FORKS) > 0;
-    bool takes_placed = cco_backlog_count(worker, CCO_PLACED) > 0 && (!has_forks || (in_turn && !takes_oldest));
+    bool takes_placed = (!has_forks || (in_turn && !takes_oldest)) && cco_backlog_count(worker, CCO_PLACED) > 0;
     cco_runnable *next =
         takes_placed ? cco_backlog_take(worker, CCO_PLACED, false) : cco_backlog_take(worker, CCO_FORKS, !takes_oldest);
     if (next) cco_worker_count_residents(worker, 1);
     cco_spin_unlock(&worker->lock);
     if (next) next->waiter.loop = &worker->loop;
     return next;
+}
+
+CCO_NOINLINE static cco_runnable *take_coroutine_in_turn(cco_worker *worker) {
+    return take_coroutine(worker, true, oldest_is_neglected(worker));
+}
+
+cco_runnable *cco_worker_take_coroutine(cco_worker *worker, bool in_turn) {
+    if (cco_backlog_coroutines(worker) == 0) return NULL;
+    if (worker->pool->size > 1 && cco_worker_load(worker) > 1) share_forks(worker);
+    return CCO_UNLIKELY(in_turn) ? take_coroutine_in_turn(worker) : take_coroutine(worker, false, false);
 }
 
 cco_runnable *cco_worker_take_job(cco_worker *worker) { return take_oldest_locking(worker, CCO_JOBS); }

@@ -7,6 +7,7 @@
 #include "task/drive.h"
 
 enum { STARTS_FOR_A_YIELD = 1024 }; /* a bound, so that those which are ready do not wait behind a huge backlog */
+enum { STARTS_IN_A_BATCH = 16 };
 
 void cco_pool_drop_thread(cco_pool *pool) {
     if (atomic_fetch_sub(&pool->threads, 1) != 1) return;
@@ -26,6 +27,12 @@ static void disengage_if_empty(cco_worker *worker) {
     if (lets_go) cco_pool_release(&worker->pool->scheduler);
 }
 
+/* Forks that end at once start in a batch, so that a parent which each of them wakes runs once and not after each. One
+ * that waits switches straight to the oldest that is ready, without coming here. */
+CCO_INLINE bool starts_another(cco_worker *worker) {
+    return worker->starts_in_a_row - 1 < STARTS_IN_A_BATCH && cco_backlog_count(worker, CCO_FORKS) > 0;
+}
+
 /* Jobs and coroutines take turns. While jobs wait, no coroutine switches straight to another, which would skip theirs.
  */
 CCO_INLINE cco_runnable *choose_next(cco_loop *loop, bool is_balanced) {
@@ -43,8 +50,15 @@ CCO_INLINE cco_runnable *choose_next(cco_loop *loop, bool is_balanced) {
         if (next) return next;
         worker->starts_owed = 0;
     }
-    if (loop->ready.first) next = is_balanced ? cco_worker_take_ready(worker) : cco_choose_oldest(loop);
-    if (!next) next = cco_worker_take_coroutine(worker, false);
+    if (loop->ready.first && !starts_another(worker)) {
+        next = is_balanced ? cco_worker_take_ready(worker) : cco_choose_oldest(loop);
+    }
+    if (!next && (next = cco_worker_take_coroutine(worker, false))) {
+        worker->starts_in_a_row++;
+    } else {
+        worker->starts_in_a_row = 0;
+        if (!next && loop->ready.first) next = is_balanced ? cco_worker_take_ready(worker) : cco_choose_oldest(loop);
+    }
     return next || !has_jobs ? next : cco_worker_take_job(worker);
 }
 
@@ -62,6 +76,7 @@ static void owe_starts(cco_worker *worker) {
     uint32_t most = worker->loop.was_yielded ? STARTS_FOR_A_YIELD : 1;
     if (worker->starts_owed == 0) worker->starts_owed = backlog < most ? backlog : most;
     worker->loop.was_yielded = false;
+    worker->starts_in_a_row = 0;
 }
 
 /* Returns false if it ran out of work, and then the loop is still held. */
@@ -108,15 +123,25 @@ static cco_worker *worker_at_hand(cco_scheduler *scheduler, cco_thread *thread) 
     return thread->loop && thread->loop->scheduler == scheduler ? (cco_worker *)thread->loop : NULL;
 }
 
+/* On a thread that is driving the worker, or was. */
+CCO_INLINE void push(cco_worker *worker, cco_runnable *work, cco_backlog_queue queue, cco_thread *thread) {
+    cco_spin_lock(&worker->lock);
+    cco_backlog_add(worker, work, queue);
+    cco_spin_unlock(&worker->lock);
+    if (worker->loop.is_movable && !cco_loop_is_driven_by(&worker->loop, thread)) cco_loop_poke(&worker->loop);
+    cco_pool_recruit(worker->pool);
+}
+
 static void submit(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
-    cco_worker *worker = worker_at_hand(scheduler, cco_this_thread());
+    cco_thread *thread = cco_this_thread();
+    cco_worker *worker = worker_at_hand(scheduler, thread);
     if (!worker) {
         cco_pool_place((cco_pool *)scheduler, &coroutine->ready, CCO_PLACED);
     } else if (at_once) {
         coroutine->ready.waiter.loop = &worker->loop;
         cco_worker_count_residents(worker, 1);
     } else {
-        cco_worker_push(worker, &coroutine->ready, CCO_FORKS);
+        push(worker, &coroutine->ready, CCO_FORKS, thread);
     }
 }
 
@@ -132,7 +157,7 @@ static void submit_job(cco_scheduler *scheduler, cco_job *job) {
         worker->loop.driver = NULL; /* see choose_next */
         CCO_STORE(thread->loop_holder, earlier_holder, release);
     }
-    cco_worker_push(worker, &job->ready, CCO_JOBS);
+    push(worker, &job->ready, CCO_JOBS, thread);
 }
 
 static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {

@@ -65,7 +65,8 @@ struct cco_worker {
     uint32_t aged_ticket;
     int64_t aged_since;
     uint32_t next_candidate;
-    uint32_t starts_owed; /* in this round, before those that are ready */
+    uint32_t starts_owed;     /* in this round, before those that are ready */
+    uint32_t starts_in_a_row; /* made ahead of the ready; see choose_next */
     bool is_jobs_turn;
     bool is_lookout; /* others may be counting on it to steal; see idle.c */
     cco_ready_sighting ready_sighting;
@@ -155,8 +156,6 @@ void cco_crew_dismiss_spares(cco_pool *pool);
 
 /* ---- placement.c ---- */
 
-/* On a thread that is driving the worker, or was. */
-void cco_worker_push(cco_worker *worker, cco_runnable *work, cco_backlog_queue queue);
 /* From any thread that keeps the pool alive. */
 void cco_worker_place(cco_worker *worker, cco_runnable *work, cco_backlog_queue queue);
 /* From outside the pool. */

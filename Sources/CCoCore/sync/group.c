@@ -14,7 +14,7 @@ struct cco_group {
 };
 
 /* Returns the count before the change. An ended group stays ended. */
-static size_t count_members(cco_group *group, int change) {
+CCO_INLINE size_t count_members(cco_group *group, int change) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&group->emptied.lock, thread);
     size_t before = group->members;
@@ -23,7 +23,7 @@ static size_t count_members(cco_group *group, int change) {
     return before;
 }
 
-static void drop_member(cco_group *group) {
+CCO_INLINE void drop_member(cco_group *group) {
     if (count_members(group, -1) != 1) return;
     cco_latch_open(&group->emptied);
     cco_group_release(group);

@@ -3,6 +3,7 @@
 #include "claim/region.h"
 #include "fiber/overflow.h"
 #include "fiber/switch.h"
+#include "task/handles.h"
 
 #include <pthread.h>
 
@@ -17,6 +18,7 @@ static pthread_key_t exit_key;
 static void detach(void *record) {
     cco_thread *thread = record;
     cco_stack_flush_cache(thread);
+    cco_handles_free_spares(thread);
     cco_spares_clear(&thread->spare_coroutines);
     cco_spares_clear(&thread->spare_jobs);
     cco_overflow_forget_thread(thread);

@@ -8,10 +8,7 @@ void cco_coroutine_retain(cco_coroutine *coroutine) {
 }
 
 void cco_release(cco_coroutine *coroutine) {
-    if (!cco_drop_reference(&coroutine->references)) return;
-    if (coroutine->mailbox) cco_channel_release(coroutine->mailbox); /* a hook, in sync/channel.c */
-    if (coroutine->name) free(coroutine->name);
-    cco_spares_give(&cco_this_thread()->spare_coroutines, coroutine);
+    if (cco_drop_reference(&coroutine->references)) cco_coroutine_free(coroutine, cco_this_thread());
 }
 
 void cco_cancel(cco_coroutine *coroutine) {
@@ -33,4 +30,15 @@ const char *cco_coroutine_name(cco_coroutine *coroutine) { return coroutine->nam
 cco_site cco_coroutine_site(cco_coroutine *coroutine) { return (cco_site){coroutine->file, coroutine->line}; }
 bool cco_coroutine_is_finished(cco_coroutine *coroutine) { return CCO_LOAD(coroutine->finished, acquire); }
 bool cco_coroutine_is_cancelled(cco_coroutine *coroutine) { return cco_region_is_cancelled(&coroutine->region); }
-cco_latch *cco_coroutine_ended(cco_coroutine *coroutine) { return &coroutine->ended; }
+
+/* Most coroutines are never waited for, so one opens its latch only if it has been asked for. It takes its region's
+ * lock after it has set `finished` and before it reads `is_awaited`, so whoever asks too late sees that and opens it.
+ */
+cco_latch *cco_coroutine_ended(cco_coroutine *coroutine) {
+    cco_spin_lock(&coroutine->region.lock);
+    bool is_too_late = !coroutine->is_awaited && cco_coroutine_is_finished(coroutine);
+    if (!is_too_late && !coroutine->is_awaited) coroutine->is_awaited = true;
+    cco_spin_unlock(&coroutine->region.lock);
+    if (is_too_late) cco_latch_open(&coroutine->ended);
+    return &coroutine->ended;
+}

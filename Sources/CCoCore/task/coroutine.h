@@ -29,7 +29,7 @@ struct cco_coroutine {
     struct cco_task_locals *locals; /* inherited from its launcher */
     cco_group *group;
     cco_channel *mailbox;
-    cco_latch ended;
+    cco_latch ended;                      /* see cco_coroutine_ended */
     _Atomic(cco_dependency *) dependency; /* see dependency.h; cleared under `ended.lock` */
     _Atomic uint64_t id;                  /* see label.h */
 
@@ -40,11 +40,19 @@ struct cco_coroutine {
     _Atomic uint8_t handshake; /* see wake.c */
     _Atomic bool finished;
     _Atomic bool was_joined;
+    bool is_awaited; /* `region.lock`; someone has asked for `ended` */
     uint8_t departure;
     uint8_t stack_class;
 };
 
 CCO_INLINE cco_coroutine *cco_coroutine_of(cco_waiter *waiter) { return (cco_coroutine *)waiter; }
+
+/* Once its last reference has gone. */
+CCO_INLINE void cco_coroutine_free(cco_coroutine *coroutine, cco_thread *thread) {
+    if (CCO_UNLIKELY(coroutine->mailbox)) cco_channel_release(coroutine->mailbox); /* a hook, in sync/channel.c */
+    if (CCO_UNLIKELY(coroutine->name)) free(coroutine->name);
+    cco_spares_give(&thread->spare_coroutines, coroutine);
+}
 
 /* Gives the coroutine a fiber; or, if its body must not run, ends it and returns false. */
 bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread);

@@ -193,13 +193,14 @@ cco_status cco_wait_for_end(cco_coroutine *awaited) {
     static const char what[] = "a coroutine's end";
     cco_thread *thread = cco_this_thread();
     cco_coroutine *self = thread->fiber->coroutine;
-    if (!self) return cco_latch_wait_in(&awaited->ended, thread->fiber->region, what);
+    if (!self) return cco_latch_wait_in(cco_coroutine_ended(awaited), thread->fiber->region, what);
     join wait;
     wait.awaited = awaited;
     CCO_STORE(awaited->was_joined, true, relaxed); /* the check's first store publishes it */
     cco_dependency_begin(thread, &wait.dependency, &kind);
     cco_status status = check(self, &wait.dependency);
-    if (CCO_LIKELY(status == CCO_OK)) status = cco_latch_wait_in(&awaited->ended, thread->fiber->region, what);
+    if (CCO_LIKELY(status == CCO_OK))
+        status = cco_latch_wait_in(cco_coroutine_ended(awaited), thread->fiber->region, what);
     cco_dependency_end(cco_this_thread(), &wait.dependency);
     return status == CCO_DEADLOCK && awaited == self ? CCO_MISUSE : status; /* a mistake that one line shows */
 }

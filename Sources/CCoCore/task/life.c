@@ -1,7 +1,7 @@
 /* The two ends of a coroutine's run: it gets a stack when it first runs, and gives all back when its body has returned.
  */
-#include "fiber/swift_state.h"
 #include "fiber/task_locals.h"
+#include "task/handles.h"
 #include "task/scheduler.h"
 
 static void run_body(cco_fiber *fiber) {
@@ -13,18 +13,21 @@ static void run_body(cco_fiber *fiber) {
 
 /* The order matters twice. Whoever finds the coroutine gone from the tree must see that it has finished. And a dump
  * reads the stacks of the coroutines in the tree, so the stack is given back only afterwards. */
-static void finish(cco_coroutine *coroutine, cco_thread *thread) {
+CCO_INLINE void finish(cco_coroutine *coroutine, cco_thread *thread) {
     CCO_STORE(coroutine->finished, true, release);
     cco_region_dissolve(&coroutine->region);
     if (coroutine->fiber) cco_fiber_destroy(coroutine->fiber, thread);
     cco_count_add(thread, CCO_COUNT_COROUTINES, -1);
-    cco_latch_open(&coroutine->ended);
+    if (coroutine->is_awaited) cco_latch_open(&coroutine->ended);
     if (coroutine->group) cco_group_dismiss(coroutine->group);
-    if (coroutine->handle) cco_swift_release(coroutine->handle);
-    cco_release(coroutine);
+    if (coroutine->handle) {
+        cco_handle_retire(coroutine, thread);
+    } else if (cco_drop_reference(&coroutine->references)) {
+        cco_coroutine_free(coroutine, thread);
+    }
 }
 
-static void skip_body(cco_coroutine *coroutine, cco_status why) {
+CCO_NOINLINE static void skip_body(cco_coroutine *coroutine, cco_status why) {
     cco_frame frame;
     cco_mask_enter(&frame);
     coroutine->entry(coroutine->context, why);
@@ -51,7 +54,7 @@ bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread) {
     return false;
 }
 
-void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread) {
+CCO_NOINLINE void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread) {
     cco_scheduler *scheduler = coroutine->scheduler;
     cco_loop *loop = coroutine->ready.waiter.loop;
     finish(coroutine, thread);

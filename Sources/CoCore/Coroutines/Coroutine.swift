@@ -19,9 +19,9 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     }
 
     /// Set once, before the handle is shared.
-    private(set) var raw: OpaquePointer!
-    private var body: Body?
-    private var storedLocals: Locals?
+    @exclusivity(unchecked) private(set) var raw: OpaquePointer!
+    @exclusivity(unchecked) private var body: Body?
+    @exclusivity(unchecked) private var storedLocals: Locals?
 
     /// The coroutine that is calling, or nil outside one. In a generator's body it is the consumer.
     public static var current: Coroutine? {
@@ -75,6 +75,19 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     @preconcurrency
     public func whenComplete(_ callback: @escaping @Sendable () -> Void) {
         Observer().start(cco_case(CCO_CASE_LATCH, cco_coroutine_ended(raw))) { _ in callback() }
+    }
+
+    /// Creates one with no name that is not started yet, in an ended coroutine's handle if the thread has kept one.
+    @inline(__always)
+    static func unnamed(_ body: consuming Body, options: consuming cco_launch_options) -> Coroutine {
+        guard let spare = cco_handle_take_spare() else { return Coroutine(body, name: nil, options: options) }
+        // The engine keeps the reference that it has.
+        let coroutine: Coroutine = Unmanaged<Coroutine>.fromOpaque(spare).takeUnretainedValue()
+        coroutine.body = consume body
+        options.context = spare
+        options.handle = spare
+        cco_coroutine_renew(coroutine.raw, &options)
+        return coroutine
     }
 
     /// Creates one that is not started yet.

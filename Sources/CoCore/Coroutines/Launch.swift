@@ -30,7 +30,10 @@ public func co_launch(
 
 @usableFromInline
 func launchChild(file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void) -> Coroutine {
-    Launch(file: file, line: line).start(onEngine: nil, .plain(body))
+    SwiftRuntime.prepare()
+    let coroutine: Coroutine = .unnamed(.plain(body), options: cco_launch_options(forHandleAt: cco_site(file, line)))
+    cco_coroutine_start(coroutine.raw, nil, CCO_START_LATER)
+    return coroutine
 }
 
 @usableFromInline
@@ -100,12 +103,9 @@ package struct Launch {
         self.scope = scope
         self.name = name
         self.timing = timing == .later ? CCO_START_LATER : timing == .atOnce ? CCO_START_AT_ONCE : CCO_START_UNSIMULATED
-        options = cco_launch_options(
-            entry: { context, status in
-                Unmanaged<Coroutine>.fromOpaque(context)._withUnsafeGuaranteedRef { $0.enter(status) }
-            }, context: UnsafeMutableRawPointer(bitPattern: 1).unsafelyUnwrapped, handle: nil,
-            site: cco_site(file, line), stack_size: engineStackSize(stackSize), group: nil, mailbox: nil,
-            detached: isDetached || scope != nil)
+        options = cco_launch_options(forHandleAt: cco_site(file, line))
+        options.stack_size = engineStackSize(stackSize)
+        options.detached = isDetached || scope != nil
     }
 
     @discardableResult @inline(__always)
@@ -118,7 +118,8 @@ package struct Launch {
 
     @discardableResult @inline(__always)
     func start(onEngine scheduler: OpaquePointer?, _ body: consuming Coroutine.Body) -> Coroutine {
-        let coroutine: Coroutine = Coroutine(body, name: name, options: options)
+        let coroutine: Coroutine =
+            if name == nil { .unnamed(body, options: options) } else { Coroutine(body, name: name, options: options) }
         scope?.adopt(coroutine)  // first, so that a cancelled scope keeps the body from running
         cco_coroutine_start(coroutine.raw, scheduler, timing)
         return coroutine
@@ -135,5 +136,17 @@ package struct Launch {
             })
         state.onCancel { coroutine.cancel() }
         return promise
+    }
+}
+
+extension cco_launch_options {
+    /// For a child that enters through its handle, which fills in `context` and `handle`.
+    @inline(__always)
+    fileprivate init(forHandleAt site: cco_site) {
+        self.init(
+            entry: { context, status in
+                Unmanaged<Coroutine>.fromOpaque(context)._withUnsafeGuaranteedRef { $0.enter(status) }
+            }, context: UnsafeMutableRawPointer(bitPattern: 1).unsafelyUnwrapped, handle: nil, site: site,
+            stack_size: 0, group: nil, mailbox: nil, detached: false)
     }
 }

@@ -24,6 +24,8 @@ typedef enum {
 
 /* It must be started. It holds a reference until it ends; with a handle there is another, for the caller. */
 cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const char *CCO_NULLABLE name);
+/* The same with no name, in the record of a handle from cco_handle_take_spare. */
+void cco_coroutine_renew(cco_coroutine *coroutine, const cco_launch_options *options);
 void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *CCO_NULLABLE scheduler, cco_start start);
 
 /* `submit` must see that cco_coroutine_resume is called. `object` is a retained Swift object that this takes over.

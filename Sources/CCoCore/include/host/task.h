@@ -10,6 +10,8 @@ void cco_coroutine_retain(cco_coroutine *coroutine);
 /* For the coroutine's own code, and for its entry when the body does not run. */
 void *CCO_NULLABLE cco_coroutine_handle(cco_coroutine *coroutine);
 void cco_coroutine_set_handle(cco_coroutine *coroutine, void *handle);
+/* A retained handle whose coroutine has ended and that nobody else has. It must go to cco_coroutine_renew. */
+void *CCO_NULLABLE cco_handle_take_spare(void);
 const char *CCO_NULLABLE cco_coroutine_name(cco_coroutine *coroutine);
 cco_site cco_coroutine_site(cco_coroutine *coroutine);
 bool cco_coroutine_is_finished(cco_coroutine *coroutine);
