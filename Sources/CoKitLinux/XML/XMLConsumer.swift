@@ -11,7 +11,7 @@ package protocol XMLConsumer: AnyObject {
 }
 
 /// C strings of which a parser keeps one copy each for as long as it lives, so their addresses identify the name.
-package struct XMLRawName: Equatable {
+package struct XMLRawName: Hashable {
     package var local: UnsafePointer<UInt8>
     package var prefix: UnsafePointer<UInt8>?
     package var namespace: UnsafePointer<UInt8>?

@@ -11,7 +11,7 @@ package enum FeedFetcher {
         do {
             let arguments: Arguments = try Arguments(words)
             if let command: Command = arguments.command, !arguments.has(.help) {
-                return try co_run { try run(command, with: arguments) }
+                return try co_run(on: CoPool.balanced) { try run(command, with: arguments) }
             }
             try Console.print(Help.text(for: arguments.command))
             return 0

@@ -12,14 +12,14 @@ package struct Fetcher: Sendable {
 
     /// Downloads, parses and stores one feed.
     ///
-    /// Each step suspends this coroutine and leaves its thread to the other feeds. If one throws,
-    /// or the user presses Ctrl-C, the later ones never happen and what was stored stays.
+    /// Downloading and storing suspend this coroutine. Parsing computes, which on the balanced pool holds up no other
+    /// feed. If a step throws, or the user presses Ctrl-C, the later ones never happen and what was stored stays.
     func fetch(_ subscription: Subscription) throws -> Saved {
         let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
         do {
             return try save(download, as: subscription.id)
         } catch let error as ParseError where error == .webPage || error == .notAFeed {
-            let feeds: [String] = try compute { try? download.document.map(HTML.feeds(announcedBy:)) } ?? []
+            let feeds: [String] = try download.document.map(HTML.feeds(announcedBy:)) ?? []
             guard !feeds.isEmpty else { throw error }
             return try subscribe(subscription, toFirstOf: feeds)
         }
@@ -28,13 +28,13 @@ package struct Fetcher: Sendable {
     /// Downloads and stores the page of one item.
     func cache(_ page: Page) throws -> Saved {
         let download: Download = try downloader.download(page.link, unless: Validators())
-        let html: String? = try compute { try download.document?.webPage() }
+        let html: String? = try download.document?.webPage()
         try store.ask { (database: Database) in try database.save(page, html: html) }
         return Saved(added: html == nil ? 0 : 1)
     }
 
     private func save(_ download: Download, as id: Int) throws -> Saved {
-        let feed: Feed? = try compute { try download.document.map(FeedParser.parse) }
+        let feed: Feed? = try download.document.map(FeedParser.parse)
         return try store.ask { [validators = download.validators, movedTo = download.movedTo] (database: Database) in
             try database.save(feed, as: id, validators: validators, movedTo: movedTo)
         }
@@ -57,11 +57,6 @@ package struct Fetcher: Sendable {
         } catch let error where !(error is StoreError) {
             throw Failure("its feed \(shown[0]) failed: \(Failure.reason(for: error))\(shown.others)", cause: error)
         }
-    }
-
-    /// Runs work that needs a core on the pool, so that this thread goes on starting downloads.
-    private func compute<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) throws -> Value {
-        try co_await(co_async(on: CoPool.shared) { try work() })
     }
 }
 

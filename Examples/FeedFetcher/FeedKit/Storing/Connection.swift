@@ -7,6 +7,7 @@ final class Connection {
     /// A write takes milliseconds, so a lock held for this long belongs to a process that is stuck.
     private static let patience: Duration = .seconds(30)
     private static let retryInterval: Duration = .milliseconds(5)
+    private static let configuration: Void = cokit_sqlite_stop_counting_memory()
 
     let path: String
     private var handle: OpaquePointer?
@@ -14,6 +15,7 @@ final class Connection {
 
     /// `options` are the parameters of SQLite's `file:` URIs, such as `mode=ro`.
     init(path: String, options: String) throws {
+        Self.configuration
         self.path = path
         // Without the dot, SQLite would give the name `:memory:` a meaning of its own.
         let name: String = (path.hasPrefix("/") ? "//" : "./") + path.replacing("%", with: "%25")
@@ -54,13 +56,12 @@ final class Connection {
     func scan(_ sql: StaticString, _ values: [SQLValue], visit: (Row) throws -> Bool) throws {
         let statement: OpaquePointer = try prepared(sql)
         defer { sqlite3_reset(statement) }
-        for (index, value): (Int, SQLValue) in values.enumerated() {
-            try check(value.bind(to: statement, at: Int32(index + 1)))
-        }
-        // Locks are taken at the first step, so only that one can find the database busy.
-        var status: Int32 = try retryingWhileBusy { try check(sqlite3_step(statement)) }
-        while status == SQLITE_ROW, try visit(Row(statement: statement)) {
-            status = try check(sqlite3_step(statement))
+        try binding(values, from: 0, to: statement) {
+            // Locks are taken at the first step, so only that one can find the database busy.
+            var status: Int32 = try retryingWhileBusy { try check(sqlite3_step(statement)) }
+            while status == SQLITE_ROW, try visit(Row(statement: statement)) {
+                status = try check(sqlite3_step(statement))
+            }
         }
     }
 
@@ -76,6 +77,26 @@ final class Connection {
             if sqlite3_get_autocommit(handle) == 0 { try run("ROLLBACK") }
             throw error
         }
+    }
+
+    /// SQLite reads each text where it is, so `body` runs inside the calls that hold the texts in place.
+    /// The pointers dangle afterwards, but every use of a statement binds all of its values anew.
+    private func binding(_ values: [SQLValue], from index: Int, to statement: OpaquePointer, _ body: () throws -> Void)
+        throws
+    {
+        guard index < values.count else { return try body() }
+        let place: Int32 = Int32(index + 1)
+        switch values[index] {
+        case .integer(nil), .text(nil): try check(sqlite3_bind_null(statement, place))
+        case .integer(let number?): try check(sqlite3_bind_int64(statement, place, Int64(number)))
+        case .text(let text?):
+            return try text.withCString { (start: UnsafePointer<CChar>) in
+                try check(
+                    sqlite3_bind_text64(statement, place, start, UInt64(text.utf8.count), nil, UInt8(SQLITE_UTF8)))
+                try binding(values, from: index + 1, to: statement, body)
+            }
+        }
+        try binding(values, from: index + 1, to: statement, body)
     }
 
     private func prepared(_ sql: StaticString) throws -> OpaquePointer {
@@ -102,11 +123,15 @@ final class Connection {
 
     @discardableResult
     private func check(_ status: Int32) throws -> Int32 {
-        if status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE { return status }
+        guard status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE else { throw failure(status) }
+        return status
+    }
+
+    private func failure(_ status: Int32) -> StoreError {
         var reason: String = String(cString: sqlite3_errmsg(handle))
         if status == SQLITE_IOERR || status == SQLITE_CANTOPEN, sqlite3_system_errno(handle) != 0 {
             reason += " (\(String(cString: strerror(sqlite3_system_errno(handle)))))"
         }
-        throw StoreError(path: path, reason: reason, isBusy: status == SQLITE_BUSY)
+        return StoreError(path: path, reason: reason, isBusy: status == SQLITE_BUSY)
     }
 }

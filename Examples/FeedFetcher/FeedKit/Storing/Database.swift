@@ -14,6 +14,9 @@ package struct Database {
             at: URL(filePath: path).deletingLastPathComponent(), withIntermediateDirectories: true,
             attributes: [.posixPermissions: 0o700])
         connection = try Connection(path: path, options: "mode=rwc")
+        // This counts only for a new file. Measured: the default of 4 KB takes more system calls for each feed, and
+        // 16 KB more bytes for each commit.
+        try connection.execute("PRAGMA page_size = 8192")
         try Schema.migrate(connection, with: migrations)
         // With a write-ahead log, readers never wait and a commit needs no sync: a power cut may
         // lose the last feeds, each together with its ETag, but cannot damage the file.

@@ -10,7 +10,10 @@ struct ByteScanner {
         position = bytes.startIndex
     }
 
-    init(_ text: String) { self.init(Array(text.utf8)[...]) }
+    init(_ text: String) {
+        var text: String = text
+        self.init(text.withUTF8 { ArraySlice($0) })
+    }
 
     var rest: ArraySlice<UInt8> { bytes[position...] }
     var peek: UInt8? { position < bytes.endIndex ? bytes[position] : nil }

@@ -8,7 +8,7 @@ enum Charset {
             return convert(bytes, from: wide)?.text ?? []
         }
         // Other encodings are almost never valid UTF-8 by chance, except the 7-bit ones that shift with ESC.
-        let isUTF8: Bool = (try? UTF8Span(validating: bytes.span)) != nil
+        let isUTF8: Bool = isValidUTF8(bytes.span)
         if isUTF8 && bytes[...].offset(of: "\u{1B}$") == nil { return bytes }
 
         let labels: [String] = [
@@ -30,6 +30,24 @@ enum Charset {
 
     /// What a byte above 127 means in windows-1252, and U+FFFD for the five that mean nothing.
     static func western(_ byte: UInt8) -> String { upperHalf[Int(byte) - 0x80] }
+
+    /// The standard library's check goes a byte at a time, so it is given only the runs that are not ASCII.
+    private static func isValidUTF8(_ bytes: Span<UInt8>) -> Bool {
+        var position: Int = 0
+        while position < bytes.count {
+            if bytes.count - position >= 8 {
+                let word: UInt64 = bytes.bytes.unsafeLoadUnaligned(fromByteOffset: position, as: UInt64.self)
+                let asciiCount: Int = (word.littleEndian & 0x8080_8080_8080_8080).trailingZeroBitCount / 8
+                position += asciiCount
+                if asciiCount == 8 { continue }
+            }
+            let start: Int = position
+            while position < bytes.count, bytes[position] >= 0x80 { position += 1 }
+            guard (try? UTF8Span(validating: bytes.extracting(start..<position))) != nil else { return false }
+            position += 1
+        }
+        return true
+    }
 
     private static let upperHalf: [String] = (UInt8(0x80)...0xFF).map {
         convert([$0], from: "CP1252")?.text[...].string ?? "\u{FFFD}"

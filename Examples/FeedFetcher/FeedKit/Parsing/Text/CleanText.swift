@@ -43,12 +43,13 @@ extension String {
 extension UnsafeBufferPointer<UInt8> {
     /// Visible ASCII, with single spaces between its words.
     var isTidyASCII: Bool {
-        var previous: UInt8 = .space
-        for byte: UInt8 in self {
-            if byte < .space || byte > 0x7E || (byte == .space && previous == .space) { return false }
-            previous = byte
+        guard let first, first > .space, first < 0x7F, last != .space else { return false }
+        // With no branch in it, the compiler can vectorise this loop.
+        var found: UInt8 = 0
+        for index: Int in 1..<count {
+            found |= (self[index] &- .space > 0x5E ? 1 : 0) | (self[index] | self[index - 1] == .space ? 1 : 0)
         }
-        return previous != .space
+        return found == 0
     }
 }
 

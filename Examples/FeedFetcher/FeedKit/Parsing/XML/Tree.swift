@@ -29,6 +29,8 @@ final class Tree: XMLConsumer {
         var value: String
     }
 
+    private typealias Identity = (tag: Tag, name: Int)
+
     let url: String?
     // One parse owns the tree and changes one array at a time, so they go without run-time checks of that.
     @exclusivity(unchecked) private(set) var nodes: [Node] = []
@@ -38,7 +40,10 @@ final class Tree: XMLConsumer {
     /// In lower case, without a prefix.
     @exclusivity(unchecked) private(set) var names: [String] = []
     @exclusivity(unchecked) private var open: [Int] = []
-    @exclusivity(unchecked) private var known: [NameKey: (tag: Tag, name: Int)] = [:]
+    @exclusivity(unchecked) private var known: [XMLRawName: Identity] = [:]
+    /// The names last seen, by their addresses. A feed repeats a dozen names, and this spares hashing them.
+    @exclusivity(unchecked) private var recent: [(name: XMLRawName, identity: Identity)?] = Array(
+        repeating: nil, count: 256)
     /// The root's namespace and its usual prefix. They apply to elements with no namespace too.
     private var own: (namespace: UnsafePointer<UInt8>?, prefix: String) = (nil, "")
     private let onEntry: (Element) throws -> Void
@@ -106,14 +111,19 @@ final class Tree: XMLConsumer {
         own = (local == "rdf" ? nil : name.namespace, isAtom ? "atom:" : "")
     }
 
-    private func identify(_ name: XMLRawName) -> (tag: Tag, name: Int) {
-        if let identity: (tag: Tag, name: Int) = known[NameKey(name: name)] { return identity }
+    private func identify(_ name: XMLRawName) -> Identity {
+        let slot: Int = Int(bitPattern: name.local) & (recent.count - 1)
+        if case (name, let identity)? = recent[slot] { return identity }
+        let identity: Identity = known[name] ?? learn(name)
+        recent[slot] = (name, identity)
+        return identity
+    }
+
+    private func learn(_ name: XMLRawName) -> Identity {
         let local: String = String(cString: name.local).lowercased()
-        let identity: (tag: Tag, name: Int) = (
-            prefix(of: name).flatMap { Tag(rawValue: $0 + local) } ?? .unknown, names.count
-        )
+        let identity: Identity = (prefix(of: name).flatMap { Tag(rawValue: $0 + local) } ?? .unknown, names.count)
         names.append(local)
-        known[NameKey(name: name)] = identity
+        known[name] = identity
         return identity
     }
 
@@ -123,15 +133,5 @@ final class Tree: XMLConsumer {
             return name.prefix.map { String(cString: $0).lowercased() + ":" } ?? own.prefix
         }
         return namespace == own.namespace ? own.prefix : Tag.prefix(forNamespace: String(cString: namespace))
-    }
-}
-
-private struct NameKey: Hashable {
-    let name: XMLRawName
-
-    /// One word hashes faster than three.
-    func hash(into hasher: inout Hasher) {
-        hasher.combine(
-            Int(bitPattern: name.local) ^ Int(bitPattern: name.prefix) << 16 ^ Int(bitPattern: name.namespace) << 32)
     }
 }
