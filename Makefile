@@ -12,7 +12,7 @@ BUILD_RELEASE := swift build $(SWIFT_FLAGS) --configuration release
 CORE_TESTS := '^CoCoreTests\.'
 
 BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev zlib1g-dev pkg-config
-TEST_PACKAGES := gcc g++ python3 openssl curl nghttp2-server
+TEST_PACKAGES := gcc g++ libdw1 python3 openssl curl nghttp2-server
 
 # SwiftPM locks its build folder, and runs its own jobs in parallel.
 .NOTPARALLEL:
@@ -99,8 +99,9 @@ library:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
+# A dump follows frame pointers.
 .build/c/%.o: Sources/CCoCore/% $(wildcard Sources/CCoCore/*/*.h Sources/CCoCore/include/*/*.h)
 	@mkdir -p $(@D)
 	@echo "$(CC) $<"
-	@$(CC) -std=gnu11 -Wall -Wextra -fPIC -pthread -D_GNU_SOURCE -DNDEBUG -ISources/CCoCore -ISources/CCoCore/include \
-		$(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	@$(CC) -std=gnu11 -Wall -Wextra -fPIC -fno-omit-frame-pointer -pthread -D_GNU_SOURCE -DNDEBUG \
+		-ISources/CCoCore -ISources/CCoCore/include $(CPPFLAGS) $(CFLAGS) -c $< -o $@

@@ -19,11 +19,63 @@ extension Contract {
                 let unstarted = co_launch(name: "dumped newcomer") {}
                 checkContains(
                     Coroutine.dump(), "dumped reader", "Dumps.swift:\(line + 1)", "channel", "dumped newcomer",
-                    "CoCoreTests.frameThatTheDumpShows(")
+                    "CoCoreTests.frameThatTheDumpShows(", "at Dumps.swift:8\n")
                 try channel.send(1)
                 try parked.join()
                 try unstarted.join()
                 check(!Coroutine.dump().contains("dumped"))
+            }
+        }
+
+        @Test func dumpCountsThoseThatAreAlikeUnderTheirParent() async {
+            await on([.run]) {
+                let parent = co_launch(name: "foreman") {
+                    for number in 0..<1500 {
+                        co_launch(name: number % 3 == 0 ? "odd job" : "worker") { try co_delay(.seconds(999)) }
+                        co_launch(name: "client \(number)") { try co_delay(.seconds(999)) }
+                    }
+                    try co_delay(.seconds(999))
+                }
+                while Coroutine.snapshot().count(where: { $0.state == .waiting }) < 3001 { try co_pause() }
+                let dump = Coroutine.dump()
+                checkContains(
+                    dump, "\n  coroutine \"foreman\"", "\n    1,000 × coroutine \"worker\" launched at CoCoreTests/",
+                    "\n    500 × coroutine \"odd job\"", "1,500 × coroutine \"client 0\" ... \"client 1499\"",
+                    "waiting on a delay for ")
+                check(!runsAlone || dump.utf8.count < 20_000, dump)
+                try parent.cancelAndJoin()
+            }
+        }
+
+        @Test func dumpFoldsRecursion() async {
+            @Sendable func descend(_ depth: Int, _ bottom: Promise<Void>) {
+                co_launch(name: "level") {
+                    if depth > 0 { descend(depth - 1, bottom) } else { bottom.fulfill(()) }
+                    try co_delay(.seconds(999))
+                }
+            }
+            await on([.run]) {
+                let bottom = Promise<Void>()
+                let top = co_launch {
+                    descend(499, bottom)
+                    try co_delay(.seconds(999))
+                }
+                try bottom.await()
+                checkContains(Coroutine.dump(), "500 × coroutine \"level\"")
+                try top.cancelAndJoin()
+            }
+        }
+
+        @Test func dumpShowsTheGeneratorThatACoroutineWaitsIn() async {
+            await on([.run]) {
+                let channel = Chan<Int>()
+                let consumer = co_launch {
+                    for _ in co_sequence(Int.self, { _ = try frameThatTheDumpShows(channel) }) {}
+                }
+                try co_pause()
+                let generator = Coroutine.dump().split(separator: "in the generator made at CoCoreTests/Dumps.swift")
+                checkContains(String(generator.dropFirst().joined()), "frameThatTheDumpShows")
+                try consumer.cancelAndJoin()
             }
         }
 

@@ -18,6 +18,7 @@ case "pool-exit": try poolExit()
 case "allocations": try countAllocations()
 case "no-stack": try runOutOfStacks()
 case "no-descriptors": try runOutOfDescriptors()
+case "stall": stall(variant)
 case "signals": try interruptWaits()
 default:
     say("usage: core-scenarios NAME [VARIANT], with the names in Tests/Scenarios/main.swift")

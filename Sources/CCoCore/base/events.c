@@ -8,6 +8,9 @@ _Atomic unsigned cco_observer_places;
 static cco_spin places_lock;
 static cco_event_observer observers[MOST_OBSERVERS]; /* each is set once, under places_lock */
 
+/* Here, because a linker takes from a static library only the files that something calls. */
+__attribute__((constructor)) static void start_observers(void) { cco_read_switches(); }
+
 static unsigned bit_for(cco_event_observer observer) {
     cco_spin_lock(&places_lock);
     unsigned place = 0;

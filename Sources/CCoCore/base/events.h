@@ -34,6 +34,13 @@ void cco_events_unsubscribe(cco_event_observer observer);
 
 CCO_INLINE bool cco_events_are_observed(void) { return CCO_UNLIKELY(CCO_LOAD(cco_observer_places, relaxed)); }
 
+CCO_INLINE bool cco_event_ends_run(cco_event event) {
+    return (event >= CCO_EVENT_PARK && event <= CCO_EVENT_END) || event == CCO_EVENT_JOB_END;
+}
+
+/* A hook, in debug/switches.c: starts the observers that the environment asks for. */
+void cco_read_switches(void);
+
 void cco_event_deliver(cco_thread *thread, cco_event event, void *subject);
 
 CCO_INLINE void cco_event_report(cco_thread *thread, cco_event event, void *subject) {

@@ -1,6 +1,8 @@
 #include "base/thread.h"
 #include "base/spin.h"
 
+#include <unistd.h>
+
 __attribute__((used)) _Thread_local cco_thread *cco_thread_record;
 
 static cco_spin records_lock;
@@ -19,6 +21,7 @@ cco_thread *cco_thread_record_take(size_t size) {
         all_records = thread;
     }
     cco_spin_unlock(&records_lock);
+    thread->tid = gettid();
     return thread;
 }
 

@@ -57,6 +57,10 @@ struct cco_thread {
     unsigned pins;          /* coroutines that must come back to this thread; see task/pin.h */
     cco_loop *pinned_inbox; /* where they are sent once it has lost its loop */
 
+    int tid;                                     /* the kernel's number for the thread */
+    _Atomic(struct cco_track *) track;           /* see debug/track.h */
+    _Atomic(struct cco_watch_post *) watch_post; /* see debug/watch.c */
+
     cco_fiber *root;         /* the thread's own stack */
     cco_thread *next;        /* among all records */
     cco_thread *next_unused; /* among those whose thread has exited */

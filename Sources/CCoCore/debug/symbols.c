@@ -1,129 +1,198 @@
 #include "debug/symbols.h"
 #include "fiber/swift_state.h"
 
-#include <fcntl.h>
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <link.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <pthread.h>
+#include <search.h>
+
+enum { DEEPEST_NESTING = 32 }; /* of debug entries; a dump may be running on a small stack */
 
 typedef struct {
-    uintptr_t start;
-    size_t size;
-    const char *symbol;
-    char *demangled; /* once it has been asked for */
-} function;
+    uintptr_t address;
+    char *lines; /* each ends with a newline */
+} description;
 
-struct cco_module {
-    SLIST_ENTRY(cco_module) link;
-    uintptr_t base;
-    const char *path;
-    char *image;
-    size_t image_size;
-    function *functions; /* by address */
-    size_t count;
-};
+/* The search for one address in one compilation unit. */
+typedef struct {
+    const cco_libdw *dw;
+    Dwarf_Die *unit;
+    uint64_t address;
+    const char *file; /* with `line`, the place in the next function to be written */
+    uint64_t line;
+    FILE *out;
+} search;
 
-static int by_start(const void *left, const void *right) {
-    uintptr_t a = ((const function *)left)->start;
-    uintptr_t b = ((const function *)right)->start;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest */
+static Dwfl *session;
+static void *known;                /* a tsearch tree of descriptions */
+static unsigned long long unloads; /* of libraries, when `known` was begun */
+
+static bool starts_with(const char *text, const char *beginning) {
+    return strncmp(text, beginning, strlen(beginning)) == 0;
+}
+
+/* Whether the function says nothing about the program: it is the engine's, starts a coroutine's body, or was added by
+ * Swift's compiler. The base stays, to show that the backtrace is whole. */
+static bool is_plumbing(const char *name, const char *file) {
+    if (strcmp(name, "cco_fiber_base") == 0) return false;
+    return starts_with(name, "cco_") || (file && strstr(file, "Sources/CCoCore/")) ||
+           strstr(name, " in CoCore.Launch.") || starts_with(name, "CoCore.Coroutine.enter(") ||
+           starts_with(name, "reabstraction thunk") || starts_with(name, "partial apply forwarder") ||
+           starts_with(name, "protocol witness for");
+}
+
+static void write_function(const char *symbol, const char *file, uint64_t line, FILE *out) {
+    char *demangled = cco_swift_demangle(symbol);
+    const char *name = demangled ? demangled : symbol;
+    if (!is_plumbing(name, file)) {
+        fprintf(out, "%.*s", (int)(demangled ? strlen(name) : strcspn(name, "@")), name); /* no symbol version */
+        if (file && line) fprintf(out, " at %s:%" PRIu64, basename(file), line);
+        fputc('\n', out);
+    }
+    free(demangled);
+}
+
+static uint64_t number_in(const cco_libdw *dw, Dwarf_Die *entry, unsigned attribute) {
+    uint64_t number = 0;
+    dw->dwarf_formudata(dw->dwarf_attr_integrate(entry, attribute, &(Dwarf_Attribute){0}), &number);
+    return number;
+}
+
+static const char *text_in(const cco_libdw *dw, Dwarf_Die *entry, unsigned attribute) {
+    return dw->dwarf_formstring(dw->dwarf_attr_integrate(entry, attribute, &(Dwarf_Attribute){0}));
+}
+
+/* Writes it, and moves the search's place to where it was called. */
+static void write_inlined_call(search *at, Dwarf_Die *call) {
+    const cco_libdw *dw = at->dw;
+    const char *symbol = text_in(dw, call, DW_AT_linkage_name);
+    if (!symbol) symbol = text_in(dw, call, DW_AT_name);
+    if (symbol) write_function(symbol, at->file, at->line, at->out);
+    Dwarf_Files *files = NULL;
+    dw->dwarf_getsrcfiles(at->unit, &files, NULL);
+    at->file = dw->dwarf_filesrc(files, number_in(dw, call, DW_AT_call_file), NULL, NULL);
+    at->line = number_in(dw, call, DW_AT_call_line);
+}
+
+/* Innermost first. Returns whether the address is below `parent`. dwarf_getscopes would do, but it does not look inside
+ * the entries for modules and types, where Swift puts its functions. */
+static bool write_inlined_calls(search *at, Dwarf_Die *parent, int depth) {
+    const cco_libdw *dw = at->dw;
+    Dwarf_Die entry;
+    if (depth == DEEPEST_NESTING || dw->dwarf_child(parent, &entry) != 0) return false;
+    do {
+        bool has_address = dw->dwarf_haspc(&entry, at->address) > 0;
+        int tag = dw->dwarf_tag(&entry);
+        if (!has_address && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)) continue;
+        if (!write_inlined_calls(at, &entry, depth + 1) && !has_address) continue;
+        if (tag == DW_TAG_inlined_subroutine) write_inlined_call(at, &entry);
+        return true;
+    } while (dw->dwarf_siblingof(&entry, &entry) == 0);
+    return false;
+}
+
+static bool describe_by_libdw(uintptr_t address, FILE *out) {
+    const cco_libdw *dw = cco_libdw_load();
+    Dwfl_Module *module = dw->dwfl_addrmodule(session, address);
+    const char *symbol = module ? dw->dwfl_module_addrname(module, address) : NULL;
+    if (!symbol) return false;
+    search at = {.dw = dw, .out = out};
+    /* Unit by unit: dwfl_module_getsrc needs .debug_aranges, which Clang and Swift do not write. */
+    for (uint64_t bias; (at.unit = dw->dwfl_module_nextcu(module, at.unit, &bias));) {
+        at.address = address - bias;
+        if (dw->dwarf_haspc(at.unit, at.address) <= 0) continue;
+        Dwarf_Line *row = dw->dwarf_getsrc_die(at.unit, at.address);
+        int line = 0;
+        if (row && dw->dwarf_lineno(row, &line) == 0) at.file = dw->dwarf_linesrc(row, NULL, NULL);
+        at.line = (uint64_t)line;
+        write_inlined_calls(&at, at.unit, 0);
+        break;
+    }
+    write_function(symbol, at.file, at.line, out);
+    return true;
+}
+
+/* The offset in the file is what addr2line takes. */
+static void describe_by_loader(uintptr_t address, FILE *out) {
+    Dl_info found;
+    if (!dladdr((void *)address, &found)) {
+        fprintf(out, "0x%" PRIxPTR "\n", address);
+    } else if (found.dli_sname) {
+        write_function(found.dli_sname, NULL, 0, out);
+    } else {
+        fprintf(out, "%s+0x%" PRIxPTR "\n", basename(found.dli_fname), address - (uintptr_t)found.dli_fbase);
+    }
+}
+
+static int by_address(const void *left, const void *right) {
+    uintptr_t a = ((const description *)left)->address;
+    uintptr_t b = ((const description *)right)->address;
     return (a > b) - (a < b);
 }
 
-static int by_containment(const void *key, const void *element) {
-    uintptr_t address = *(const uintptr_t *)key;
-    const function *candidate = element;
-    return address < candidate->start ? -1 : address - candidate->start >= candidate->size;
+static const char *lines_for(uintptr_t address) {
+    description **found = tfind(&(description){.address = address}, &known, by_address);
+    if (found) return (*found)->lines;
+    description *fresh = cco_checked(malloc(sizeof *fresh));
+    fresh->address = address;
+    size_t length;
+    FILE *out = cco_checked(open_memstream(&fresh->lines, &length));
+    if (!cco_symbols_session() || !describe_by_libdw(address, out)) describe_by_loader(address, out);
+    fclose(out);
+    cco_checked(tsearch(fresh, &known, by_address));
+    return cco_checked(fresh->lines);
 }
 
-static bool is_within(const cco_module *module, size_t offset, size_t size) {
-    return offset <= module->image_size && size <= module->image_size - offset;
+static void forget(void *entry) {
+    free(((description *)entry)->lines);
+    free(entry);
 }
 
-static void index_functions(cco_module *module) {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)module->image;
-    if (!is_within(module, 0, sizeof *header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return;
-    if (!is_within(module, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr))) return;
-    const Elf64_Shdr *sections = (const Elf64_Shdr *)(module->image + header->e_shoff);
-    const Elf64_Shdr *table = NULL;
-    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
-        if (section->sh_type == SHT_SYMTAB || (section->sh_type == SHT_DYNSYM && !table)) table = section;
-    }
-    if (!table || table->sh_link >= header->e_shnum) return;
-    const Elf64_Shdr *names = &sections[table->sh_link];
-    if (!is_within(module, table->sh_offset, table->sh_size) || !is_within(module, names->sh_offset, names->sh_size)) {
-        return;
-    }
-    const Elf64_Sym *symbols = (const Elf64_Sym *)(module->image + table->sh_offset);
-    size_t count = table->sh_size / sizeof *symbols;
-    module->functions = cco_checked(calloc(count + 1, sizeof(function)));
-    for (const Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
-        if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_size || symbol->st_name >= names->sh_size)
-            continue;
-        module->functions[module->count++] = (function){module->base + symbol->st_value, symbol->st_size,
-                                                        module->image + names->sh_offset + symbol->st_name, NULL};
-    }
-    qsort(module->functions, module->count, sizeof(function), by_start);
-}
-
-static cco_module *module_for(cco_symbols *symbols, const cco_module *wanted) {
-    cco_module *module;
-    SLIST_FOREACH (module, symbols, link) {
-        if (module->base == wanted->base) return module;
-    }
-    module = cco_checked(calloc(1, sizeof *module));
-    module->base = wanted->base;
-    SLIST_INSERT_HEAD(symbols, module, link);
-    int file = open(wanted->path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return module;
-    struct stat status;
-    char *image = fstat(file, &status) == 0 ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
-    close(file);
-    if (image == MAP_FAILED) return module;
-    module->image = image;
-    module->image_size = status.st_size;
-    index_functions(module);
-    return module;
-}
-
-/* Turns `base` from an address into the load address of the file that holds it. */
-static int locate(struct dl_phdr_info *file, size_t size, void *context) {
+/* Another library may be loaded where one was unloaded. */
+static int forget_if_unloaded(struct dl_phdr_info *file, size_t size, void *unused) {
     (void)size;
-    cco_module *wanted = context;
-    for (const Elf64_Phdr *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum; segment++) {
-        if (segment->p_type != PT_LOAD || wanted->base - file->dlpi_addr - segment->p_vaddr >= segment->p_memsz)
-            continue;
-        wanted->base = file->dlpi_addr;
-        wanted->path = *file->dlpi_name ? file->dlpi_name : "/proc/self/exe";
-        return 1;
+    (void)unused;
+    if (file->dlpi_subs != unloads) {
+        unloads = file->dlpi_subs;
+        tdestroy(known, forget);
+        known = NULL;
     }
-    return 0;
+    return 1;
 }
 
-static function *function_at(cco_symbols *symbols, uintptr_t address) {
-    cco_module wanted = {.base = address};
-    if (!dl_iterate_phdr(locate, &wanted)) return NULL;
-    cco_module *module = module_for(symbols, &wanted);
-    return module->count ? bsearch(&address, module->functions, module->count, sizeof(function), by_containment) : NULL;
+void cco_symbols_lock(void) {
+    pthread_mutex_lock(&lock);
+    dl_iterate_phdr(forget_if_unloaded, NULL);
 }
 
-void cco_symbols_print(cco_symbols *symbols, uintptr_t return_address, FILE *out) {
-    function *found = function_at(symbols, return_address - 1); /* the call may be the function's last instruction */
-    if (!found) {
-        fprintf(out, "0x%" PRIxPTR, return_address);
-        return;
+void cco_symbols_unlock(void) {
+    if (session) cco_libdw_load()->dwfl_end(session);
+    session = NULL;
+    pthread_mutex_unlock(&lock);
+}
+
+Dwfl *cco_symbols_session(void) {
+    if (!session) session = cco_libdw_begin();
+    return session;
+}
+
+void cco_symbols_trim(cco_frames *frames) {
+    size_t kept = 0;
+    for (size_t i = 0; i < frames->count; i++) {
+        if (*lines_for(frames->addresses[i])) frames->addresses[kept++] = frames->addresses[i];
     }
-    if (!found->demangled) found->demangled = cco_swift_demangle(found->symbol);
-    fprintf(out, "%s + %" PRIuPTR, found->demangled ? found->demangled : found->symbol, return_address - found->start);
+    frames->count = kept;
 }
 
-void cco_symbols_free(cco_symbols *symbols) {
-    for (cco_module *module; (module = SLIST_FIRST(symbols));) {
-        SLIST_REMOVE_HEAD(symbols, link);
-        for (size_t i = 0; i < module->count; i++) free(module->functions[i].demangled);
-        if (module->image) munmap(module->image, module->image_size);
-        free(module->functions);
-        free(module);
+void cco_symbols_write(const cco_frames *frames, int indent, FILE *out) {
+    unsigned number = 0;
+    for (size_t i = 0; i < frames->count; i++) {
+        for (const char *line = lines_for(frames->addresses[i]); *line;) {
+            int length = (int)strcspn(line, "\n") + 1;
+            fprintf(out, "%*s#%u %.*s", indent, "", number++, length, line);
+            line += length;
+        }
     }
 }

@@ -1,14 +1,27 @@
-/* Names for code addresses. dladdr knows only exported symbols, so this reads each file's own symbol table. */
+/* Turns code addresses into function names, files and lines. */
 #pragma once
 
-#include "base/base.h"
+#include "debug/libdw.h"
 
 #include <stdio.h>
 
-typedef struct cco_module cco_module;
-/* The files read so far. Start with it zeroed. */
-typedef SLIST_HEAD(cco_symbols, cco_module) cco_symbols;
+enum { CCO_MOST_FRAMES = 64 };
 
-/* Prints the demangled name of the function that `return_address` returns into. */
-void cco_symbols_print(cco_symbols *symbols, uintptr_t return_address, FILE *out);
-void cco_symbols_free(cco_symbols *symbols);
+/* Innermost first. Each address lies within a call instruction, or is where the code was interrupted. */
+typedef struct {
+    size_t count;
+    uintptr_t addresses[CCO_MOST_FRAMES];
+} cco_frames;
+
+/* The other calls go between these two, which admit one thread at a time. Names are remembered for the next caller, but
+ * libdw's session, which keeps every loaded file open, is not. */
+void cco_symbols_lock(void);
+void cco_symbols_unlock(void);
+
+/* NULL without libdw. Only exported functions then have names. */
+Dwfl *cco_symbols_session(void);
+
+/* Drops the frames that would not be shown, which differ between two waits that look the same to the program. */
+void cco_symbols_trim(cco_frames *frames);
+/* One numbered line for each function, inlined ones too, after `indent` spaces. The engine's own are left out. */
+void cco_symbols_write(const cco_frames *frames, int indent, FILE *out);

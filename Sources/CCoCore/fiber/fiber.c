@@ -174,6 +174,7 @@ __attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(con
                                                                              uintptr_t *addresses, size_t capacity) {
     const uintptr_t *frame = &((const saved_registers *)fiber->stack_pointer)->frame_pointer;
     const char *floor = fiber->stack.bottom;
+    if (!floor) return 0; /* it has ended, and its pages have been given back */
     size_t count = 0;
     while (count < capacity && (const char *)frame >= floor && (const char *)(frame + 2) <= (const char *)fiber &&
            (uintptr_t)frame % sizeof *frame == 0) {

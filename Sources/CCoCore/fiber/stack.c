@@ -37,6 +37,7 @@ struct cco_slab {
 static cco_spin pool_lock;
 static cco_slabs with_room[LARGEST_CLASS + 1]; /* pool_lock; slabs with warm stacks come first */
 static long warm_count;                        /* pool_lock */
+static int readers;                            /* pool_lock; see cco_stacks_keep_mapped */
 static bool trim_is_due;                       /* pool_lock */
 
 static uint64_t all_stacks(const cco_slab *slab) { return UINT64_MAX >> (64 - slab->count); }
@@ -94,7 +95,7 @@ static void put_back_and_unlock(cco_slab *slab, uint64_t stacks, bool warm) {
         slab->warm |= stacks;
         warm_count++;
     }
-    bool unmap = slab->free == all_stacks(slab) && (!warm || warm_count > MOST_WARM);
+    bool unmap = slab->free == all_stacks(slab) && (!warm || warm_count > MOST_WARM) && !readers;
     if (unmap) {
         warm_count -= __builtin_popcountll(slab->warm);
     } else if (slab->warm) {
@@ -137,6 +138,12 @@ void cco_stacks_trim(void) {
         while (slabs_left > 0 && trim_one_slab(size_class)) slabs_left--;
     }
     malloc_trim(0); /* the burst's coroutine records */
+}
+
+void cco_stacks_keep_mapped(int change) {
+    cco_spin_lock(&pool_lock);
+    readers += change;
+    cco_spin_unlock(&pool_lock);
 }
 
 void cco_stack_return_to_pool(cco_stack stack) {

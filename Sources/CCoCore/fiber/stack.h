@@ -56,5 +56,7 @@ CCO_INLINE size_t cco_stack_size(cco_stack stack) { return (size_t)1 << stack.si
 
 /* Gives the pages of the free stacks back to the system. */
 void cco_stacks_trim(void);
+/* Between a change of 1 and one of -1 no stack is unmapped, so a dump can read one that has just been freed. */
+void cco_stacks_keep_mapped(int change);
 /* A hook, in loop/background.c, which has the timers: it sees that cco_stacks_trim is called soon. */
 void cco_stacks_trim_later(void);

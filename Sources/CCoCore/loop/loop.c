@@ -223,6 +223,7 @@ void cco_loop_sleep(cco_loop *loop, int64_t until) {
     bool was_rung = CCO_LOAD(loop->asleep, relaxed) == AWAKE;
     CCO_STORE(loop->asleep, AWAKE, relaxed);
     cco_spin_unlock(&loop->lock);
+    cco_this_thread()->coarse_now = cco_coarse_clock(); /* what its descriptors wake runs before the next round */
     loop->expects_posts = was_rung && cco_cpu_count() > 1 && cco_clock() - start < 10 * SPIN_TIME;
     if (epoll >= 0) deliver(loop, events, count);
 }

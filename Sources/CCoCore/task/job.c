@@ -1,7 +1,7 @@
 #include "loop/ownership.h"
 #include "task/scheduler.h"
 
-cco_status cco_job_submit(cco_scheduler *scheduler, cco_job_body body, void *object, void *context) {
+CCO_INLINE cco_status submit(cco_scheduler *scheduler, cco_job_body body, void *object, void *context, bool is_swifts) {
     if (!scheduler->kind->submit_job) return cco_refuse(CCO_MISUSE, "this scheduler runs only coroutines");
     cco_status status = scheduler->kind->admit(scheduler);
     if (status != CCO_OK) return status;
@@ -9,6 +9,7 @@ cco_status cco_job_submit(cco_scheduler *scheduler, cco_job_body body, void *obj
     cco_job *job = cco_spares_take(&thread->spare_jobs, sizeof *job);
     job->ready.top = NULL;
     job->ready.is_job = true;
+    job->ready.is_swifts = is_swifts;
     job->ready.arrow = 0;
     job->body = body;
     job->object = object;
@@ -17,6 +18,14 @@ cco_status cco_job_submit(cco_scheduler *scheduler, cco_job_body body, void *obj
     cco_event_report(thread, CCO_EVENT_JOB_SUBMIT, job);
     scheduler->kind->submit_job(scheduler, job);
     return CCO_OK;
+}
+
+cco_status cco_job_submit(cco_scheduler *scheduler, cco_job_body body, void *object, void *context) {
+    return submit(scheduler, body, object, context, false);
+}
+
+cco_status cco_swift_job_submit(cco_scheduler *scheduler, cco_job_body body, void *job, void *context) {
+    return submit(scheduler, body, job, context, true);
 }
 
 void cco_job_run(cco_job *job, cco_thread *thread) {

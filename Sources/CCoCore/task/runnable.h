@@ -12,6 +12,7 @@ struct cco_runnable {
     cco_fiber *top;
     TAILQ_ENTRY(cco_runnable) backlog; /* its pool worker's */
     bool is_job;
+    bool is_swifts; /* a job's: its object is a Swift job */
     uint32_t arrow; /* the trace's number for what made it ready, or 0 */
 };
 

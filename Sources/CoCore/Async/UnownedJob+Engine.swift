@@ -10,7 +10,7 @@ extension UnownedJob {
 
     /// Has a pool or a simulation call `run` with the job's address and `context`.
     func submit(to scheduler: OpaquePointer, context: UnsafeMutableRawPointer, _ run: cco_job_body) {
-        let status: cco_status = cco_job_submit(scheduler, run, address, context)
+        let status: cco_status = cco_swift_job_submit(scheduler, run, address, context)
         // An executor has no way to refuse a job, and a Task that lost one would hang.
         if !status.succeeded { fatalError("CoKit cannot run a Task: \(status.error)") }
     }

@@ -29,8 +29,8 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         return handle(of: raw) ?? Coroutine(adopting: raw)
     }
 
-    /// Describes each live coroutine: its name, launch site and state, what it waits on, and its backtrace if it is
-    /// parked. Any code may call it while the program runs.
+    /// Describes the live coroutines as a tree, with those that are alike counted once: name, launch site and state,
+    /// what they wait on and for how long, and the backtrace if they are parked. Any code may call it at any time.
     public static func dump() -> String {
         let text: UnsafeMutablePointer<CChar> = cco_dump()
         defer { free(text) }

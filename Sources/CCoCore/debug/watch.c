@@ -1,0 +1,152 @@
+/* The watch. Each thread posts what it runs, under a serial number, and reads no clock. A thread of the watch's own
+ * looks at the posts a few times in each limit, and reports a number that has stayed the same for too long. */
+#include "debug/watch.h"
+#include "base/clock.h"
+#include "base/events.h"
+#include "debug/report.h"
+#include "debug/stall.h"
+#include "debug/tasks.h"
+#include "task/label.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+enum {
+    LOOKS_PER_LIMIT = 4,
+    DEEPEST_NESTING = 32 /* a run nested deeper is blamed on the one around it */
+};
+#define SHORTEST_PAUSE CCO_MILLISECOND
+
+typedef struct {
+    cco_coroutine *coroutine; /* NULL for a job */
+    uint64_t task;
+} run;
+
+typedef struct cco_watch_post post;
+struct cco_watch_post {
+    cco_spin lock;
+    _Atomic uint64_t serial;   /* written under `lock`; changes whenever a run begins or ends */
+    unsigned depth;            /* `lock` */
+    run runs[DEEPEST_NESTING]; /* `lock`, which keeps each coroutine alive: its end is posted before it is freed */
+    pid_t tid;                 /* `lock` */
+    clockid_t cpu_clock;       /* `lock` */
+
+    /* The watcher's. */
+    _Alignas(CCO_CACHE_LINE) uint64_t seen_serial;
+    int64_t seen_at;
+    int64_t cpu_time; /* at the second look at `seen_serial`, or -1 before that */
+    bool is_settled;  /* idle, or reported */
+};
+
+static int64_t limit;
+
+/* A thread record, and so its post, passes to a new thread when one exits. */
+CCO_NOINLINE static post *take_post(cco_thread *thread) {
+    int earlier_errno = errno;
+    post *mine = CCO_LOAD(thread->watch_post, relaxed);
+    if (!mine) mine = cco_allocate_zeroed(sizeof *mine, CCO_CACHE_LINE);
+    cco_spin_lock(&mine->lock);
+    mine->tid = thread->tid;
+    pthread_getcpuclockid(pthread_self(), &mine->cpu_clock);
+    cco_spin_unlock(&mine->lock);
+    CCO_STORE(thread->watch_post, mine, release); /* pairs with the watcher's acquire */
+    cco_sample_allow();
+    errno = earlier_errno;
+    return mine;
+}
+
+static void observe(cco_thread *thread, cco_event event, void *subject) {
+    bool begins = event == CCO_EVENT_RUN || event == CCO_EVENT_JOB_RUN;
+    if (!begins && !cco_event_ends_run(event)) return;
+    post *mine = CCO_LOAD(thread->watch_post, relaxed);
+    if (CCO_UNLIKELY(!mine || mine->tid != thread->tid)) mine = take_post(thread);
+    run next = event == CCO_EVENT_JOB_RUN ? (run){.task = cco_job_task(subject)} : (run){.coroutine = subject};
+    cco_spin_lock(&mine->lock);
+    if (begins && mine->depth < DEEPEST_NESTING) mine->runs[mine->depth] = next;
+    if (begins || mine->depth > 0) mine->depth += begins ? 1 : -1;
+    CCO_BUMP(mine->serial, 1);
+    cco_spin_unlock(&mine->lock);
+}
+
+static char *label_of(run culprit) {
+    char *label = NULL;
+    size_t length;
+    FILE *out = cco_checked(open_memstream(&label, &length));
+    if (culprit.coroutine) {
+        cco_coroutine_write_label(culprit.coroutine, out);
+    } else {
+        fputs(cco_task_name(culprit.task).text, out);
+    }
+    fclose(out);
+    return cco_checked(label);
+}
+
+/* Returns whether it made a report. A thread that merely gets no CPU on a busy machine is not to blame. */
+static bool report(post *other, run culprit, pid_t tid, int64_t cpu_used) {
+    cco_stall *stall = cco_checked(malloc(sizeof *stall));
+    cco_sample_glance(&stall->sample, tid);
+    bool is_starved = stall->sample.state == CCO_THREAD_COMPUTES && cpu_used < limit / LOOKS_PER_LIMIT;
+    if (is_starved || CCO_LOAD(other->serial, relaxed) != other->seen_serial) {
+        free(stall);
+        return false;
+    }
+    stall->tid = tid;
+    stall->held = cco_clock() - other->seen_at;
+    stall->has_stack = cco_sample_copy(&stall->sample, tid) && CCO_LOAD(other->serial, relaxed) == other->seen_serial;
+    stall->label = label_of(culprit);
+    cco_stall_report(stall);
+    return true;
+}
+
+static void look_at(post *other) {
+    uint64_t serial = CCO_LOAD(other->serial, relaxed);
+    if (serial != other->seen_serial) {
+        other->seen_serial = serial;
+        other->seen_at = cco_clock();
+        other->cpu_time = -1;
+        other->is_settled = false;
+        return;
+    }
+    if (other->is_settled) return;
+    cco_spin_lock(&other->lock);
+    other->is_settled = other->depth == 0 || CCO_LOAD(other->serial, relaxed) != serial;
+    unsigned depth = other->depth < DEEPEST_NESTING ? other->depth : DEEPEST_NESTING;
+    run culprit = other->is_settled ? (run){0} : other->runs[depth - 1];
+    if (culprit.coroutine) cco_coroutine_retain(culprit.coroutine);
+    pid_t tid = other->tid;
+    clockid_t cpu_clock = other->cpu_clock;
+    cco_spin_unlock(&other->lock);
+
+    struct timespec used;
+    if (!other->is_settled && clock_gettime(cpu_clock, &used) == 0) {
+        int64_t cpu_time = used.tv_sec * CCO_SECOND + used.tv_nsec;
+        if (other->cpu_time < 0) other->cpu_time = cpu_time;
+        if (cco_clock() - other->seen_at >= limit) {
+            other->is_settled = report(other, culprit, tid, cpu_time - other->cpu_time);
+        }
+    }
+    if (culprit.coroutine) cco_release(culprit.coroutine);
+}
+
+static void *watch(void *unused) {
+    int64_t pause = limit / LOOKS_PER_LIMIT > SHORTEST_PAUSE ? limit / LOOKS_PER_LIMIT : SHORTEST_PAUSE;
+    for (struct timespec length = cco_timespec(pause);; nanosleep(&length, NULL)) {
+        for (cco_thread *thread = cco_thread_records(); thread; thread = thread->next) {
+            post *other = CCO_LOAD(thread->watch_post, acquire);
+            if (other) look_at(other);
+        }
+    }
+    return unused;
+}
+
+static void stop_in_child(void) { cco_events_unsubscribe(observe); }
+
+cco_status cco_watch_start(int64_t nanoseconds) {
+    limit = nanoseconds;
+    cco_status status = cco_stalls_start();
+    if (status == CCO_OK) status = cco_spawn_quiet_thread("cokit-watch", watch);
+    if (status != CCO_OK) return status;
+    pthread_atfork(NULL, NULL, stop_in_child);
+    cco_events_subscribe(observe);
+    return CCO_OK;
+}
