@@ -29,7 +29,7 @@ private func expectTimeout<T>(_ body: () throws -> T, sourceLocation: SourceLoca
 @Suite struct ReaderTests {
     @Test(arguments: [
         ("", []), ("\n", [""]), ("a", ["a"]), ("a\r\n\r\nb\n", ["a", "", "b"]), ("50%\r100%\n\r", ["50%\r100%", "\r"]),
-        ("\u{FEFF}é😀\n\u{FEFF}\0", ["é😀", "\u{FEFF}\0"]), ("\u{FEFF}", []),
+        ("\u{FEFF}é😀\n\u{FEFF}\0", ["é😀", "\u{FEFF}\0"]), ("\u{FEFF}", []), ("a\né\nb\n", ["a", "é", "b"]),
     ])
     func linesAreTheSameHoweverTheBytesArrive(text: String, expected: [String]) async throws {
         try await inCoroutine {
@@ -72,6 +72,16 @@ private func expectTimeout<T>(_ body: () throws -> T, sourceLocation: SourceLoca
             #expect(throws: CoError.misuse) { try reader.read(upTo: 0) }
             #expect(throws: CoError.misuse) { try reader.line(limit: -1) }
             #expect(fcntl(pipe.ends.fileHandleForReading.fileDescriptor, F_GETFL) & O_NONBLOCK == 0)
+        }
+    }
+
+    @Test func badTextIsNoticedAfterAReadThatWasAllASCII() async throws {
+        try await inCoroutine { () throws in
+            let pipe = ReadPipe()
+            try pipe.send("a\nb".utf8)
+            #expect(try pipe.reader.line() == "a")
+            try pipe.send([0xE9, 0x0A])
+            #expect(throws: ReadError.self) { try pipe.reader.line() }
         }
     }
 

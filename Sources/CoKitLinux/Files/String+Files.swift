@@ -32,7 +32,7 @@ extension String {
         let data: Data = try FileReader.contents(of: path)
         var layout: TextLayout = TextLayout(encoding)
         let markLength: Int = layout.adoptByteOrderMark(in: data)
-        guard let text: String = data.dropFirst(markLength).withUnsafeBytes(layout.decode) else {
+        guard let text: String = data.dropFirst(markLength).withUnsafeBytes({ layout.decode($0) }) else {
             throw CocoaError(
                 .fileReadInapplicableStringEncoding, reason: "The text is not valid \(layout.encoding)", path: path)
         }

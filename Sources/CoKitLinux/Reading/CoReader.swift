@@ -19,15 +19,16 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     /// The process's standard input. Its buffer is not the one that `readLine()` uses, so keep to one of the two.
     public static let standardInput: CoReader = CoReader(descriptor: STDIN_FILENO)
 
-    // Not a `Guarded`, nor plain properties: the closure and the exclusivity checks would cost as much as a line does.
-    private let lock: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+    // Not a `Guarded`, nor plain properties: its mutex, its closure and the exclusivity checks would cost as much as a
+    // line does. The lock is held only to copy bytes, and is contended only if several threads share the reader.
+    private let lock: UnsafeMutablePointer<pthread_spinlock_t> = .allocate(capacity: 1)
     private let state: UnsafeMutablePointer<State> = .allocate(capacity: 1)
     private let turn: CoSemaphore = CoSemaphore(1)
     private let source: Source
 
     init(source: @escaping Source) {
         self.source = source
-        pthread_mutex_init(lock, nil)
+        pthread_spin_init(lock, Int32(PTHREAD_PROCESS_PRIVATE))
         state.initialize(to: State())
     }
 
@@ -41,7 +42,7 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
 
     deinit {
         state.deinitialize(count: 1).deallocate()
-        pthread_mutex_destroy(lock)
+        pthread_spin_destroy(lock)
         lock.deallocate()
     }
 
@@ -50,12 +51,12 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     ///
     /// - Throws: ``ReadError`` if the line has more than `limit` bytes or is not UTF-8. It is then still unread.
     public func line(limit: Int = 1 << 20) throws -> String? {
-        try nextLine(limit: limit) { String(validatingUTF8Bytes: $0) }
+        try nextLine(limit: limit) { String(validatingUTF8Bytes: $0, isKnownASCII: $1) }
     }
 
     /// The same as ``line(limit:)``, for a line in any encoding.
     public func lineBytes(limit: Int = 1 << 20) throws -> Data? {
-        try nextLine(limit: limit) { Data($0) }
+        try nextLine(limit: limit) { (bytes: UnsafeRawBufferPointer, _) in Data(bytes) }
     }
 
     /// Waits for `count` bytes and returns them. Memory is claimed as they come, not for the count.
@@ -102,13 +103,13 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     }
 
     @inline(__always)
-    private func nextLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer) -> Line?) throws -> Line? {
+    private func nextLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer, Bool) -> Line?) throws -> Line? {
         guard limit >= 0 else { throw CoError.misuse.because("a line cannot be limited to \(limit) bytes") }
         return try waitToTake { (state: inout State) throws -> Line? in
             let mark: Int = state.isAtStart && state.buffer.held.starts(with: "\u{FEFF}".utf8) ? 3 : 0
             if mark > 0, state.buffer.count == mark, state.buffer.hasEnded { state.buffer.drop(mark) }
             return try state.buffer.takeLine(limit: limit) {
-                convert(UnsafeRawBufferPointer(start: $0.baseAddress?.advanced(by: mark), count: $0.count - mark))
+                convert(UnsafeRawBufferPointer(start: $0.baseAddress?.advanced(by: mark), count: $0.count - mark), $1)
             }
         }
     }
@@ -147,8 +148,8 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
 
     @inline(__always)
     private func locked<Value>(_ body: (inout State) throws -> Value) rethrows -> Value {
-        pthread_mutex_lock(lock)
-        defer { pthread_mutex_unlock(lock) }
+        while pthread_spin_trylock(lock) != 0 { sched_yield() }
+        defer { pthread_spin_unlock(lock) }
         return try body(&state.pointee)
     }
 }

@@ -19,6 +19,8 @@ struct ReadBuffer: ~Copyable {
     private var searched: Int = 0
     /// A line feed that comes next, perhaps in the next read, belongs to the line just ended.
     private var followsCarriageReturn: Bool = false
+    /// Whether all held bytes are ASCII, once asked. One look at the whole buffer is far cheaper than one at each line.
+    private var isASCII: Bool?
 
     init(layout: TextLayout) {
         self.layout = layout
@@ -55,6 +57,7 @@ struct ReadBuffer: ~Copyable {
     mutating func didRead(_ count: Int) {
         end += count
         hasEnded = count == 0
+        isASCII = nil
     }
 
     mutating func drop(_ count: Int) {
@@ -70,7 +73,9 @@ struct ReadBuffer: ~Copyable {
 
     /// Takes the next line, without its end, if all of it is held. `convert` returns nil for bytes that are not text.
     @inline(__always)
-    mutating func takeLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer) -> Line?) throws(ReadError) -> Line? {
+    mutating func takeLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer, _ isKnownASCII: Bool) -> Line?)
+        throws(ReadError) -> Line?
+    {
         if followsCarriageReturn { dropSecondHalfOfLineEnd() }
         let bytes: UnsafeRawBufferPointer = held
         let found: TextLayout.LineEnd? = layout.firstLineEnd(in: bytes, from: searched)
@@ -82,12 +87,22 @@ struct ReadBuffer: ~Copyable {
         }
         let length: Int = found?.range.lowerBound ?? bytes.count
         guard length <= limit else { throw Self.tooLong(limit) }
-        guard let line: Line = convert(UnsafeRawBufferPointer(start: bytes.baseAddress, count: length)) else {
+        guard
+            let line: Line = convert(
+                UnsafeRawBufferPointer(start: bytes.baseAddress, count: length), isASCII ?? checkForASCII())
+        else {
             throw notText()
         }
         drop(found?.range.upperBound ?? length)
         followsCarriageReturn = found?.mayGoOn == true
         return line
+    }
+
+    @inline(never)
+    private mutating func checkForASCII() -> Bool {
+        let bytes: UnsafeBufferPointer<UInt8> = held.assumingMemoryBound(to: UInt8.self)
+        isASCII = (try? UTF8Span(validating: bytes.span).isKnownASCII) ?? false
+        return isASCII == true
     }
 
     private mutating func dropSecondHalfOfLineEnd() {

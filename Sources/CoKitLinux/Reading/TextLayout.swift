@@ -82,8 +82,8 @@ struct TextLayout {
     }
 
     /// Nil unless every byte is valid.
-    func decode(_ bytes: UnsafeRawBufferPointer) -> String? {
-        if encoding == .utf8 { return String(validatingUTF8Bytes: bytes) }
+    func decode(_ bytes: UnsafeRawBufferPointer, isKnownASCII: Bool = false) -> String? {
+        if encoding == .utf8 { return String(validatingUTF8Bytes: bytes, isKnownASCII: isKnownASCII) }
         // Foundation would drop half a code unit at the end without a word.
         return bytes.count.isMultiple(of: unitWidth) ? String(bytes: bytes, encoding: encoding) : nil
     }
@@ -91,10 +91,13 @@ struct TextLayout {
 
 extension String {
     @inline(__always)
-    init?(validatingUTF8Bytes bytes: UnsafeRawBufferPointer) {
-        guard let text: UTF8Span = try? UTF8Span(validating: bytes.assumingMemoryBound(to: UInt8.self).span) else {
-            return nil
+    init?(validatingUTF8Bytes bytes: UnsafeRawBufferPointer, isKnownASCII: Bool) {
+        let units: UnsafeBufferPointer<UInt8> = bytes.assumingMemoryBound(to: UInt8.self)
+        if isKnownASCII {
+            self.init(copying: UTF8Span(unchecked: units.span, isKnownASCII: true))
+        } else {
+            guard let text: UTF8Span = try? UTF8Span(validating: units.span) else { return nil }
+            self.init(copying: text)
         }
-        self.init(copying: text)
     }
 }
