@@ -30,6 +30,32 @@ import Testing
         }
     }
 
+    /// The kernel ends a read at bytes that came with a descriptor, though more are waiting.
+    @Test func bytesAfterAPassedDescriptorAreRead() async throws {
+        try await inCoroutine {
+            let folder = try TemporaryFolder()
+            defer { folder.remove() }
+            let listener = try UnixListener(path: folder.file("s").path)
+            let script = """
+                import socket, sys
+                peer = socket.socket(socket.AF_UNIX)
+                peer.connect(sys.argv[1])
+                input()
+                socket.send_fds(peer, [b"a"], [0])
+                peer.send(b"b\\n")
+                print("sent", flush=True)
+                input()
+                """
+            let sender = try CoProcess(["python3", "-c", script, listener.path])
+            let reader = try listener.accept().reader
+            #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(2)) { try reader.line() } }
+            try sender.write(Data("\n".utf8))
+            #expect(try sender.output.line() == "sent")
+            #expect(try reader.line() == "ab")
+            withExtendedLifetime(sender) {}
+        }
+    }
+
     @Test func replacesOnlyASocketThatNothingListensOn() async throws {
         try await inCoroutine {
             let folder = try TemporaryFolder()

@@ -9,9 +9,12 @@ struct StreamSocket: ~Copyable, Sendable {
     private struct Link: Sendable {
         let descriptor: PolledDescriptor
         let peer: any CustomStringConvertible & Sendable
+        /// Not so on a Unix socket, where a read also stops at bytes that were sent with a descriptor.
+        let isDrainedByShortRead: Bool
 
         func receive(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
-            try descriptor.perform(.read, isShort: { $0 > 0 && $0 < buffer.count }) { (socket: Int32) throws -> Int? in
+            try descriptor.perform(.read, isShort: { isDrainedByShortRead && $0 > 0 && $0 < buffer.count }) {
+                (socket: Int32) throws -> Int? in
                 guard !buffer.isEmpty else { return 0 }
                 return try SystemCallError.unlessWaiting(
                     recv(socket, buffer.baseAddress, buffer.count, 0), "read from \(peer)")
@@ -24,7 +27,7 @@ struct StreamSocket: ~Copyable, Sendable {
     private let madeReader: AtomicLazyReference<CoReader> = AtomicLazyReference()
 
     init(_ descriptor: PolledDescriptor, peer: any CustomStringConvertible & Sendable) {
-        link = Link(descriptor: descriptor, peer: peer)
+        link = Link(descriptor: descriptor, peer: peer, isDrainedByShortRead: peer is SocketAddress)
     }
 
     /// Opens a non-blocking socket and passes it to `start`, which returns false with `errno` set if it fails.
