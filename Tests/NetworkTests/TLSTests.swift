@@ -55,6 +55,23 @@ private let hasHTTP2Server = (try? installedExecutable("nghttpd")) != nil
         }
     }
 
+    /// In a process of its own, for the sake of the variable. With -www the server answers any GET, as a proxy would.
+    @Test func httpsProxyIsCheckedAgainstTheChosenAuthorities() async {
+        await #expect(processExitsWith: .success) {
+            let address = try unusedAddress(host: "127.0.0.76")
+            let folder = try await TLSTests().makeCertificate(for: address.host)
+            let command = "openssl s_server -www -cert cert.pem -key key.pem -accept \(address)"
+            try await TLSTests().withProgram(command, in: folder, on: address) {
+                let (proxy, url) = (URL(string: "https://\(address)")!, URL(string: "http://\(try unusedAddress())/")!)
+                try #require(failure(of: HTTPClient(proxy: proxy).co_get(url)).kind == .tls)
+                let trusting = HTTPClient(trustedCertificates: folder.file("cert.pem"), proxy: proxy)
+                try #require(trusting.co_get(url).await().status == 200)
+                setenv("SSL_CERT_FILE", folder.file("cert.pem").path, 1)
+                try #require(HTTPClient(proxy: proxy).co_get(url).await().status == 200)
+            }
+        }
+    }
+
     /// On a connection that libcurl 7.88 shares, a body stalls at its last bytes in some rounds.
     @Test(.enabled(if: hasHTTP2Server, "needs nghttpd")) func streamsThatEndTogetherAllFinish() async throws {
         let address = try unusedAddress(host: "127.0.0.75")
