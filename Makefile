@@ -51,7 +51,7 @@ soak: build-packages ## Stress the runtime for DURATION=600 seconds
 
 bench: build-packages ## Measure CoKit beside each installed peer; BENCH=--help lists the options
 	@Scripts/need-packages python3 wrk curl
-	for product in cokit-bench dropin-bench async-bench hello-server feedfetcher; do \
+	for product in cokit-bench dropin-bench async-bench lines-bench hello-server feedfetcher; do \
 		$(BUILD_RELEASE) --product $$product || exit; done
 	python3 Benchmarks/run.py $(BENCH)
 

@@ -1,4 +1,5 @@
 // swift-tools-version: 6.2
+import Glibc
 import PackageDescription
 
 let library: [Target] = [
@@ -11,9 +12,18 @@ let library: [Target] = [
     .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
 ]
 
+/// A libxml2 that `PKG_CONFIG_PATH` offers, or else the system's, by a file that cannot be missing and cause a warning.
+func findLibxml2() -> String {
+    let folders: [Substring] = (Context.environment["PKG_CONFIG_PATH"] ?? "").split(separator: ":")
+    let isOffered: Bool = folders.contains { access("\($0)/libxml-2.0.pc", R_OK) == 0 }
+    let standIn: String = "\(Context.packageDirectory)/Sources/System/CLibXML2/libxml2.pc"
+    // SwiftPM would split the path at a space.
+    return isOffered || standIn.contains(" ") ? "libxml-2.0" : standIn
+}
+
 let systemLibraries: [Target] = [
     .systemLibrary(name: "CCurl", path: "Sources/System/CCurl"),
-    .systemLibrary(name: "CLibXML2", path: "Sources/System/CLibXML2", pkgConfig: "libxml-2.0"),
+    .systemLibrary(name: "CLibXML2", path: "Sources/System/CLibXML2", pkgConfig: findLibxml2()),
     .systemLibrary(name: "CSQLite", path: "Sources/System/CSQLite"),
 ]
 
@@ -31,6 +41,7 @@ let examples: [Target] = [
 
 let benchmarks: [Target] = [
     .executableTarget(name: "cokit-bench", dependencies: ["CoCore"], path: "Benchmarks/Workloads"),
+    .executableTarget(name: "lines-bench", dependencies: ["CoKitLinux"], path: "Benchmarks/Lines"),
     .executableTarget(name: "dropin-bench", dependencies: ["SwiftCoroutine"], path: "Benchmarks/DropIn"),
     // With the flags that Peers/build.sh gives the same source.
     .executableTarget(

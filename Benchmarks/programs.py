@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from rows import ASYNC_ON_POOL, DROP_IN, OURS, Trial
+from rows import ASYNC_ON_POOL, DROP_IN, LINE_READING, OURS, Trial
 
 NOT_EXPRESSIBLE: int = 3
 WATCHDOG_SECONDS: int = 120
@@ -31,7 +31,8 @@ class Programs(NamedTuple):
             raise TrialFailed(error) from error
 
     def compute(self, trial: Trial) -> float | None:
-        product: str | None = {OURS: "cokit-bench", DROP_IN: "dropin-bench"}.get(trial.program)
+        ours: str = "lines-bench" if trial.workload in LINE_READING else "cokit-bench"
+        product: str | None = {OURS: ours, DROP_IN: "dropin-bench"}.get(trial.program)
         arguments: list[str] = [trial.workload, str(trial.threads)]
         command: list[str] = [str(self.peers / trial.program), *arguments]
         if product:

@@ -19,6 +19,9 @@ VARIANTS: dict[tuple[str, str], str] = {
 # These run on the balanced pool, and the peers that have them keep them in a program of their own.
 REAL_WORK: tuple[str, ...] = ("stages", "stages-fine", "skew", "hog", "blocked", "tail")
 
+# These need CoKitLinux, and so have a program of their own.
+LINE_READING: tuple[str, ...] = ("lines", "short-lines")
+
 # Memory hardly varies from run to run, and a million coroutines take seconds to set up. A lateness is a median already.
 MOST_RUNS: dict[str, int] = {
     "parked": 1, "burst": 1, "scale-coroutines": 3, "scale-timers": 3,
@@ -46,7 +49,7 @@ class Contest(NamedTuple):
     margin: float | None = None  # how far above Go's figure CoKit's may be
 
     def trials(self, program: str) -> list[Trial]:
-        if self.name == "http" and program not in (OURS, "go"):
+        if self.name in ("http", *LINE_READING) and program not in (OURS, "go"):
             return []
         if self.name in REAL_WORK and program == OURS:
             return [Trial(OURS, f"balanced-{self.name}", self.threads)]
@@ -112,6 +115,7 @@ CONTESTS: list[Contest] = [
     *on_one_and_two_threads("timeout", "ns", 6, 6),
     Contest("parked", 1, "bytes", {}, ceiling=6800),
     Contest("http", 1, "requests/s", {"go": 1.25}),
+    *(Contest(name, 1, "ns", {"go": 1}) for name in LINE_READING),
     Contest("stages", 2, "ms", {"go": 0.97}),
     Contest("stages-fine", 2, "ms", {"go": 1}),
     Contest("skew", 2, "ms", {"go": 0.97}),
