@@ -247,3 +247,28 @@ COROUTINE_TEST(balanced_spare_threads_are_limited_and_retire_and_then_nothing_wa
     cco_pool_release(pool);
     while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
 }
+
+static atomic_int steps;
+
+static void last_step(void *counter, void *unused) {
+    (void)unused;
+    count_one(counter);
+}
+
+/* Its worker goes to another thread, which runs the second job and then has nothing left to do. */
+static void outlast_the_worker(void *counter, void *unused) {
+    (void)unused;
+    cco_scheduler *pool = cco_scheduler_of_thread();
+    CHECK_OK(cco_job_submit(pool, last_step, counter, NULL));
+    block_until(counter);
+    usleep(50000); /* time for a pool that has forgotten this job to end */
+    CHECK_OK(cco_job_submit(pool, last_step, counter, NULL));
+}
+
+COROUTINE_TEST(balanced_pool_lasts_as_long_as_a_job_that_has_lost_its_worker) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    CHECK_OK(cco_job_submit(pool, outlast_the_worker, &steps, NULL));
+    cco_pool_release(pool);
+    while (steps < 2) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
+}

@@ -59,6 +59,7 @@ static void *work(void *first_worker) {
         bool has_lost_it = cco_worker_serve(worker);
         if (has_lost_it) {
             atomic_fetch_sub(&pool->strays, 1);
+            pool->scheduler.kind->dismiss(&pool->scheduler, &worker->loop); /* see cco_crew_replace */
             serve_pinned(&spare, thread);
         }
         cco_loop_leave(outer);
@@ -105,8 +106,12 @@ bool cco_crew_replace(cco_worker *worker) {
     size_t driving_threads = CCO_LOAD(pool->threads, relaxed) - 2; /* less the monitor, and the references' share */
     bool is_replaced =
         spare || (driving_threads < pool->size + MOST_SPARE_THREADS && spawn(pool, "cokit-pool", work, worker));
-    if (is_replaced) atomic_fetch_add(&pool->strays, 1);
-    return is_replaced;
+    if (!is_replaced) return false;
+    atomic_fetch_add(&pool->strays, 1);
+    /* The old thread counts as a resident until it is back. It may be in a job, which nothing else counts, and the pool
+     * must not end while that can still launch. */
+    cco_worker_count_residents(worker, 1);
+    return true;
 }
 
 void cco_crew_dismiss_spares(cco_pool *pool) {
