@@ -29,7 +29,7 @@ cco_thread *cco_loop_seize(cco_loop *loop) {
     if (owner) {
         CCO_STORE(loop->owner, NULL, relaxed);
         cco_heavy_fence();
-        /* The holder first. No new hold can succeed now, so a fiber that differs afterwards has switched away. */
+        /* No new hold can succeed now, so a holder that is not the running fiber has switched away for good. */
         cco_fiber *holder = CCO_LOAD(owner->loop_holder, acquire);
         if (holder != running_fiber(owner)) return owner;
     }

@@ -68,7 +68,6 @@ static bool see_off(cco_coroutine *coroutine, cco_thread *thread) {
 /* Returns the coroutine that switched back: after direct hand-overs, not the one that was entered. NULL if it
  * has parked on its loop, which leaves nothing to do. */
 static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
-    (void)CCO_LOAD(coroutine->handshake, acquire);
     coroutine->resumer = thread->fiber;
     thread->budget = CCO_BUDGET;
     if (!coroutine->ready.waiter.loop) thread->coarse_now = cco_coarse_clock(); /* a loop does this once a round */
@@ -91,6 +90,7 @@ void cco_coroutine_resume(cco_coroutine *coroutine) {
         thread->resubmitting = NULL;
         return;
     }
+    (void)CCO_LOAD(coroutine->handshake, acquire); /* before any other read; see cco_coroutine_submit */
     cco_thread_prepare(thread);
     if (!coroutine->ready.top && !cco_coroutine_bind(coroutine, thread)) return;
     int32_t outer_budget = thread->budget; /* a caller that keeps running others inline must still yield */
