@@ -16,7 +16,7 @@ TEST_PACKAGES := gcc g++ libdw1 python3 openssl curl nghttp2-server
 
 # SwiftPM locks its build folder, and runs its own jobs in parallel.
 .NOTPARALLEL:
-.PHONY: help run test test-debug test-release test-engine test-manual test-fallbacks soak bench lint docs api-check \
+.PHONY: help run test test-debug test-release test-engine test-manual test-fallbacks test-models soak bench lint docs api-check \
 	feedfetcher library install install-feedfetcher install-library clean build-packages test-packages
 
 help: ## List these targets
@@ -44,6 +44,10 @@ test-manual: test-packages
 test-fallbacks: test-packages ## Run the core's tests on the paths for older kernels and other runtimes
 	$(BUILD_RELEASE) --build-tests
 	COKIT_CENSUS=1 COKIT_FALLBACKS=mprotect,runtime-calls,atomic-locks Scripts/run-tests release --filter $(CORE_TESTS)
+
+test-models: ## Check the engine's lock-free protocols in every order, with weak memory
+	@Scripts/need-packages gcc binutils python3 libbsd-dev
+	Tests/Models/run
 
 soak: build-packages ## Stress the runtime for DURATION=600 seconds
 	$(BUILD_RELEASE) --product soak

@@ -259,6 +259,7 @@ static void last_step(void *counter, void *unused) {
 static void outlast_the_worker(void *counter, void *unused) {
     (void)unused;
     cco_scheduler *pool = cco_scheduler_of_thread();
+    CHECK(pool);
     CHECK_OK(cco_job_submit(pool, last_step, counter, NULL));
     block_until(counter);
     usleep(50000); /* time for a pool that has forgotten this job to end */
