@@ -6,23 +6,25 @@ import CCoCore
 /// throws. It sees the caller's task-local values. Cancelling the caller, or a deadline around it, cancels the Task
 /// that `work` runs in, and `work` decides how that ends. A caller that is cancelled already, or that cannot wait, throws
 /// without calling it. Child Tasks run on the caller's pool, or else on ``CoPool/shared``.
+@inlinable
 public func co_await<T>(_ work: @isolated(any) () async throws -> T) throws -> T {
-    try callFromCoroutine(work, isolation: work.isolation)
+    try resultOfCall(to: work, isolation: work.isolation)
 }
 
-private func callFromCoroutine<T>(_ work: () async throws -> T, isolation: (any Actor)?) throws -> T {
+/// The result comes back to the code that lent `work` its state, so it need not be Sendable.
+@inlinable
+func resultOfCall<T>(to work: () async throws -> T, isolation: (any Actor)?) throws -> T {
+    try withSlot(for: T.self) { result in
+        try callFromCoroutine(isolation: isolation) { result.initialize(to: try await work()) }
+        return result.move()
+    }
+}
+
+@usableFromInline
+func callFromCoroutine(isolation: (any Actor)?, _ work: () async throws -> Void) throws {
     try noteAwait {
         try cco_checkpoint().check()
         try cco_check_may_wait().check()
-        var outcome: Result<T, any Error>?
-        func perform() async {
-            do {
-                outcome = .success(try await work())
-            } catch {
-                outcome = .failure(error)
-            }
-        }
-        withoutActuallyEscaping(perform) { CallingTask.call($0, isolation: isolation) }
-        return try outcome.unsafelyUnwrapped.get()
+        try withoutActuallyEscaping(work) { try CallingTask.call($0, isolation: isolation) }
     }
 }

@@ -6,7 +6,8 @@ final class CallingTask {
     /// What the coroutine and the Task share. Sendable because the Task touches it only on the coroutine's stack.
     private final class Exchange: @unchecked Sendable {
         /// Set for the length of a call. A Task that is resumed with none ends.
-        @exclusivity(unchecked) var work: (() async -> Void)?
+        @exclusivity(unchecked) var work: (() async throws -> Void)?
+        @exclusivity(unchecked) var failure: (any Error)?
         /// Set between calls.
         @exclusivity(unchecked) var idle: UnsafeContinuation<Void, Never>?
     }
@@ -16,10 +17,11 @@ final class CallingTask {
     private let task: Task<Void, Never>
 
     /// Returns once `work` has ended. The caller is a coroutine that can wait.
-    static func call(_ work: @escaping () async -> Void, isolation: (any Actor)?) {
+    static func call(_ work: @escaping () async throws -> Void, isolation: (any Actor)?) throws {
         let locals: Coroutine.Locals = Coroutine.existingLocals ?? Coroutine.current.unsafelyUnwrapped.locals
         let callingTask: CallingTask = locals.callingTask.take() ?? CallingTask()
         if callingTask.call(work, isolation: isolation) { locals.callingTask = callingTask }
+        if let failure = callingTask.exchange.failure.take() { throw failure }
     }
 
     private init() {
@@ -27,7 +29,11 @@ final class CallingTask {
         executor = CallingExecutor.forCallingCode()
         task = Task.detached(executorPreference: executor) { [exchange] in
             while exchange.work != nil {
-                await exchange.work.unsafelyUnwrapped()
+                do {
+                    try await exchange.work.unsafelyUnwrapped()
+                } catch {
+                    exchange.failure = error
+                }
                 exchange.work = nil
                 await withUnsafeContinuation { exchange.idle = $0 }
             }
@@ -44,7 +50,7 @@ final class CallingTask {
     private var address: UnsafeMutableRawPointer { unsafeBitCast(task, to: UnsafeMutableRawPointer.self) }
 
     /// Returns whether the Task can serve another call.
-    private func call(_ work: @escaping () async -> Void, isolation: (any Actor)?) -> Bool {
+    private func call(_ work: @escaping () async throws -> Void, isolation: (any Actor)?) -> Bool {
         let link: OpaquePointer = executor.link
         exchange.work = work
         executor.elsewhere = cco_scheduler_for_jobs()
