@@ -3,8 +3,16 @@
 
 #include "base/spares.h"
 
-/* See fiber/swift_state.c. A switch looks only at the first three, since a Task never runs without an executor. */
-enum { CCO_SWIFT_ACCESSES, CCO_SWIFT_EXECUTOR, CCO_SWIFT_TASK_LOCALS, CCO_SWIFT_TASK, CCO_SWIFT_WORDS };
+/* See fiber/swift_state.c. A switch looks only at the first three: a Task never runs without an executor, and few
+ * processes have the last. */
+enum {
+    CCO_SWIFT_ACCESSES,
+    CCO_SWIFT_EXECUTOR,
+    CCO_SWIFT_TASK_LOCALS,
+    CCO_SWIFT_TASK,
+    CCO_SWIFT_READS,
+    CCO_SWIFT_WORDS
+};
 enum { CCO_WATCHED_WORDS = CCO_SWIFT_TASK };
 
 /* Unlike NULL, it is never a waiter's loop, so one comparison decides whether a fast path applies. */

@@ -187,7 +187,8 @@ __attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(con
 
 void cco_thread_watch_words(cco_thread *thread) {
     static void *never_null = &never_null;
-    bool needs_care = !thread->prepared || thread->swaps_by_calls || CCO_SANITIZED;
+    bool has_observation = thread->swift_words[CCO_SWIFT_READS] != &thread->unswapped_word;
+    bool needs_care = !thread->prepared || thread->swaps_by_calls || has_observation || CCO_SANITIZED;
     for (int i = 0; i < CCO_WATCHED_WORDS; i++)
         thread->watched_words[i] = needs_care ? &never_null : thread->swift_words[i];
     if (thread->watched_words[CCO_SWIFT_EXECUTOR] == &thread->unswapped_word)

@@ -1,10 +1,12 @@
-/* Swift keeps four words for each thread that really belong to the running stack:
+/* Swift keeps five words for each thread that really belong to the running stack:
  *   - the head of the list of exclusive accesses, whose nodes live in stack frames;
  *   - the record of the current executor, which also lives in a stack frame;
  *   - the task-local values bound outside any Task;
- *   - the current Task.
- * None has a public address. Each is found once by making the runtime write a known value, searching the thread-local
- * blocks for it, and confirming with a second experiment. If the first is not found, runtime calls move the list. */
+ *   - the current Task;
+ *   - in a process that has the Observation library, the reads that withObservationTracking collects in its frame.
+ * None has a public address. The first four are found once by making the runtime write a known value, searching the
+ * thread-local blocks for it, and confirming with a second experiment. If the first is not found, runtime calls move
+ * the list. */
 #include "fiber/swift_state.h"
 #include "fiber/fiber.h"
 #include "fiber/task_locals.h"
@@ -92,6 +94,14 @@ static tls_index find_word(bool (*is_it)(void **word, void *context), void *cont
     return wanted.found;
 }
 
+/* No experiment is possible without linking that library. Its block holds only the word and, after it, a flag. */
+static int find_observed_reads(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    if (!strstr(module->dlpi_name, "libswiftObservation.so")) return 0;
+    *(tls_index *)context = (tls_index){module->dlpi_tls_modid, 0};
+    return 1;
+}
+
 /* The head names the newest access, and then a nested one. */
 UNSANITIZED static bool is_access_head(void **word, void *outer) {
     if (*word != outer) return false;
@@ -173,6 +183,7 @@ UNSANITIZED static void find_locals_of_task(void *context) {
 
 void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void), const void *key) {
     if (!cco_fallback_forced("runtime-calls")) words[CCO_SWIFT_ACCESSES] = find_accesses();
+    dl_iterate_phdr(find_observed_reads, &words[CCO_SWIFT_READS]);
     probe_state probe = {.is_bound = is_bound, .key = key, .task = swift_task_getCurrent()};
     if (probe.task) words[CCO_SWIFT_TASK] = find_word(is_current_task, probe.task);
     probe.task_word = address_of(words[CCO_SWIFT_TASK]);
