@@ -34,6 +34,7 @@ test-debug test-release: test-%: test-packages
 	swift build $(SWIFT_FLAGS) --configuration $* --build-tests
 	COKIT_CENSUS=1 Scripts/run-tests $* --filter $(CORE_TESTS)
 	Scripts/run-tests $* --skip $(CORE_TESTS)
+	Tests/Linking/run .build/$*
 
 test-engine: test-packages
 	Tests/Engine/run
@@ -55,7 +56,7 @@ soak: build-packages ## Stress the runtime for DURATION=600 seconds
 
 bench: build-packages ## Measure CoKit beside each installed peer; BENCH=--help lists the options
 	@Scripts/need-packages python3 wrk curl
-	for product in cokit-bench dropin-bench async-bench lines-bench hello-server feedfetcher; do \
+	for product in cokit-bench dropin-bench lines-bench hello-server feedfetcher; do \
 		$(BUILD_RELEASE) --product $$product || exit; done
 	python3 Benchmarks/run.py $(BENCH)
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from rows import ASYNC_ON_POOL, DROP_IN, LINE_READING, OURS, Trial
+from rows import DROP_IN, LINE_READING, OURS, Trial
 
 NOT_EXPRESSIBLE: int = 3
 WATCHDOG_SECONDS: int = 120
@@ -37,8 +37,6 @@ class Programs(NamedTuple):
         command: list[str] = [str(self.peers / trial.program), *arguments]
         if product:
             command = [str(self.products / product), *arguments, str(trial.divisor * self.shrink)]
-        elif trial.program == ASYNC_ON_POOL:
-            command = [str(self.products / "async-bench"), *arguments]
         result: subprocess.CompletedProcess[str] = subprocess.run(
             command, capture_output=True, text=True, timeout=WATCHDOG_SECONDS
         )

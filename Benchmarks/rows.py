@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 OURS: str = "cokit"
 DROP_IN: str = "dropin"
-ASYNC_ON_POOL: str = "async"
+ASYNC_ON_POOL: str = "swift-on-pool"
 PEERS: dict[str, str] = {"go": "Go", "boost": "Boost", "swift": "Swift Concurrency", "kotlin": "Kotlin"}
 
 # Other ways in which a peer can do the same work. Its best way is the one that counts.

@@ -67,6 +67,12 @@ def build_peers(folder: Path, chosen: list[str] | None) -> list[str]:
     return built
 
 
+def build_async_on_pool(folder: Path, products: Path) -> None:
+    environment: dict[str, str] = {**os.environ, "COKIT_PRODUCTS": str(products)}
+    if subprocess.run([HERE / "Peers/build.sh", folder, ASYNC_ON_POOL], stdout=sys.stderr, env=environment).returncode:
+        sys.exit("Swift Concurrency's peer did not build with CoCore.")
+
+
 def describe_machine() -> str:
     model: re.Match[str] | None = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     cores: int = len(os.sched_getaffinity(0))
@@ -101,6 +107,8 @@ def main() -> None:
     comparisons: list[Comparison] = [row for row in COMPARISONS if row.name in arguments.rows]
     if "swift" not in peers:
         comparisons = [row for row in comparisons if row.subject.program != ASYNC_ON_POOL]
+    if any(row.subject.program == ASYNC_ON_POOL for row in comparisons):
+        build_async_on_pool(arguments.peer_folder, arguments.products)
     rows: list[list[Trial]] = [[trial for name in [OURS, *peers] for trial in row.trials(name)] for row in contests]
     rows += [row.trials(peers) for row in comparisons]
     programs: Programs = Programs(

@@ -1,6 +1,6 @@
-// Runs the Swift Concurrency peer, which is linked into this folder unchanged, on a CoPool instead of Swift's own pool.
+// Compiled beside peers.swift, this runs that program unchanged on a CoPool instead of on Swift's own pool.
 //
-//     async-bench WORKLOAD 2
+//     swift-on-pool WORKLOAD 2
 import CoCore
 
 private let pool: CoPool = CoPool(threads: 2)

@@ -1,1 +1,0 @@
-../Peers/peers.swift
