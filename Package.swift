@@ -33,6 +33,7 @@ let examples: [Target] = [
     .executableTarget(name: "message-generator", dependencies: ["CoCore"], path: "Examples/MessageGenerator"),
     .executableTarget(name: "counter-actor", dependencies: ["CoCore"], path: "Examples/CounterActor"),
     .executableTarget(name: "beyond-async-await", dependencies: ["CoCore"], path: "Examples/BeyondAsyncAwait"),
+    .executableTarget(name: "async-parser", dependencies: ["CoKitLinux", "CLibXML2"], path: "Examples/AsyncParser"),
     .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer"),
     .target(
         name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CSQLite"], path: "Examples/FeedFetcher/FeedKit"),
@@ -43,12 +44,6 @@ let benchmarks: [Target] = [
     .executableTarget(name: "cokit-bench", dependencies: ["CoCore"], path: "Benchmarks/Workloads"),
     .executableTarget(name: "lines-bench", dependencies: ["CoKitLinux"], path: "Benchmarks/Lines"),
     .executableTarget(name: "dropin-bench", dependencies: ["SwiftCoroutine"], path: "Benchmarks/DropIn"),
-    // With the flags that Peers/build.sh gives the same source.
-    .executableTarget(
-        name: "async-bench", dependencies: ["CoCore"], path: "Benchmarks/AsyncOnPool",
-        swiftSettings: [
-            .enableUpcomingFeature("NonisolatedNonsendingByDefault"), .unsafeFlags(["-enforce-exclusivity=unchecked"]),
-        ]),
 ]
 
 let tests: [Target] = [
@@ -59,9 +54,10 @@ let tests: [Target] = [
         exclude: ["Fixtures"]),
     // The counter replaces malloc, so no test target may depend on it or on the program that links it.
     .target(name: "AllocationCounter", path: "Tests/Scenarios/AllocationCounter"),
+    .target(name: "SystemCallBan", path: "Tests/Scenarios/SystemCallBan"),
     .executableTarget(
-        name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter"], path: "Tests/Scenarios",
-        exclude: ["AllocationCounter"]),
+        name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter", "SystemCallBan"], path: "Tests/Scenarios",
+        exclude: ["AllocationCounter", "SystemCallBan"]),
     .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
     .testTarget(name: "ExampleTests", dependencies: ["TestSupport"]),

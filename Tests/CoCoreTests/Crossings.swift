@@ -15,6 +15,22 @@ private actor Counter {
         return count
     }
 
+    func bumpInCrossings(times: Int) async throws {
+        for _ in 0..<times {
+            try await co_enter {
+                count += 1
+                try co_pause()
+                try co_await {
+                    await Task.yield()
+                    preconditionIsolated()
+                    count += 1
+                }
+                preconditionIsolated()
+                count += 1
+            }
+        }
+    }
+
     /// Another call gets in while the coroutine waits, and never while it runs.
     func bumpAroundWaits(until gate: Promise<Void>) async throws -> Int {
         try await co_enter {
@@ -172,6 +188,63 @@ extension Contract {
             }
         }
 
+        @Test func wakeAndCancellationPassThroughThousandsOfCrossings() async {
+            await everywhere {
+                let innermost = Promise<Void>()
+                let call = begin {
+                    try nest(isSanitized ? 100 : 3000) {
+                        try co_delay(soon)
+                        innermost.fulfill(())
+                        try waitForever()
+                    }
+                }
+                try innermost.await()
+                call.cancel()
+                checkCancelled { try call.finish() }
+            }
+        }
+
+        @Test func deadlineEndsAnEnteredCoroutineWhoseTaskIsAChild() async {
+            await everywhere {
+                checkThrows(CoError.timedOut) {
+                    try co_timeout(soon) {
+                        try co_await {
+                            async let child: Void = co_enter { try nest(2, waitForever) }
+                            try await child
+                        }
+                    }
+                }
+            }
+        }
+
+        @Test func coroutineOnAnySchedulerCallsTheMainActorAndGoesOnWhereItWas() async {
+            await inRealTime {
+                let answer = try co_await { @MainActor in
+                    try await Task.sleep(for: soon)
+                    return try await co_enter {
+                        try co_delay(soon)
+                        MainActor.preconditionIsolated()
+                        return 7
+                    }
+                }
+                checkEqual(answer, 7)
+                let queue = MarkedQueue()
+                try queue.queue.await {
+                    try co_await { await MainActor.run { check(!queue.isCurrent) } }
+                    check(queue.isCurrent)
+                }
+            }
+        }
+
+        @Test func asyncCodeThatNeverSuspendsStarvesNoCoroutine() async {
+            await on([.run, .serialQueue]) {
+                let other = co_launch { try co_delay(soon) }
+                while !other.isFinished { try co_await {} }
+                let another = co_launch { try co_delay(soon) }
+                try co_await { while !another.isFinished { await Task.yield() } }
+            }
+        }
+
         @Test func childTasksSeeTheValuesAndShareAnActor() async {
             await everywhere {
                 let counter = Counter()
@@ -209,6 +282,19 @@ extension Contract {
                 checkEqual(await counter.bump(), 2)
                 gate.fulfill(())
                 checkEqual(try await total, 3)
+            }
+        }
+
+        @Test func crossingsFromManyTasksNeverOverlapOnTheirActor() async {
+            await inTask {
+                let counter = Counter()
+                try await withThrowingTaskGroup { group in
+                    for pool in [nil, nil, CoPool.shared, CoPool.balanced(threads: 2)] {
+                        group.addTask(executorPreference: pool) { try await counter.bumpInCrossings(times: 200) }
+                    }
+                    try await group.waitForAll()
+                }
+                checkEqual(await counter.count, 4 * 200 * 3)
             }
         }
 

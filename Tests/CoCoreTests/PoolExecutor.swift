@@ -30,9 +30,10 @@ extension Contract {
             }
         }
 
-        @Test func busyTasksAndBusyCoroutinesStarveNeitherEachOtherNorTimers() async {
+        @Test(arguments: [false, true])
+        func busyTasksAndBusyCoroutinesStarveNeitherEachOtherNorTimers(isBalanced: Bool) async {
             await inTask {
-                let pool = CoPool(threads: 1)
+                let pool = isBalanced ? CoPool.balanced(threads: 1) : CoPool(threads: 1)
                 let spinner = Task(executorPreference: pool) { while !Task.isCancelled { await Task.yield() } }
                 let talkers = co_async(on: pool) {
                     let words = Chan<Int>()
@@ -44,6 +45,39 @@ extension Contract {
                 spinner.cancel()
                 talkers.cancel()
                 await spinner.value
+            }
+        }
+
+        @Test func taskThatComputesOnABalancedPoolHoldsUpOnlyItself() async {
+            await inTask {
+                let pool = CoPool.balanced(threads: 1)
+                let started = Promise<Void>()
+                let hog = Task(executorPreference: pool) {
+                    started.fulfill(())
+                    while !Task.isCancelled {}
+                }
+                try await started.value
+                try await co_async(on: pool) { try co_delay(soon) }.value
+                await Task(executorPreference: pool) { hog.cancel() }.value
+                await hog.value
+            }
+        }
+
+        @Test func childTasksSpreadOverThePoolsThreads() async {
+            await inTask {
+                for pool in [CoPool(threads: 3), CoPool.balanced(threads: 3)] {
+                    let arrivals = Locked(0)
+                    await withTaskExecutorPreference(pool) {
+                        await withTaskGroup { group in
+                            for _ in 0..<3 {
+                                group.addTask {
+                                    arrivals.withLock { $0 += 1 }
+                                    while arrivals.value < 3 {}
+                                }
+                            }
+                        }
+                    }
+                }
             }
         }
 

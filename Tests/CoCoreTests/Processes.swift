@@ -122,6 +122,36 @@ extension Contract {
             }
         }
 
+        @Test func blockingATaskIsReportedOnceWithTheRemedy() async {
+            await inTask {
+                for form in ["run", "run-on", "simulate", "none"] {
+                    let outcome = try await scenario("block-task", form)
+                    outcome.checkSuccess(printing: ["went on"])
+                    let warnings = outcome.stderr.split(separator: "\n").filter { $0.contains("co_enter") }
+                    checkEqual(warnings.count, form == "none" ? 0 : 1, form)
+                }
+            }
+        }
+
+        @Test func loopThatCannotWaitStopsTheProgramInsteadOfEnding() async {
+            await inTask {
+                for source in ["channel", "generator"] {
+                    let outcome = try await scenario("loop-in-task", source)
+                    check(outcome.status > 128 && outcome.stdout.isEmpty, "\(source): \(outcome)")
+                    checkContains(outcome.stderr, "values", "co_enter")
+                }
+                try await scenario("loop-in-task", "ready").checkSuccess(printing: ["[1] [2]"])
+            }
+        }
+
+        @Test(.enabled(if: !isSanitized, "a sanitizer's allocator makes system calls"))
+        func taskAndCoroutineOnOneWorkerTalkWithoutSystemCalls() async {
+            await inTask {
+                try await scenario("talk-without-system-calls", "same-worker").checkSuccess(printing: ["20000"])
+                checkEqual(try await scenario("talk-without-system-calls", "other-worker").status, 128 + SIGSYS)
+            }
+        }
+
         @Test func signalDoesNotCutADelayShort() async {
             await inTask {
                 try await scenario("signals").checkSuccess(printing: ["whole delay true", "whole delay true"])

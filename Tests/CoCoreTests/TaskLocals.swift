@@ -69,7 +69,14 @@ extension Contract {
                             seen.append(try co_run { read() })
                             seen.append(try co_task { read() }.await())
                             seen.append(try co_blocking { read() }.await())
-                            checkEqual(seen.value, Array(repeating: "inner 10.0 0", count: 10))
+                            try co_launch_now { seen.append(read()) }.join()
+                            try co_launch(in: CoScope.global) { seen.append(read()) }.join()
+                            seen.append(try co_group { try $0.async { read() }.await() })
+                            seen.append(try co_run(on: CoPool.shared) { read() })
+                            seen.append(try co_await { try await co_enter { try co_async { read() }.await() } })
+                            seen.append(try co_await { try await co_task { read() }.value })
+                            seen.append(try co_await { try await co_blocking { read() }.value })
+                            checkEqual(seen.value, Array(repeating: "inner 10.0 0", count: 17))
                         }
                     }
                 }
@@ -80,6 +87,7 @@ extension Contract {
             await inTask {
                 try await Bound.$label.withValue("task") {
                     checkEqual(try co_simulate { try co_async { Bound.label }.await() }, "task")
+                    checkEqual(try co_simulate { try co_blocking { Bound.label }.await() }, "task")
                     try await withThrowingTaskGroup { group in
                         group.addTask {
                             let child = Bound.$number.withValue(7) { co_async { "\(Bound.label) \(Bound.number)" } }
@@ -126,6 +134,8 @@ extension Contract {
             await inTask {
                 let fail: Body = { #expect(Bool(false)) }
                 withKnownIssue { try? co_simulate(fail) }
+                withKnownIssue { try? Venue.run.run(fail) }
+                withKnownIssue { try? Venue.run.run { try co_await { try fail() } } }
                 let child = { co_async(on: CoPool.shared) { try co_async { try fail() }.await() } }
                 await withKnownIssue { try? await child().value }
             }

@@ -39,4 +39,12 @@ private func lines(printedBy example: String) async throws -> [String] {
         ]
         #expect(try await lines(printedBy: "beyond-async-await") == expected)
     }
+
+    @Test func asyncCodeDrivesAndCancelsACParserThatWaitsForTheNetwork() async throws {
+        let expected = [
+            "the main actor is free while the parser waits", #"["High tide", "Fog in the harbour"]"#,
+            "cancelled in the middle of a feed",
+        ]
+        #expect(try await lines(printedBy: "async-parser") == expected)
+    }
 }

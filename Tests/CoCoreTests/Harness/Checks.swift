@@ -2,7 +2,8 @@ import CoCore
 import TestSupport
 import Testing
 
-// These stand in for `#expect`, which cannot tell from inside a coroutine which test it belongs to.
+// These stand in for `#expect`, which finds its test through a task-local value. Most cases start on a plain thread
+// instead, where none is bound, because a switch takes its fast path only then.
 
 struct Failure {
     let message: String
