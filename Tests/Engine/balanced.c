@@ -1,6 +1,7 @@
 /* The balanced pool. Each test would hang on a pool that pins, so none needs a stopwatch. */
 #include "base/base.h"
 #include "harness.h"
+#include "loop/loop.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -41,6 +42,29 @@ static void run_beside(cco_body holder, cco_body releaser) {
 COROUTINE_TEST(balanced_timers_go_on_beside_a_blocked_coroutine) { run_beside(block, tick_then_count); }
 
 COROUTINE_TEST(balanced_timers_go_on_beside_a_computing_coroutine) { run_beside(compute, tick_then_count); }
+
+/* A job cannot yield, so its checkpoints are no sign that the worker is getting on. */
+static void compute_with_checkpoints(void *flag, void *unused) {
+    (void)unused;
+    /* Seen directly too, since on a loaded machine the monitor takes any preempted thread for stalled. */
+    cco_loop *loop = cco_this_thread()->loop;
+    uint32_t calls = loop->calls;
+    for (int i = 0; i < 100000; i++) CHECK_OK(cco_checkpoint());
+    CHECK_EQUAL(loop->calls, calls);
+    count_one(flag);
+    while (*(atomic_int *)flag < 2) CHECK_OK(cco_checkpoint());
+    count_one(flag);
+}
+
+COROUTINE_TEST(balanced_timers_go_on_beside_a_job_that_passes_checkpoints) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    CHECK_OK(cco_job_submit(pool, compute_with_checkpoints, &flag, NULL));
+    while (flag < 1) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    finish(launch_on(pool, tick_then_count, &flag));
+    while (flag < 3) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    cco_pool_release(pool);
+}
 
 static int ends[2];
 

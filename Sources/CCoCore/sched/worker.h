@@ -124,9 +124,11 @@ struct cco_pool {
     _Atomic uint32_t threads;                             /* and one more until the last reference goes */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a name that it declares */
 #define CCO_EACH_WORKER(each, pool)                                                                                    \
     for (cco_worker *each = (pool)->workers, *end_of_workers = each + CCO_LOAD((pool)->running, acquire);              \
          each < end_of_workers; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Only the loop's owner writes the count, unless the loop can change hands. */
 CCO_INLINE void cco_worker_count_residents(cco_worker *worker, int change) {

@@ -20,8 +20,11 @@ cco_status cco_checkpoint(void) {
     if (spent) thread->budget = CCO_BUDGET;
     if (cco_region_is_cancelled(thread->fiber->region)) return CCO_CANCELLED;
     if (!spent) return CCO_OK;
-    if (thread->loop) CCO_BUMP(thread->loop->calls, CCO_BUDGET);
-    if (cco_may_suspend(thread) == CCO_OK) return yield(thread);
+    if (cco_may_suspend(thread) == CCO_OK) {
+        /* Only here: calls by code that cannot yield would hide from a monitor that it holds the loop up. */
+        if (thread->loop) CCO_BUMP(thread->loop->calls, CCO_BUDGET);
+        return yield(thread);
+    }
     cco_take_reason(); /* a yield that cannot be made is no failure */
     return CCO_OK;
 }
