@@ -104,7 +104,7 @@ def main() -> None:
     small: Costs = report(arguments.feedfetcher, 1_000, rounds=5)
     large: Costs = report(arguments.feedfetcher, 10_000, rounds=1)
     targets: dict[str, bool] = {
-        "a first fetch within 2.5 times curl's time": small.first.seconds <= 2.5 * small.curl.seconds,
+        "a first fetch within 1.6 times curl's time": small.first.seconds <= 1.6 * small.curl.seconds,
         "a repeat fetch within 1.5 times curl's time": small.repeat.seconds <= 1.5 * small.curl.seconds,
         "under 150 MB at either size": max(small.first.megabytes, large.first.megabytes) < 150,
         "ten times the feeds within twelve times the time": large.first.seconds <= 12 * small.first.seconds,
