@@ -30,6 +30,16 @@ import Testing
         #expect(try await program.items().map(\.read) == [true, true, true, true])
     }
 
+    /// The text is searched in pieces, and three scalars to a word puts their ends at every place in it.
+    @Test func searchJoinsAccentsThroughoutALongText() async throws {
+        let text =
+            "<" + String(repeating: "ae\u{301}", count: 2000) + ">" + String(repeating: "e\u{301}", count: 300_000)
+        try program.folder.write(#"{"title": "T", "items": [{"id": 1, "content_text": "\#(text)"}]}"#, to: "feed")
+        try await program.run(["fetch", "feed"])
+        #expect(try await program.items("--search", "<" + String(repeating: "a\u{E9}", count: 2000) + ">").count == 1)
+        #expect(try await program.items("--search", "e").isEmpty)
+    }
+
     @Test func sinceTakesADateOrAnAge() async throws {
         let items = [1.5, 30, 24 * 20].map {
             "<title>\($0)</title><pubDate>\((Date.now - $0 * 3600).ISO8601Format())</pubDate>"

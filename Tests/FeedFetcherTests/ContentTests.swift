@@ -63,6 +63,22 @@ import Testing
         #expect(try parse(atom(element), url: "http://a.example/feed").entries.map(\.content) == [meant])
     }
 
+    @Test func namesAndDatesThatWereEscapedForHTMLAreRead() throws {
+        let item = """
+            <author><![CDATA[O&#146;Neil &amp; Co]]></author><category><![CDATA[R&amp;D]]></category>
+            <category>Q&amp;A</category><pubDate><![CDATA[Tue, 05 Mar 2024 16:30:00 &#43;0200]]></pubDate>
+            """
+        let entry = try parse("<rss><channel><item>\(item)</item></channel></rss>").entries[0]
+        #expect(entry.author == "O’Neil & Co")
+        #expect(entry.categories == ["R&D", "Q&A"])
+        #expect(entry.published?.description == "2024-03-05T14:30:00Z")
+    }
+
+    @Test func authorWithNoNameGoesByTheAddress() throws {
+        let author = "<author><email>a@b.example</email><uri>http://b.example/</uri></author>"
+        #expect(try parse(atom(author)).entries.map(\.author) == ["a@b.example"])
+    }
+
     @Test func authorIsTheEntrysThenItsSourcesThenTheFeeds() throws {
         let source = "<source><author><name>Source</name></author></source>"
         let feed = """

@@ -52,6 +52,26 @@ import Testing
         #expect(try await program.feeds().last?.url == server.url("/file/feed"))
     }
 
+    @Test func pageNeedNotBeXMLButABrokenFeedIsNoPage() async throws {
+        let server = try await Server(["--root", program.folder.path, "--items", "2"])
+        func link(_ number: Int) -> String {
+            "<link rel='alternate' type='application/atom+xml' href='/feed/\(number).xml'/>"
+        }
+        try program.folder.write("<head>\(link(1))</head><body><img src=x>", to: "a")
+        try program.folder.write("<html>" + link(2) + String(repeating: "<div>", count: 1000), to: "b")
+        try program.folder.write("<feed>" + link(3) + "<entry>", to: "c")
+        try await program.run(["fetch"] + ["a", "b", "c"].map { server.url("/file/" + $0) }, status: 1)
+        #expect(
+            try await program.feeds().map(\.url) == ["/feed/1.xml", "/feed/2.xml", "/file/c"].map { server.url($0) })
+    }
+
+    @Test func retryAfterMayBeAnyNumber() async throws {
+        let server = try await scriptedServer()
+        let waits = ["7200.5", String(repeating: "9", count: 30), "nan", "-inf"]
+        try await program.run(["fetch"] + waits.map { server.url("/reply?status=429&Retry-After=" + $0) }, status: 1)
+        #expect(try await program.feeds().map { $0.retry_at != nil } == [true, true, false, false])
+    }
+
     @Test func serversWordIsRememberedUntilTheFeedIsNamed() async throws {
         let server = try await scriptedServer()
         let urls = ["410", "429&Retry-After=7200", "503&Retry-After=Fri,+01+Jan+2100+00:00:00+GMT"].map {

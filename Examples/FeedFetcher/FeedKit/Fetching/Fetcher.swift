@@ -18,7 +18,7 @@ package struct Fetcher: Sendable {
         let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
         do {
             return try save(download, as: subscription.id)
-        } catch let error as ParseError where error == .webPage || error == .notAFeed {
+        } catch let error as ParseError {
             let feeds: [String] = try download.document.map(HTML.feeds(announcedBy:)) ?? []
             guard !feeds.isEmpty else { throw error }
             return try subscribe(subscription, toFirstOf: feeds)

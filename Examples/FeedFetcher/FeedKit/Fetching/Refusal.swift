@@ -14,8 +14,10 @@ package struct Refusal: Error, CustomStringConvertible {
     /// Retry-After is a number of seconds or a date. A date is by the server's clock, which may differ from ours.
     init(_ response: HTTPResponse) {
         func time(_ field: String) -> Timestamp? { response.headers[field].flatMap(Timestamp.init(parsingEnglish:)) }
+        // Some servers send a fraction, and some more digits than an integer has.
+        let number: Double? = response.headers.values(for: "Retry-After").first?.trimmed.flatMap { Double($0) }
         let seconds: Int? =
-            response.headers.values(for: "Retry-After").first?.trimmed.flatMap { Int($0) }
+            number.flatMap { Int(exactly: min($0, Double(Int32.max)).rounded(.up)) }
             ?? time("Retry-After").map { $0.seconds - (time("Date") ?? .now).seconds }
         self.init(status: response.status, retryAfter: seconds.map { max($0, 0) })
     }

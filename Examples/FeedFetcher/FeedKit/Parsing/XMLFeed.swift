@@ -114,7 +114,7 @@ enum XMLFeed {
     private static func author(of parent: Element) -> String? {
         for tag: Tag in authorTags {
             let names: [String] = parent.all(tag) {
-                $0.first(.atomName, .name) { $0.line } ?? $0.line
+                $0.first(.atomName, .name, .atomEmail, reading: \.label) ?? $0.label
             }
             if names.count == 1 { return names[0] }
             if !names.isEmpty { return names.joined(separator: ", ") }
@@ -125,7 +125,7 @@ enum XMLFeed {
     private static let authorTags: [Tag] = [.atomAuthor, .dcCreator, .author, .dcAuthor, .itunesAuthor]
 
     private static func categories(of item: Element) -> [String] {
-        item.all(.category, .atomCategory, .dcSubject) { $0["term"] ?? $0["label"] ?? $0.line }.withoutRepeats()
+        item.all(.category, .atomCategory, .dcSubject) { $0["term"] ?? $0["label"] ?? $0.label }.withoutRepeats()
     }
 
     private static func enclosure(of item: Element) -> Entry.Enclosure? {

@@ -18,6 +18,12 @@ extension Element {
         return (kind == .html ? HTML.plainText(atomText) : atomText).singleLine
     }
 
+    /// A name or a category. Publishers of RSS escape these for HTML, as they do titles.
+    var label: String? {
+        guard let line: String else { return nil }
+        return tag != .atomName && line.has(.ampersand) ? CharacterReference.decodeAll(in: line).singleLine : line
+    }
+
     /// As HTML. Nil if there is nothing in it for a person to read.
     func html(links: ContentLinks) throws -> String? {
         let isAtom: Bool = tag == .atomContent || tag == .atomSummary

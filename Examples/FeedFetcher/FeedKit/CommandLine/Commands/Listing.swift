@@ -46,7 +46,22 @@ extension Command {
 }
 
 /// Lower case, with one spelling for each accented letter.
-private func searchable(_ text: String) -> String { text.printable.lowercased().precomposedStringWithCanonicalMapping }
+private func searchable(_ text: String) -> String {
+    // Foundation's time grows with the square of a text's accents, so it gets short pieces, cut between letters.
+    var rest: Substring.UnicodeScalarView = text.printable.lowercased()[...].unicodeScalars
+    var result: String = ""
+    while !rest.isEmpty {
+        let end: String.Index = rest.dropFirst(1024).prefix(32).prefix(while: \.joinsPreviousLetter).endIndex
+        result += String(rest[..<end]).precomposedStringWithCanonicalMapping
+        rest = rest[end...]
+    }
+    return result
+}
+
+extension Unicode.Scalar {
+    /// An accent, or the vowel or last consonant of a Korean syllable.
+    fileprivate var joinsPreviousLetter: Bool { properties.isGraphemeExtend || (0x1160...0x11FF).contains(value) }
+}
 
 extension Entry {
     /// Looks at what a reader sees, not at the markup.

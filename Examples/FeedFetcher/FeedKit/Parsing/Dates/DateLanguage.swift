@@ -65,6 +65,8 @@ final class DateLanguage: Sendable {
         }
         // Windows shortens March in German its own way.
         if locales.contains("de") { names["Mrz"] = [3] }
+        // Only Morocco shortens "juin" to "jui", which elsewhere may as well be "juillet".
+        if locales.contains("fr") { names["jui"] = [6, 7] }
         months = Dictionary(names.map { (Self.key($0), $1) }) { $0.union($1) }
         shortenedMonths = Dictionary(
             months.flatMap { (name: String, months: Set<Int>) in Self.beginnings(of: name, from: 3).map { ($0, months) }

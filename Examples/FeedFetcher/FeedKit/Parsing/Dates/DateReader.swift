@@ -56,7 +56,7 @@ struct DateReader {
             } else {
                 input.advance()
                 if byte == UInt8(ascii: "+") { numericOffset = offset(number()) ?? numericOffset }
-                if byte == UInt8(ascii: "-"), isAfterClock { numericOffset = offset(number()).map(-) ?? numericOffset }
+                if byte == UInt8(ascii: "-"), isAfterClock { readWesternOffset() }
                 // What follows is a comment, such as the zone's name in full.
                 if byte == UInt8(ascii: "("), hasDate, numericOffset != nil { break }
             }
@@ -70,9 +70,9 @@ struct DateReader {
 
     private var hasDate: Bool { dateNumbers.count >= (monthByName == nil ? 3 : 2) }
 
-    private mutating func number() -> Number {
+    private mutating func number(ofAtMost digits: Int = .max) -> Number {
         var number: Number = Number(value: 0, digits: 0)
-        while let byte: UInt8 = input.peek, byte.isDigit {
+        while let byte: UInt8 = input.peek, byte.isDigit, number.digits < digits {
             if number.digits < 15 { number.value = number.value * 10 + Int(byte & 0x0F) }
             number.digits += 1
             input.advance()
@@ -81,7 +81,7 @@ struct DateReader {
     }
 
     private mutating func readNumber() {
-        let isApart: Bool = input.previous == .space
+        let isApart: Bool = input.previous == .space || (input.previous?.isLetter == true && namedOffset == 0)
         let first: Number = number()
         let value: Int = first.value
         let hasColon: Bool = input.peek == UInt8(ascii: ":")
@@ -89,10 +89,8 @@ struct DateReader {
             (monthByName, isMonthSettled) = (value, true)
         } else if clock == nil && (hasDate || hasColon) {
             readClock(from: first)
-        } else if hasDate || (isAfterClock && clock != nil && (hasColon || (first.digits == 4 && value < 1000))) {
-            // A plus sign turns into a space when a date passes through a URL.
-            guard isApart, numericOffset == nil, let minutes: Int = offset(first) else { return }
-            if minutes <= 14 * 60 && minutes % 15 == 0 { numericOffset = minutes }
+        } else if hasDate || (isAfterClock && clock != nil && (hasColon || (first.digits == 4 && value <= 1400))) {
+            if isApart { readUnsignedOffset(from: first) }
         } else if first.digits == 8 {
             dateNumbers = [(value / 10000, 4), (value / 100 % 100, 2), (value % 100, 2)].map(Number.init)
         } else {
@@ -112,10 +110,26 @@ struct DateReader {
         } else if input.skip(":") || input.skip(".") || input.skip("h") {
             time.minute = number().value
         }
-        if first.digits != 6, input.skip(":") || input.skip(".") { time.second = number().value }
+        if first.digits != 6, input.skip(":") || input.skip(".") {
+            time.second = number(ofAtMost: 2).value
+            if input.peek?.isDigit == true { readUnsignedOffset(from: number()) }
+        }
         if input.skip(".") || input.skip(",") { _ = number() }
         clock = time
         isAfterClock = true
+    }
+
+    /// A plus sign turns into a space when a date passes through a URL, and some filters drop it.
+    private mutating func readUnsignedOffset(from first: Number) {
+        guard numericOffset == nil, let minutes: Int = offset(first) else { return }
+        if minutes <= 14 * 60 && minutes % 15 == 0 { numericOffset = minutes }
+    }
+
+    private mutating func readWesternOffset() {
+        let isApart: Bool = hasDate && clock != nil && input.skip(" ")
+        let first: Number = number()
+        // "- 0500" is an offset, but "- 12:00" is when an event ends.
+        if !isApart || first.digits == 4 { numericOffset = offset(first).map(-) ?? numericOffset }
     }
 
     /// In minutes, from `2`, `02`, `0200` or `02:00`.
@@ -170,8 +184,9 @@ struct DateReader {
         var fields: tm = tm()
         (fields.tm_year, fields.tm_mon, fields.tm_mday) = (Int32(fullYear - 1900), Int32(month - 1), Int32(day))
         let seconds: Int = timegm(&fields)
-        // timegm turns 30 February into March. Year 1 is how some generators say "no date".
-        return fields.tm_mday == day && fullYear >= 1000 ? seconds : nil
+        // timegm turns 30 February into March. Year 1 is how some generators say "no date", and a year before our
+        // calendar began is one of another, such as the Persian 1402.
+        return fields.tm_mday == day && fullYear > 1582 ? seconds : nil
     }
 
     private func calendarDate() -> (year: Number, month: Int, day: Int)? {

@@ -38,6 +38,7 @@ struct ForeignDate {
                 result.append(":")
             case "월" where followsDigit: result.append("月")
             case "\u{2212}": result.append("-")
+            case "\u{2013}" where result.last == " ": result.append("-")
             case " " where result.last == ":": break
             case _ where scalar.properties.numericType == .decimal:
                 result += String(Int(scalar.properties.numericValue ?? 0)).unicodeScalars

@@ -24,8 +24,10 @@ extension Timestamp {
     /// `language` is the feed's, as `fi` or `pt-BR`. It settles a name that languages use for different months.
     package init?(parsing written: String, language: String? = nil) {
         guard written.utf8.count < Self.longestDate else { return nil }
+        // Templates escape the plus sign for HTML or for a URL, and accented letters too.
+        let plain: String = CharacterReference.decodeAll(in: written).replacing("%2B", with: "+")
         let text: String = ForeignDate.withoutNumberedWeekday(
-            written.utf8.allSatisfy { $0 < 0x80 } ? written : ForeignDate.simplified(written))
+            plain.utf8.allSatisfy { $0 < 0x80 } ? plain : ForeignDate.simplified(plain))
         var reader: DateReader = DateReader(text)
         var seconds: Int? = reader.read()
         if reader.hasForeignWords { seconds = Self.translate(text, from: language, needsMonth: reader.isMonthInDoubt) }
@@ -35,7 +37,9 @@ extension Timestamp {
 
     /// Reads only a date that means the same whatever the feed's language turns out to be.
     init?(parsingEnglish text: String) {
-        guard text.utf8.count < Self.longestDate, text.utf8.allSatisfy({ $0 < 0x80 }) else { return nil }
+        guard text.utf8.count < Self.longestDate, text.utf8.allSatisfy({ $0 < 0x80 && $0 != .ampersand }) else {
+            return nil
+        }
         var reader: DateReader = DateReader(text)
         guard let seconds: Int = reader.read(), !reader.hasForeignWords else { return nil }
         self.init(seconds: seconds)

@@ -5,12 +5,17 @@ extension HTML {
     ]
     /// Sites also announce sitemaps and APIs under these types, so such a link must call itself a feed.
     private static let vagueTypes: Set<String> = ["application/xml", "text/xml", "application/json", ""]
+    private static let feedRoots: Set<String> = ["rss", "rdf:rdf", "feed", "entry"]
 
     /// The feeds that a web page announces with `<link rel="alternate">`, in its order. Only web addresses count.
     package static func feeds(announcedBy page: Document) throws -> [String] {
         var base: String?
         var references: [String] = []
-        for case .start(let tag) in HTMLScanner(try page.text()) {
+        let text: ArraySlice<UInt8> = try page.text()
+        // A feed that is broken is no page, although Atom's links, and HTML in its items, look like a page's.
+        guard text.first != UInt8(ascii: "{") else { return [] }
+        for case .start(let tag) in HTMLScanner(text) {
+            if feedRoots.contains(tag.name) { break }
             guard tag.name == "base" || tag.name == "link", let href: String = tag["href"] else { continue }
             if tag.name == "base" { base = base ?? Link.resolve(href, against: page.url) }
             if tag.name == "link", references.count < 100, announcesFeed(tag) { references.append(href) }

@@ -19,6 +19,7 @@ enum Tag: String {
     case atomCreated = "atom:created"
     case atomAuthor = "atom:author"
     case atomName = "atom:name"
+    case atomEmail = "atom:email"
     case atomCategory = "atom:category"
     case atomContent = "atom:content"
     case atomSummary = "atom:summary"
