@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced from the checkout's root. A sanitizer rebuilds everything, and `swift build --build-tests` builds every test
-# target, so these builds use the real manifest with all but the core's targets taken out.
+# target, so these builds use the real manifest with only the core's and CoKitLinux's targets left in.
 
 slim=$PWD/.build/sanitized
 
@@ -9,8 +9,7 @@ build_sanitized() {
     local sanitizer=$1
     shift
     mkdir -p "$slim"
-    ln -sfn "$PWD/Sources" "$slim/Sources"
-    ln -sfn "$PWD/Tests" "$slim/Tests"
+    ln -sfn "$PWD/Sources" "$PWD/Tests" "$PWD/Examples" "$slim"
     cat Package.swift - >"$slim/Package.swift" <<'SWIFT'
 
 @MainActor func closure(of name: String) -> [String] {
@@ -19,7 +18,9 @@ build_sanitized() {
         if case .byNameItem(let other, _) = need { names + closure(of: other) } else { names }
     }
 }
-let kept: [String] = ["CoCoreTests", "core-scenarios", "diagnostics-client"].flatMap(closure)
+let kept: [String] = [
+    "CoCoreTests", "core-scenarios", "diagnostics-client", "CoKitLinuxTests", "NetworkTests", "hello-server",
+].flatMap(closure)
 package.targets = package.targets.filter { kept.contains($0.name) }
 package.products = []
 SWIFT

@@ -41,7 +41,7 @@ import Testing
             defer { folder.remove() }
             let file = try folder.write("old", to: "out")
             _ = try client.co_download(HTTPRequest(server.url()), to: file).response.await()
-            #expect(try Data(contentsOf: file) == Data(count: size))
+            #expect(try Data.co_contents(of: file).await() == Data(count: size))
         }
     }
 
@@ -129,7 +129,7 @@ import Testing
             let folder = try TemporaryFolder()
             defer { folder.remove() }
             let first = client.co_resumableDownload(HTTPRequest(server.url()), to: folder.file("out"))
-            try poll { (try? Data(contentsOf: folder.file("out.part")))?.isEmpty == false }
+            try poll { (try? Data.co_contents(of: folder.file("out.part")).await())?.isEmpty == false }
             first.response.cancel()
             for path in ["/", "/other"] {
                 let again = HTTPRequest(server.url(path), headers: ["X-Again": "1"])

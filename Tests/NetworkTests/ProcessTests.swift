@@ -105,10 +105,10 @@ private func pipesAndChildHandles() throws -> Int {
             let script = "trap '\(onTerm)' TERM; printf $$ >\"$0\"; while :; do sleep 0.01; done"
             let (pid, farewell) = (try folder.write("", to: "pid"), try folder.write("", to: "farewell"))
             let runner = co_launch { _ = try CoProcess.run(["sh", "-c", script, pid.path, farewell.path]) }
-            try poll { try !Data(contentsOf: pid).isEmpty }
+            try poll { try !Data.co_contents(of: pid).await().isEmpty }
             try runner.cancelAndJoin()
             #expect(try !exists(Int32(String(contentsOf: pid, encoding: .utf8))!))
-            #expect(try Data(contentsOf: farewell).isEmpty == onTerm.isEmpty)
+            #expect(try Data.co_contents(of: farewell).await().isEmpty == onTerm.isEmpty)
         }
     }
 
