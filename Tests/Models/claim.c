@@ -1,11 +1,13 @@
-/* The claim (claim/waiter.h) and the handshake (task/wake.c). A coroutine with no loop waits on real channels while
+/* The claim (claim/waiter.h) and the handshake (task/wake.c). A coroutine waits on real channels while
  * other threads send and cancel. It must end, once, and have received exactly what was sent. */
 #include "support/stand_ins.h"
 #include "sync/channel.h"
+#include "task/drive.h"
 #include "task/scheduler.h"
 
 static cco_coroutine *coroutine;
 static cco_channel *channels[2];
+static cco_loop loop;
 static long sent[2], received[2];
 
 static _Atomic bool is_submitted;
@@ -26,13 +28,25 @@ static void start(void *unused) {
     cco_coroutine_resume(coroutine);
 }
 
-static void set_up(void (*body)(void)) {
+static void drive(void *unused) {
+    (void)unused;
+    cco_loop_enter(&loop);
+    for (;;) {
+        cco_loop_collect(&loop);
+        if (cco_drive(&loop, cco_this_thread(), CCO_TURNS, cco_choose_oldest)) continue;
+        if (model_has_ended(coroutine)) return;
+        CCO_STORE(loop.rounds, 0, relaxed); /* or no two rounds would be the same state */
+        model_sleep(&loop, false);
+    }
+}
+
+static cco_thread *set_up(void (*body)(void)) {
     static const cco_scheduler_kind kind = {.submit = submit};
     static cco_scheduler scheduler = {.kind = &kind};
     channels[0] = model_channel();
     channels[1] = model_channel();
     coroutine = model_coroutine(body, &scheduler, NULL);
-    model_spawn(start, NULL);
+    return model_spawn(start, NULL);
 }
 
 /* ---- The coroutine ---- */
@@ -133,6 +147,32 @@ static void select_gives_up(void) {
     model_spawn(cancel, NULL);
 }
 
+static void receiver_has_the_bias(void) {
+    cco_thread *receiver = set_up(receive_once);
+    channels[0] = model_biased_channel(receiver);
+    model_spawn(try_to_send, (void *)0);
+    model_spawn(cancel, NULL);
+}
+
+static void sender_has_the_bias(void) {
+    set_up(receive_once);
+    channels[0] = model_biased_channel(model_spawn(try_to_send, (void *)0));
+    model_spawn(cancel, NULL);
+}
+
+/* As on a pool that pins, where there is no handshake. */
+static void on_a_loop(void) {
+    cco_loop_init(&loop);
+    check_declare_lock(&loop.lock);
+    channels[0] = model_channel();
+    channels[1] = model_channel();
+    coroutine = model_coroutine(receive_twice, NULL, &loop);
+    cco_queue_push(&loop.ready, &coroutine->ready.waiter);
+    model_spawn(drive, NULL);
+    model_spawn(try_to_send, (void *)0);
+    model_spawn(cancel, NULL);
+}
+
 static void conclude(void) {
     assert(model_has_ended(coroutine));
     assert(sent[0] == received[0] && sent[1] == received[1]);
@@ -144,4 +184,7 @@ const check_scenario check_scenarios[] = {{"cancelled", cancelled, conclude},
                                           {"send-against-cancel", send_against_cancel, conclude},
                                           {"select-against-all", select_against_all, conclude},
                                           {"select-gives-up", select_gives_up, conclude},
+                                          {"receiver-has-the-bias", receiver_has_the_bias, conclude},
+                                          {"sender-has-the-bias", sender_has_the_bias, conclude},
+                                          {"on-a-loop", on_a_loop, conclude},
                                           {0}};

@@ -51,6 +51,8 @@ MUTANTS: list[Mutant] = [
     removed("claim cancelled", "task/wait.c", "interrupt_if_cancelled(thread, waiter, region);"),
     Mutant("claim select-gives-up", "sync/select.c", "giving up without winning the claim",
            "!cco_waiter_interrupt(waiter, region)", "(cco_waiter_interrupt(waiter, region), false)"),
+    removed("claim receiver-has-the-bias", "base/lock.c", "if (CCO_UNLIKELY(owner)) revoke_bias(lock, owner);"),
+    removed("claim on-a-loop", "loop/ownership.h", "if (loop != thread->loop) return false;"),
 
     # The handshake
     Mutant("claim woken-twice", "task/wake.c", "a waker that always submits",

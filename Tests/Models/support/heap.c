@@ -13,7 +13,7 @@ void *cco_allocate_zeroed(size_t size, size_t alignment) {
 }
 
 void *cco_object_create(size_t size) {
-    enum { MOST_OBJECTS = 2, ROOM_FOR_EACH = 256 };
+    enum { MOST_OBJECTS = 3, ROOM_FOR_EACH = 256 };
     static _Alignas(16) char objects[MOST_OBJECTS][ROOM_FOR_EACH];
     static int count;
     assert(count < MOST_OBJECTS && size <= ROOM_FOR_EACH);

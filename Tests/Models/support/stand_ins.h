@@ -17,8 +17,10 @@ bool model_has_ended(cco_coroutine *coroutine);
 
 /* ---- channels.c ---- */
 
-/* For elements of type long, with no buffer. At most two. */
+/* For elements of type long, with no buffer. At most three. */
 cco_channel *model_channel(void);
+/* The same on its fastest path: its elements are moved as words, and its lock starts out biased. */
+cco_channel *model_biased_channel(cco_thread *owner);
 
 /* ---- pools.c ---- */
 

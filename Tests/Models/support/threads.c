@@ -68,6 +68,7 @@ cco_status cco_switch_stacks_for_status(cco_fiber *from, cco_fiber *to, uintptr_
 
 static void begin_coroutine(void *body) {
     finish_switch();
+    assert(cco_this_thread()->budget > 0 && "model_spawn lacks something that cco_thread_attach sets");
     (*(void (**)(void))body)();
     cco_depart(cco_this_thread(), CCO_ENDED);
     assert(!"resumed after its end");
