@@ -112,9 +112,14 @@ static int wait_for_change(atomic_int *stage, int from) {
     return *stage;
 }
 
+static void dawdle(int turns) {
+    for (volatile int left = turns; left > 0; left--) continue;
+}
+
 static void yield_until_cancelled(void *context, cco_status status) {
     race *self = context;
     while (status == CCO_OK) status = cco_generator_jump_out(cco_generator_serial(self->generator), self);
+    dawdle(200); /* clean-up, during which the other thread must stay out */
     self->endings++;
 }
 
@@ -122,7 +127,7 @@ static void *consume(void *context) {
     race *self = context;
     for (int round = 0; wait_for_change(&self->stage, DONE) != OVER; round++) {
         self->stage = TAKEN;
-        for (volatile int delay = round % 97 * 2; delay > 0; delay--) continue;
+        dawdle(round % 61 * 8);
         for (int i = 0; i < STEPS_IN_RACE; i++) {
             uintptr_t step = round % 2 ? cco_generator_jump_in(self->generator) : cco_generator_step(self->generator);
             CHECK(step == (uintptr_t)self || step == CCO_CLOSED || step == CCO_ABANDONED);
