@@ -162,3 +162,26 @@ TEST(cancel_never_enters_a_stack_beside_a_consumer_on_another_thread) {
     self.stage = OVER;
     pthread_join(other, NULL);
 }
+
+static void *step_once(void *generator) { return (void *)cco_generator_step(generator); }
+
+static void be_stepped_while_unwinding(void *context, cco_status status) {
+    race *self = context;
+    while (status == CCO_OK) status = cco_generator_yield(cco_generator_serial(self->generator), self);
+    pthread_t other;
+    void *step;
+    CHECK_EQUAL(pthread_create(&other, NULL, step_once, self->generator), 0);
+    pthread_join(other, &step);
+    CHECK_EQUAL(step, CCO_ABANDONED);
+    self->endings++;
+}
+
+TEST(step_finds_the_end_while_a_canceller_is_unwinding) {
+    race self = {0};
+    self.generator = cco_generator_create(be_stepped_while_unwinding, &self, 0, (cco_site){"unwinding", 0});
+    CHECK(cco_generator_step(self.generator) == (uintptr_t)&self);
+    cco_generator_cancel_and_unwind(self.generator);
+    CHECK_EQUAL(self.endings, 1);
+    CHECK_EQUAL(cco_generator_step(self.generator), CCO_CLOSED);
+    cco_generator_free(self.generator);
+}

@@ -55,7 +55,7 @@ cco_mailbox *cco_actor(const char *name, cco_handler handler, void *state) {
     cco_mailbox *mailbox = cco_mailbox_create(&envelopes, &answers, CCO_UNBOUNDED, reject);
     actor *self = cco_checked(malloc(sizeof *self));
     *self = (actor){cco_mailbox_retain(mailbox), handler, state};
-    cco_coroutine *coroutine = cco_launch_with(name, serve, self, cco_mailbox_channel(mailbox), shut_down);
+    cco_coroutine *coroutine = cco_launch_with(NULL, name, serve, self, cco_mailbox_channel(mailbox), shut_down);
     cco_mailbox_set_actor(mailbox, coroutine);
     cco_release(coroutine);
     return mailbox;

@@ -9,30 +9,34 @@ typedef struct {
     cco_coroutine *coroutine;
 } launch;
 
+void cco_report_failure(cco_coroutine *coroutine, cco_status status) {
+    const char *name = coroutine ? cco_coroutine_name(coroutine) : NULL;
+    const char *reason = status == CCO_OUT_OF_RESOURCES ? cco_take_reason() : NULL;
+    fprintf(stderr, "CoKit: unhandled error in coroutine \"%s\": %s\n", name ? name : "",
+            reason ? reason : cco_status_name(status));
+}
+
 static void enter(void *context, cco_status status) {
     launch self = *(launch *)context;
     free(context);
     if (status == CCO_OK) status = self.body(self.argument);
     if (status != CCO_OK && !(status == CCO_CANCELLED && cco_coroutine_is_cancelled(self.coroutine))) {
-        const char *name = cco_coroutine_name(self.coroutine);
-        const char *reason = status == CCO_OUT_OF_RESOURCES ? cco_take_reason() : NULL;
-        fprintf(stderr, "CoKit: unhandled error in coroutine \"%s\": %s\n", name ? name : "",
-                reason ? reason : cco_status_name(status));
+        cco_report_failure(self.coroutine, status);
     }
     if (self.ended) self.ended(self.argument);
 }
 
-cco_coroutine *cco_launch_with(const char *name, cco_body body, void *argument, cco_channel *mailbox,
-                               cco_action ended) {
+cco_coroutine *cco_launch_with(cco_scheduler *scheduler, const char *name, cco_body body, void *argument,
+                               cco_channel *mailbox, cco_action ended) {
     launch *self = cco_checked(malloc(sizeof *self));
     cco_launch_options options = {.entry = enter, .context = self, .site = {"cco_launch", 0}, .mailbox = mailbox};
     cco_coroutine *coroutine = cco_coroutine_create(&options, name);
     cco_coroutine_retain(coroutine);
     *self = (launch){body, argument, ended, coroutine};
-    cco_coroutine_start(coroutine, NULL, CCO_START_LATER);
+    cco_coroutine_start(coroutine, scheduler, CCO_START_LATER);
     return coroutine;
 }
 
 cco_coroutine *cco_launch(const char *name, cco_body body, void *argument) {
-    return cco_launch_with(name, body, argument, NULL, NULL);
+    return cco_launch_with(NULL, name, body, argument, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* A promise for C: a latch and a result. */
+#include "api/promise.h"
 #include "task/latch.h"
 
 struct cco_promise {
@@ -46,3 +47,5 @@ cco_status cco_await(cco_promise *promise, void **value) {
     if (status == CCO_OK && value) *value = promise->value;
     return status;
 }
+
+cco_latch *cco_promise_latch(cco_promise *promise) { return &promise->settled; }

@@ -1,4 +1,4 @@
-/* CoKit for C: stackful coroutines, promises, channels, generators, actors and tuples.
+/* CoKit for C: stackful coroutines, pools, groups, promises, channels, select, generators, actors and tuples.
  *
  * A call marked "Suspends" checks for cancellation first and then returns CCO_CANCELLED. If it fails, it did nothing.
  * Outside a coroutine it succeeds when it need not wait, and otherwise returns CCO_OUTSIDE_COROUTINE.
@@ -65,6 +65,47 @@ cco_status cco_delay(int64_t nanoseconds);
 /* Calls `body`, and cancels it and its children at the deadline. Its CCO_CANCELLED then becomes CCO_TIMED_OUT. */
 cco_status cco_timeout(int64_t nanoseconds, cco_body body, void *argument);
 
+/* Suspend until the descriptor can be read or written, has failed, or has been hung up on. Make it non-blocking.
+ * Closing it wakes nobody, so cancel its waiters first. CCO_MISUSE if it is not open. */
+cco_status cco_wait_readable(int descriptor);
+cco_status cco_wait_writable(int descriptor);
+
+/* ---- Pools: `threads` is 0 for one on each CPU ---- */
+
+typedef struct cco_scheduler cco_scheduler;
+
+/* A coroutine on it stays on the thread where it started. */
+cco_scheduler *cco_pool_create(size_t threads);
+/* A coroutine on it may resume on any of its threads, and one that computes or blocks holds up no other. A compiler may
+ * keep the address of errno or of a thread-local across a wait, so use those in cco_pinned or in a function that
+ * neither waits nor is inlined. */
+cco_scheduler *cco_pool_create_balanced(size_t threads);
+/* Its threads exit after its last coroutine. */
+void cco_pool_release(cco_scheduler *scheduler);
+
+/* cco_run, with the body and its children on the pool. */
+cco_status cco_run_on(cco_scheduler *pool, cco_body body, void *argument);
+/* cco_launch, on the pool. */
+cco_coroutine *cco_launch_on(cco_scheduler *pool, const char *name, cco_body body, void *argument);
+/* Calls `body`, in which the calling coroutine returns to its thread after every wait. It nests. */
+cco_status cco_pinned(cco_body body, void *argument);
+
+/* ---- Groups ---- */
+
+typedef struct cco_group cco_group;
+
+/* Calls `body`, and suspends until every member has ended, even if the caller is cancelled. The first failure, of the
+ * body or of a member, cancels the rest and is returned. Members run on `pool`, or with NULL beside their launcher, at
+ * most `limit` at once, or with 0 any number. The group is valid until this returns. */
+cco_status cco_with_group(cco_scheduler *pool, size_t limit, cco_status (*body)(cco_group *group, void *argument),
+                          void *argument);
+/* Suspends while the group is at its limit, and launches a member. `name` and `release` may be NULL. `release` gets the
+ * argument exactly once: after the body, or in its place if this fails or the member is cancelled before it starts. */
+cco_status cco_group_launch(cco_group *group, const char *name, cco_body body, void *argument,
+                            void (*release)(void *argument));
+/* Cancels the group's body and its members. That is no failure of the group's. */
+void cco_group_cancel(cco_group *group);
+
 /* ---- Promises ---- */
 
 typedef struct cco_promise cco_promise;
@@ -99,6 +140,26 @@ cco_status cco_channel_try_send(cco_channel *channel, void *element);
 cco_status cco_channel_try_receive(cco_channel *channel, void *element);
 /* Wakes every waiter; buffered elements can still be received. False if it was closed already. */
 bool cco_channel_close(cco_channel *channel);
+
+/* ---- Select ---- */
+
+/* One of the things that cco_choose may do. It does nothing until it is chosen, and can be used again. */
+typedef struct {
+    int64_t opaque[4];
+} cco_choice;
+
+/* As cco_channel_receive and cco_channel_send, so a closed channel is ready and gives CCO_CLOSED. */
+cco_choice cco_on_receive(cco_channel *channel, void *element);
+cco_choice cco_on_send(cco_channel *channel, void *element);
+/* Ready once the promise is settled, however that was; cco_await then says how without waiting. */
+cco_choice cco_on_settled(cco_promise *promise);
+/* Ready once the coroutine has ended. */
+cco_choice cco_on_end(cco_coroutine *coroutine);
+/* Ready once this long has passed since cco_choose began. With 0 it is chosen if no other is ready. */
+cco_choice cco_after(int64_t nanoseconds);
+/* Suspends until a choice is ready, does exactly one, picked fairly, stores its index and returns its status.
+ * If it fails and has done none, it stores `count`. */
+cco_status cco_choose(const cco_choice *choices, size_t count, size_t *chosen);
 
 /* ---- Generators: each is for one consumer at a time ---- */
 

@@ -191,7 +191,7 @@ static cco_scheduler *create(size_t threads, cco_pool_policy policy) {
     return &pool->scheduler;
 }
 
-cco_scheduler *cco_pool_create(size_t threads) { return create(threads, CCO_POOL_PINNING); }
+cco_scheduler *cco_pool_create(size_t threads) { return create(threads ? threads : cco_cpu_count(), CCO_POOL_PINNING); }
 
 cco_scheduler *cco_pool_create_balanced(size_t threads) {
     return create(threads ? threads : cco_cpu_count(), CCO_POOL_BALANCED);

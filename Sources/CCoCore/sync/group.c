@@ -9,6 +9,7 @@ struct cco_group {
     cco_latch emptied;
     size_t members; /* emptied.lock; the body counts as one, so 0 means that the group has ended */
     cco_channel *places;
+    void *owner;
     bool can_wait;               /* for its members; if not, it takes none */
     _Atomic uint32_t references; /* its owner's, and one until the latch has opened */
 };
@@ -67,10 +68,13 @@ cco_status cco_group_leave(cco_group *group) {
 
 void cco_group_cancel(cco_group *group) { cco_region_cancel(&group->region); }
 
+void **cco_group_owner(cco_group *group) { return &group->owner; }
+
 cco_region *cco_group_region(cco_group *group) { return &group->region; }
 
 void cco_group_release(cco_group *group) {
     if (!cco_drop_reference(&group->references)) return;
     if (group->places) cco_channel_release(group->places);
+    free(group->owner);
     cco_object_free(group);
 }

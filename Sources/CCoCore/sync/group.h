@@ -4,3 +4,5 @@
 #include "host/sync.h"
 
 cco_region *cco_group_region(cco_group *group);
+/* Memory of whoever entered the group, from malloc, which is freed with it. */
+void **cco_group_owner(cco_group *group);

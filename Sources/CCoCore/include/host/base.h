@@ -19,9 +19,7 @@
 
 CCO_HOST_BEGIN
 
-typedef struct cco_scheduler cco_scheduler;
 typedef struct cco_latch cco_latch;
-typedef struct cco_group cco_group;
 typedef struct cco_observer cco_observer;
 typedef struct cco_descriptor cco_descriptor;
 

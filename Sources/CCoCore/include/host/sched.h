@@ -34,13 +34,8 @@ cco_scheduler *cco_executor_create(void (*CCO_NULLABLE submit)(void *object, cco
                                    const void *CCO_NULLABLE identity);
 cco_scheduler *cco_executor_for_queue(void *dispatch_queue);
 void cco_executor_release(cco_scheduler *scheduler);
-cco_scheduler *cco_pool_create(size_t threads);
-/* A pool that moves started coroutines between its threads. With 0 it has a worker for each CPU. */
-cco_scheduler *cco_pool_create_balanced(size_t threads);
 /* For tests: a balanced pool that moves a coroutine at every wait, and its workers between threads all the time. */
 cco_scheduler *cco_pool_create_restless(size_t threads);
-/* Its threads exit after its last coroutine. */
-void cco_pool_release(cco_scheduler *scheduler);
 cco_scheduler *cco_pool_shared(void);
 /* The calling coroutine's, valid while it stays there. */
 cco_scheduler *CCO_NULLABLE cco_scheduler_current(void);

@@ -15,7 +15,6 @@ cco_status cco_deadline_leave(cco_frame *frame, cco_status body);
 cco_group *cco_group_enter(size_t limit);
 /* Suspends for a place, which the coroutine then created in the group gives back. */
 cco_status cco_group_admit(cco_group *group);
-void cco_group_cancel(cco_group *group);
 /* Waits for every member, even if cancelled. CCO_CANCELLED if the code around the group is.
  * In a generator that is unwinding on release it cannot wait, and leaves the cancelled members to end alone. */
 cco_status cco_group_leave(cco_group *group);
