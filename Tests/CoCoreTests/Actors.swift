@@ -198,6 +198,23 @@ extension Contract {
             }
         }
 
+        @Test func replyOfAnySizeOrAnErrorReachesItsAsker() async {
+            @Sendable func echo<Value: Sendable>(_ value: Value) throws -> Value {
+                let actor = co_actor(of: Bool.self, reply: Value.self) { mailbox in
+                    for message in mailbox { message.value ? message.complete(value) : message.fail(Boom(id: 7)) }
+                }
+                checkThrows(Boom(id: 7)) { try actor.ask(false) }
+                return try actor.ask(true)
+            }
+            await everywhere {
+                try echo(())
+                checkEqual(try echo(UInt8(200)), 200)
+                checkEqual(try echo(String(repeating: "long", count: 10)).count, 40)
+                checkEqual(try echo(SIMD8<Double>(repeating: 2)).sum(), 16)
+                check(isSame(try echo(Boom(id: 1) as any Error), Boom(id: 1)))
+            }
+        }
+
         @Test func restartFirstEndsWhatTheLastBodyLaunched() async {
             await everywhere {
                 let helpers = Locked(0)

@@ -15,6 +15,10 @@ CCO_INLINE void cco_element_move(const cco_element *element, void *to, void *fro
         element->move(element->type, to, from);
     } else if (CCO_LIKELY(element->size == sizeof(void *))) {
         memcpy(to, from, sizeof(void *));
+    } else if (element->size == 2 * sizeof(void *)) {
+        /* Word by word, as it was probably written: one wide load of two recent stores would stall. */
+        memcpy(to, from, sizeof(void *));
+        memcpy((void **)to + 1, (void **)from + 1, sizeof(void *));
     } else if (element->size) {
         memcpy(to, from, element->size);
     }

@@ -119,9 +119,9 @@ void cco_fiber_exit(cco_fiber *fiber, cco_fiber *to, uintptr_t value) {
     __builtin_unreachable();
 }
 
-CCO_INLINE cco_fiber *create_on(cco_stack stack, cco_thread *thread, void (*main)(cco_fiber *fiber)) {
+CCO_INLINE cco_fiber *create_on(cco_stack stack, size_t skew, cco_thread *thread, void (*main)(cco_fiber *fiber)) {
     cco_count_add(thread, CCO_COUNT_STACKS, 1);
-    cco_fiber *fiber = (cco_fiber *)(stack.top - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
+    cco_fiber *fiber = (cco_fiber *)(stack.top - skew - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
     saved_registers *registers = (saved_registers *)fiber - 1;
     *registers = (saved_registers){.argument = fiber, .return_address = cco_fiber_base};
 #if defined(__x86_64__)
@@ -147,15 +147,16 @@ CCO_INLINE cco_fiber *create_on(cco_stack stack, cco_thread *thread, void (*main
     return fiber;
 }
 
-CCO_NOINLINE static cco_fiber *create_from_pool(cco_thread *thread, uint8_t stack_class,
+CCO_NOINLINE static cco_fiber *create_from_pool(cco_thread *thread, uint8_t stack_class, size_t skew,
                                                 void (*main)(cco_fiber *fiber)) {
     cco_stack stack;
-    return cco_stack_take_from_pool(stack_class, &stack) ? create_on(stack, thread, main) : NULL;
+    return cco_stack_take_from_pool(stack_class, &stack) ? create_on(stack, skew, thread, main) : NULL;
 }
 
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main)(cco_fiber *fiber)) {
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, void (*main)(cco_fiber *fiber)) {
     const cco_stack *cached = cco_stack_take_cached(thread, stack_class);
-    return CCO_LIKELY(cached) ? create_on(*cached, thread, main) : create_from_pool(thread, stack_class, main);
+    return CCO_LIKELY(cached) ? create_on(*cached, skew, thread, main)
+                              : create_from_pool(thread, stack_class, skew, main);
 }
 
 void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {

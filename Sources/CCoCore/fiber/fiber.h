@@ -49,8 +49,9 @@ struct cco_fiber {
 #endif
 };
 
-/* `main` starts at the first switch, and ends with cco_fiber_exit. NULL, with a reason, when there is no stack. */
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, void (*main)(cco_fiber *fiber));
+/* `main` starts at the first switch, and ends with cco_fiber_exit. NULL, with a reason, when there is no stack.
+ * `skew`, a multiple of 64, is how many bytes to leave unused at the stack's top. */
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, void (*main)(cco_fiber *fiber));
 __attribute__((noreturn)) void cco_fiber_exit(cco_fiber *fiber, cco_fiber *to, uintptr_t value);
 void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread);
 

@@ -27,7 +27,7 @@ struct asking {
     cco_dependency dependency;
     cco_mailbox *mailbox;
     void *envelope;
-    void *answer;
+    void *answer; /* has room for an answer, and for an error */
     ticket *ticket;
     /* The channel's lock guards the rest. */
     cco_waitlist asker;
@@ -213,7 +213,11 @@ CCO_INLINE uintptr_t settle(cco_reply *reply, cco_status outcome, void *answer) 
         return_ticket(mailbox, (ticket *)address);
         address = ask ? CCO_ADDRESS_DELIVERED : CCO_ADDRESS_NOBODY;
         if (CCO_LIKELY(ask)) {
-            if (answer) cco_element_move(&mailbox->answer, ask->answer, answer);
+            if (answer && outcome == CCO_OK) {
+                cco_element_move(&mailbox->answer, ask->answer, answer);
+            } else if (answer) {
+                memcpy(ask->answer, answer, sizeof(void *));
+            }
             ask->stage = ANSWERED;
             ask->outcome = outcome;
             asker = cco_waitlist_claim(&ask->asker, outcome);
@@ -225,6 +229,8 @@ CCO_INLINE uintptr_t settle(cco_reply *reply, cco_status outcome, void *answer) 
 }
 
 CCO_HOT uintptr_t cco_reply_answer(cco_reply *reply, void *answer) { return settle(reply, CCO_OK, answer); }
+
+uintptr_t cco_reply_fail(cco_reply *reply, void *error) { return settle(reply, CCO_FAILED, error); }
 
 void cco_reply_refuse(cco_reply *reply, cco_status why) {
     uintptr_t address = settle(reply, why, NULL);

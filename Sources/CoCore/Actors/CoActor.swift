@@ -4,8 +4,6 @@ import CCoCore
 ///
 /// Releasing the last reference closes it, as ``close()`` does. Sendable because the engine does the locking.
 public final class CoActor<M: Sendable, R: Sendable>: @unchecked Sendable, CoCancellable {
-    @usableFromInline typealias Answer = Result<R, any Error>
-
     @usableFromInline let mailbox: OpaquePointer
     @usableFromInline let channel: OpaquePointer
     let coroutine: Coroutine
@@ -51,15 +49,18 @@ public final class CoActor<M: Sendable, R: Sendable>: @unchecked Sendable, CoCan
     /// An ask that would close a cycle of asks, joins and locks sends nothing, and throws ``CoError/deadlock``.
     @inlinable
     public func ask(_ message: M) throws -> R {
-        try withSlot(for: Answer.self) { answer in
-            try withSlot(for: Envelope<M>.self) { envelope in
+        // The engine puts a reply or an error there, and this type has the room and alignment for either.
+        try withSlot(for: (R, any Error).self) { room in
+            let answer: UnsafeMutableRawPointer = UnsafeMutableRawPointer(room)
+            let status: cco_status = withSlot(for: Envelope<M>.self) { envelope in
                 envelope.initialize(to: Envelope(message))
                 return withFrame { frame in
                     defer { withExtendedLifetime(self) {} }
                     return cco_mailbox_end_ask(frame, cco_mailbox_ask(mailbox, envelope, answer, frame))
                 }
-            }.check()
-            return try answer.move().get()
+            }
+            if _fastPath(status.succeeded) { return answer.assumingMemoryBound(to: R.self).move() }
+            throw status == CCO_FAILED ? answer.assumingMemoryBound(to: (any Error).self).move() : status.error
         }
     }
 

@@ -24,7 +24,7 @@ final class Desk<M: Sendable, R: Sendable> {
     init(capacity: Int?) {
         if let capacity, capacity < 0 { refuseCapacity(capacity) }
         var envelope: cco_element = cco_element(for: Envelope<M>.self)
-        var answer: cco_element = cco_element(for: Result<R, any Error>.self)
+        var answer: cco_element = cco_element(for: R.self)
         mailbox = cco_mailbox_create(&envelope, &answer, capacity ?? Int(bitPattern: .max), rejectPromise)
         channel = cco_mailbox_channel(mailbox)
         inHand = Reply(mailbox)
@@ -90,7 +90,7 @@ final class Desk<M: Sendable, R: Sendable> {
             if coroutine.isOwnCancellation(error) || (hasDrained && CoError.closed ~= error) { return nil }
             if isLast { cco_actor_close(mailbox) }  // before the asker can learn of it and ask again
             Coroutine.report(error, from: coroutine)
-            inHand.answer(Result<R, any Error>.failure(error), isSeen: true)
+            inHand.fail(error, isSeen: true)
             return error
         }
     }

@@ -15,12 +15,12 @@ public struct Message<M: Sendable, R: Sendable>: Sendable {
     /// Answers it. Any code may call it, and it never suspends.
     @inlinable
     public func complete(_ reply: R) {
-        self.reply.answer(Result<R, any Error>.success(reply))
+        self.reply.answer(reply)
     }
 
     /// Answers it with an error, which is reported if nobody waits for the answer. Any code may call it, and it never
     /// suspends.
     public func fail(_ error: any Error) {
-        reply.answer(Result<R, any Error>.failure(error))
+        reply.fail(error)
     }
 }

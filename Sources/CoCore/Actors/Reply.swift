@@ -14,36 +14,43 @@ final class Reply: @unchecked Sendable {
         cco_reply_free(raw)
     }
 
-    /// An error that `isSeen` is not reported if nobody takes it.
     @inlinable @inline(__always)
-    func answer<R>(_ answer: Result<R, any Error>, isSeen: Bool = false) {
-        withSlot(for: Result<R, any Error>.self) { slot in
-            slot.initialize(to: answer)
+    func answer<R: Sendable>(_ value: consuming R) {
+        var unsent: R? = consume value
+        withSlot(for: R.self) { slot in
+            slot.initialize(to: unsent.take().unsafelyUnwrapped)
             let address: UInt = withExtendedLifetime(self) { cco_reply_answer(raw, slot) }
             if _fastPath(address == CCO_ADDRESS_DELIVERED) { return }
-            let undelivered: Result<R, any Error> = slot.move()
-            if address & 1 == 1 { return Self.settle(promiseAt: address - 1, with: undelivered, isSeen: isSeen) }
-            if case .failure(let error) = undelivered, address == CCO_ADDRESS_NOBODY, !isSeen { Self.report(error) }
+            let undelivered: R = slot.move()
+            if address & 1 == 1 { Self.fulfill(promiseAt: address, with: undelivered) }
+        }
+    }
+
+    /// An error that `isSeen` is not reported if nobody takes it.
+    func fail(_ error: any Error, isSeen: Bool = false) {
+        withSlot(for: (any Error).self) { slot in
+            slot.initialize(to: error)
+            let address: UInt = withExtendedLifetime(self) { cco_reply_fail(raw, slot) }
+            if address == CCO_ADDRESS_DELIVERED { return }
+            slot.deinitialize(count: 1)
+            if let promise = Self.promise(at: address) { return Self.reject(promise, with: error, isSeen: isSeen) }
+            if address == CCO_ADDRESS_NOBODY && !isSeen { Coroutine.report(error) }
         }
     }
 
     @usableFromInline
-    static func settle<R>(promiseAt address: UInt, with answer: Result<R, any Error>, isSeen: Bool) {
-        let promise: UnsafeRawPointer = UnsafeRawPointer(bitPattern: address).unsafelyUnwrapped
-        switch answer {
-        case .success(let value): Unmanaged<PromiseState<R>>.fromOpaque(promise).takeRetainedValue().fulfill(value)
-        case .failure(let error): reject(promise, with: error, isSeen: isSeen)
-        }
+    static func fulfill<R: Sendable>(promiseAt address: UInt, with value: R) {
+        guard let promise = promise(at: address) else { return }
+        Unmanaged<PromiseState<R>>.fromOpaque(promise).takeRetainedValue().fulfill(value)
+    }
+
+    private static func promise(at address: UInt) -> UnsafeRawPointer? {
+        address & 1 == 1 ? UnsafeRawPointer(bitPattern: address - 1) : nil
     }
 
     /// It releases the promise, which `CoActor.send` retained.
     static func reject(_ promise: UnsafeRawPointer, with error: any Error, isSeen: Bool) {
         let core: PromiseCore = Unmanaged<PromiseCore>.fromOpaque(promise).takeRetainedValue()
-        if !core.settle(PromiseCore.Failure(error: error, isSeen: isSeen)) && !isSeen { report(error) }
-    }
-
-    @usableFromInline
-    static func report(_ error: any Error) {
-        Coroutine.report(error)
+        if !core.settle(PromiseCore.Failure(error: error, isSeen: isSeen)) && !isSeen { Coroutine.report(error) }
     }
 }

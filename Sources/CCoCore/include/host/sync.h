@@ -154,6 +154,8 @@ static inline void cco_reply_hold(cco_reply *reply, uintptr_t address) {
 /* Returns CCO_ADDRESS_DELIVERED if the answer was moved to an asker. Otherwise the caller still has the answer, and
  * gets the address: a promise, which it must settle and release, nobody, or spent. */
 uintptr_t cco_reply_answer(cco_reply *reply, void *answer);
+/* The same for an error of one word, which is moved to the asker's `answer` as its ask returns CCO_FAILED. */
+uintptr_t cco_reply_fail(cco_reply *reply, void *error);
 void cco_reply_refuse(cco_reply *reply, cco_status why);
 /* The actor goes on to its next message, so its being stuck no longer proves that this one's asker is. */
 void cco_reply_set_aside(cco_reply *reply);
