@@ -10,6 +10,7 @@ import CoCore
 let workloads: [String: @Sendable (Bench) throws -> Figure] = [
     "generator": generator, "treewalk": treewalk,
     "pingpong": pingpong, "pipeline": pipeline, "fanin": fanin, "select": selectFour, "ask": ask, "timeout": timeout,
+    "mutex": mutex, "mutex-held": mutexHeld, "broadcast": broadcast,
     "spawn": spawn, "skynet": skynet, "parked": parked, "workers": workers, "burst": burst,
     "queue-pingpong": queuePingpong, "queue-callbacks": queueCallbacks, "split-pingpong": splitPingpong,
     "scale-coroutines": scaleCoroutines, "scale-timers": scaleTimers, "scale-elements": scaleElements,

@@ -21,6 +21,18 @@ extension Contract {
             }
         }
 
+        @Test func newcomerWithLessRoomHoldsUpTheSenderAtItsOwnCapacity() async {
+            await inVirtualTime {
+                let news = CoBroadcast<Int>()
+                let roomy = news.subscribe(capacity: 100)
+                try news.send(0)
+                let cramped = news.subscribe(capacity: 2)
+                for number in 1...2 { try news.send(number) }
+                checkThrows(CoError.timedOut) { try co_timeout(soon) { try news.send(3) } }
+                checkEqual([drain(roomy), drain(cramped)], [[0, 1, 2], [1, 2]])
+            }
+        }
+
         @Test func sendThatThrowsReachedNobody() async {
             await everywhere {
                 for slowIsFirst in [false, true] {

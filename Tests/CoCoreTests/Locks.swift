@@ -62,6 +62,20 @@ extension Contract {
             }
         }
 
+        /// Each holder hands over to the other thread, so the line is a convoy from the first turn to the last.
+        @Test func convoyAcrossThreadsKeepsItsOrder() async {
+            await on([.run]) {
+                let (mutex, order, pools) = (CoMutex(), Locked<[Int]>([]), [CoPool(threads: 1), CoPool(threads: 1)])
+                let holder = hold { try mutex.withLock($0) }
+                let waiters = try (0..<80).map { number in
+                    try pools[number % 2].await { begin { try mutex.withLock { order.append(number) } } }
+                }
+                holder.cancel()
+                for waiter in waiters { try waiter.finish() }
+                checkEqual(order.value, Array(0..<80))
+            }
+        }
+
         @Test func lockingALockThatYouHoldIsADeadlock() async {
             let body: Body = {
                 let (mutex, lock) = (CoMutex(), CoReadWriteLock())

@@ -43,6 +43,15 @@ private func countEachStep() throws {
         for message in mailbox { message.complete(message.value) }
     }
     try count("ask") { _ = try actor.ask(1) }
+
+    let mutex = CoMutex()
+    try count("mutex") { try mutex.withLock {} }
+    let news = CoBroadcast<Int>(replay: 1)
+    let subscription = news.subscribe(capacity: 4)
+    try count("broadcast") {
+        try news.send(1)
+        _ = try subscription.receive()
+    }
 }
 
 func countAllocations() throws {

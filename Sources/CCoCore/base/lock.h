@@ -33,6 +33,9 @@ CCO_INLINE void cco_lock_acquire(cco_lock *lock, cco_thread *thread) {
     if (!cco_lock_try_biased(lock, thread)) cco_lock_unbiased(lock, thread);
 }
 
+/* After cco_lock_try_biased. Release: pairs with the acquire in revoke_bias. */
+CCO_INLINE void cco_lock_release_biased(cco_thread *thread) { CCO_STORE(thread->holding, NULL, release); }
+
 CCO_INLINE void cco_lock_release(cco_lock *lock, cco_thread *thread) {
     if (CCO_LIKELY(CCO_LOAD(thread->holding, relaxed))) {
         CCO_STORE(thread->holding, NULL, release); /* pairs with the acquire in revoke_bias */

@@ -200,12 +200,14 @@ size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders) {
     return count;
 }
 
-bool cco_channel_has_room(cco_channel *channel) {
+size_t cco_channel_room(cco_channel *channel) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&channel->lock, thread);
-    bool has_room = cco_channel_is_ready(channel, CCO_CASE_SEND, NULL);
+    size_t count = channel->buffer.count;
+    size_t room =
+        count < channel->capacity ? channel->capacity - count : cco_channel_is_ready(channel, CCO_CASE_SEND, NULL);
     cco_lock_release(&channel->lock, thread);
-    return has_room;
+    return room < PTRDIFF_MAX ? room : PTRDIFF_MAX; /* Swift takes it as signed */
 }
 
 cco_status cco_channel_wait_for_room(cco_channel *channel) {
@@ -217,6 +219,7 @@ cco_status cco_channel_wait_for_room(cco_channel *channel) {
             cco_lock_release(&channel->lock, thread);
             return CCO_OK;
         }
+        thread->is_ahead = channel->capacity >= LONG_BUFFER;
         status = cco_wait_on(thread, &channel->lock, &channel->senders, scout_mark(channel), thread->fiber->region,
                              "a broadcast's slowest subscriber");
     }

@@ -11,6 +11,7 @@ struct cco_wait_queue {
     cco_lock lock; /* guards the next two */
     intptr_t value;
     cco_waitlist waiters;
+    _Atomic size_t convoy; /* written under the lock; see cco_wait_queue_convoy */
     const char *what;
 };
 
@@ -58,6 +59,17 @@ CCO_HOT intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected
     return found;
 }
 
+CCO_HOT bool cco_wait_queue_try_take(cco_wait_queue *queue) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (CCO_UNLIKELY(!cco_may_proceed(thread))) return false;
+    cco_fiber *fiber = thread->fiber;
+    if (CCO_UNLIKELY(!fiber->coroutine || fiber->generator || !cco_lock_try_biased(&queue->lock, thread))) return false;
+    bool is_free = queue->value == 0;
+    if (CCO_LIKELY(is_free)) queue->value = (intptr_t)fiber->coroutine;
+    cco_lock_release_biased(thread);
+    return is_free;
+}
+
 intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
@@ -91,15 +103,31 @@ cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation
     return status;
 }
 
-CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
+CCO_NOINLINE static bool hand_over_slowly(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
     cco_waiter *waiter = claim_longest(queue);
     queue->value = waiter ? if_woken : otherwise;
+    size_t convoy = waiter ? CCO_LOAD(queue->convoy, relaxed) + (waiter->loop != thread->loop) : 0;
+    CCO_STORE(queue->convoy, convoy, relaxed);
     cco_lock_release(&queue->lock, thread);
     if (waiter) cco_wake(thread, waiter);
     return waiter != NULL;
 }
+
+/* The usual case makes no call, and so saves no registers. */
+CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (CCO_LIKELY(thread && cco_lock_try_biased(&queue->lock, thread))) {
+        bool is_quiet = TAILQ_EMPTY(&queue->waiters) && CCO_LOAD(queue->convoy, relaxed) == 0;
+        if (CCO_LIKELY(is_quiet)) queue->value = otherwise;
+        cco_lock_release_biased(thread);
+        if (CCO_LIKELY(is_quiet)) return false;
+    }
+    return hand_over_slowly(queue, if_woken, otherwise);
+}
+
+size_t cco_wait_queue_convoy(cco_wait_queue *queue) { return CCO_LOAD(queue->convoy, relaxed); }
 
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most) {
     cco_thread *thread = cco_this_thread();

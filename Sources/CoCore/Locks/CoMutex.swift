@@ -8,6 +8,12 @@ public final class CoMutex: Sendable {
     /// It belongs to a waiter that has been woken and has not run yet.
     @inlinable static var handedOver: Int { 1 }
 
+    /// With a shorter one, a passing burst would be delayed; with a longer, more time is lost before it ends. A guess.
+    private static var shortestConvoy: Int { 32 }
+    /// A few times what a wake of another thread takes, so that the line empties before the first to rest is back.
+    private static var restPerTurn: Duration { .microseconds(8) }
+    private static var longestRest: Duration { .milliseconds(1) }
+
     /// Creates a mutex that nobody holds. Any code may call it.
     public convenience init() {
         self.init(describedAs: "a mutex")
@@ -20,21 +26,42 @@ public final class CoMutex: Sendable {
     /// Suspends the calling coroutine for the lock, and runs `body` with it.
     ///
     /// If the wait is cancelled, `body` does not run. A caller that already holds it, or whose wait would close a
-    /// cycle of locks, joins and asks, gets ``CoError/deadlock``.
+    /// cycle of locks, joins and asks, gets ``CoError/deadlock``. While several threads keep its line from ever
+    /// emptying, a caller also waits for up to a millisecond after it has unlocked.
     @inlinable
     public func withLock<T>(_ body: () throws -> T) throws -> T {
-        try cco_checkpoint().check()
-        let caller: Int = cco_holder_token()
-        let found: Int = queue.replace(Self.free, with: caller)
-        if _slowPath(found != Self.free) { try wait(as: caller, behind: found) }
-        defer { queue.wakeOne(setting: Self.handedOver, otherwise: Self.free) }
+        try lock()
+        defer { if _slowPath(unlock()) { restIfInConvoy() } }
         return try body()
     }
 
+    @inlinable @inline(__always)
+    func lock() throws {
+        if _slowPath(!withExtendedLifetime(self) { cco_wait_queue_try_take(queue.raw) }) { try lockSlowly() }
+    }
+
+    /// Returns whether it went to a waiter.
+    @inlinable @inline(__always) @discardableResult
+    func unlock() -> Bool {
+        queue.wakeOne(setting: Self.handedOver, otherwise: Self.free)
+    }
+
+    /// Coroutines on several threads that lock in a loop fall into a convoy: each is back in line before the next has
+    /// woken, so every turn costs a wake of a thread, for ever. Letting a newcomer go first would end that, and the order
+    /// with it. Instead, whoever leaves such a line rests, for longer each time, until the line has once been empty.
     @usableFromInline
-    func wait(as caller: Int, behind holder: Int) throws {
-        if holder == caller || holder == cco_holder_identity() { throw CoError.lockedTwice }
-        var found: Int = holder
+    func restIfInConvoy() {
+        let length: Int = withExtendedLifetime(self) { cco_wait_queue_convoy(queue.raw) }
+        guard length >= Self.shortestConvoy else { return }
+        co_shield { try? co_delay(min(Self.restPerTurn * length, Self.longestRest)) }
+    }
+
+    @usableFromInline
+    func lockSlowly() throws {
+        try cco_checkpoint().check()
+        let caller: Int = cco_holder_token()
+        var found: Int = queue.replace(Self.free, with: caller)
+        if found != Self.free && (found == caller || found == cco_holder_identity()) { throw CoError.lockedTwice }
         while found != Self.free {
             // This is `queue.wait(ifEqual:)`, and also takes part in the search for cycles.
             var expectation: cco_expectation = cco_expectation(value: found, was_woken: false)

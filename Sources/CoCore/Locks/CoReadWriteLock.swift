@@ -27,7 +27,10 @@ public final class CoReadWriteLock: Sendable {
         let reader: Int = cco_holder_identity()
         let hasWalkedIn: Bool = state.withLock { $0.inLine == 0 && $0.readers.insert(reader).inserted }
         if !hasWalkedIn { try inTurn { _ = state.withLock { $0.readers.insert(reader) } } }
-        defer { leave(reader) }
+        defer {
+            leave(reader)
+            if !hasWalkedIn { turnstile.restIfInConvoy() }
+        }
         return try body()
     }
 
@@ -36,6 +39,7 @@ public final class CoReadWriteLock: Sendable {
     /// If the wait is cancelled, `body` does not run. A caller that already holds it gets ``CoError/deadlock``.
     public func withWriteLock<T>(_ body: () throws -> T) throws -> T {
         try cco_checkpoint().check()
+        defer { turnstile.restIfInConvoy() }
         return try inTurn {
             while case let seen = emptyings.value, state.withLock({ !$0.readers.isEmpty }) {
                 try emptyings.wait(ifEqual: seen)
@@ -51,7 +55,9 @@ public final class CoReadWriteLock: Sendable {
             state.inLine += 1
         }
         defer { state.withLock { $0.inLine -= 1 } }
-        return try turnstile.withLock(body)
+        try turnstile.lock()
+        defer { turnstile.unlock() }
+        return try body()
     }
 
     private func leave(_ reader: Int) {

@@ -4,31 +4,56 @@ import CCoCore
 ///
 /// Releasing it closes it, as ``close()`` does.
 public final class CoBroadcast<Element: Sendable>: Sendable {
-    private struct State {
-        var subscribers: [Chan<Element>] = []
+    @usableFromInline
+    struct State {
+        @usableFromInline var subscribers: [Chan<Element>] = []
+        /// Each subscriber's `raw`, which a send can use without retaining the channel.
+        @usableFromInline var channels: [OpaquePointer] = []
         /// The last `replay` elements, as a ring that starts at `oldest`.
-        var history: [Element] = []
-        var oldest: Int = 0
-        var isClosed: Bool = false
+        @usableFromInline var history: [Element] = []
+        @usableFromInline var oldest: Int = 0
+        @usableFromInline var isClosed: Bool = false
         /// How many senders hold the turnstile or wait for it. A newcomer must not overtake them.
-        var inLine: Int = 0
+        @usableFromInline var inLine: Int = 0
+        /// Every subscriber is known to have room for this many more, so most sends need not ask.
+        @usableFromInline var room: Int = 0
+
+        @inlinable
+        mutating func claimRoom() -> Bool {
+            if room == 0 { room = channels.reduce(.max) { min($0, cco_channel_room($1)) } }
+            guard room > 0 else { return false }
+            room -= 1
+            return true
+        }
     }
 
     /// What has to wait until the state is unlocked, since it can run a user's code.
-    private struct Aftermath {
-        var wakes: cco_wakes = cco_wakes()
-        var displaced: [Element] = []
-        var unsubscribed: [Chan<Element>] = []
+    @usableFromInline
+    struct Aftermath {
+        @usableFromInline var wakes: cco_wakes = cco_wakes()
+        /// Displaced elements and closed channels, which are released with this.
+        @usableFromInline var leftovers: [Any]?
 
+        @inlinable
+        init() {}
+
+        @inlinable
+        mutating func keep<Value>(_ value: Value) {
+            if _isPOD(Value.self) { return }
+            if leftovers == nil { leftovers = [] }
+            leftovers?.append(value)
+        }
+
+        @inlinable
         func run() {
-            cco_wakes_run(wakes)
+            if wakes.first != nil { cco_wakes_run(wakes) }
             withExtendedLifetime(self) {}
         }
     }
 
-    private let replay: Int
-    private let state: Guarded<State> = Guarded(State())
-    private let turnstile: CoMutex = CoMutex(describedAs: "its turn to broadcast")
+    @usableFromInline let replay: Int
+    @usableFromInline let state: Guarded<State> = Guarded(State())
+    @usableFromInline let turnstile: CoMutex = CoMutex(describedAs: "its turn to broadcast")
 
     /// Creates a broadcast that gives each new subscriber the last `replay` elements first. Any code may call it.
     /// A negative number stops the program.
@@ -59,26 +84,21 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
     ///
     /// A subscriber with no buffer has room once it asks for an element. If this throws, it reached nobody. Once the
     /// broadcast is closed it throws ``CoError/closed``.
+    @inlinable
     public func send(_ element: Element) throws {
         try cco_checkpoint().check()
         var after: Aftermath = Aftermath()
-        defer { after.run() }
         let mustWait: Bool = try state.withLock { state in
-            guard state.inLine == 0, state.subscribers.allSatisfy({ cco_channel_has_room($0.raw) }) else {
+            guard state.inLine == 0, state.claimRoom() else {
                 state.inLine += 1
                 return true
             }
             try deliver(element, &state, &after)
             return false
         }
-        guard mustWait else { return }
-        defer { state.withLock { $0.inLine -= 1 } }
-        try turnstile.withLock {
-            for channel in state.withLock({ $0.subscribers }) {
-                try withExtendedLifetime(channel) { cco_channel_wait_for_room(channel.raw) }.check()
-            }
-            try state.withLock { try deliver(element, &$0, &after) }
-        }
+        if mustWait { try sendInTurn(element, &after) }
+        after.run()
+        if mustWait { turnstile.restIfInConvoy() }
     }
 
     /// Closes every subscriber's channel, in which what was sent can still be received. A later subscriber gets the
@@ -86,6 +106,7 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
     public func close() {
         let subscribers: [Chan<Element>] = state.withLock { state in
             state.isClosed = true
+            state.channels = []
             return exchange(&state.subscribers, with: [])
         }
         for channel in subscribers { channel.close() }
@@ -95,11 +116,15 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
         var after: Aftermath = Aftermath()
         let isClosed: Bool = state.withLock { state in
             for index in state.history.indices {
-                _ = put(state.history[(state.oldest + index) % state.history.count], into: channel, &after)
+                _ = put(state.history[(state.oldest + index) % state.history.count], into: channel.raw, &after)
             }
             // Only when the array would grow, so that subscribers who come and go between sends cost constant time.
             if state.subscribers.count == state.subscribers.capacity { dropClosed(&state, &after) }
-            if !state.isClosed { state.subscribers.append(channel) }
+            if !state.isClosed {
+                state.subscribers.append(channel)
+                state.channels.append(channel.raw)
+                state.room = 0
+            }
             return state.isClosed
         }
         after.run()
@@ -107,34 +132,52 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
         return channel
     }
 
-    private func deliver(_ element: Element, _ state: inout State, _ after: inout Aftermath) throws {
+    @inlinable @inline(never)
+    func sendInTurn(_ element: Element, _ after: inout Aftermath) throws {
+        defer { state.withLock { $0.inLine -= 1 } }
+        try turnstile.lock()
+        defer { turnstile.unlock() }
+        for channel in state.withLock({ $0.subscribers }) {
+            try withExtendedLifetime(channel) { cco_channel_wait_for_room(channel.raw) }.check()
+        }
+        try state.withLock { state in
+            state.room = 0
+            try deliver(element, &state, &after)
+        }
+    }
+
+    @inlinable
+    func deliver(_ element: Element, _ state: inout State, _ after: inout Aftermath) throws {
         if state.isClosed { throw CoError.closed }
         var areAllOpen: Bool = true
-        for channel in state.subscribers where !put(element, into: channel, &after) { areAllOpen = false }
+        for channel in state.channels where !put(element, into: channel, &after) { areAllOpen = false }
         if !areAllOpen { dropClosed(&state, &after) }
         if state.history.count < replay {
             state.history.append(element)
         } else if replay > 0 {
-            after.displaced.append(exchange(&state.history[state.oldest], with: element))
+            after.keep(exchange(&state.history[state.oldest], with: element))
             state.oldest = (state.oldest + 1) % replay
         }
     }
 
     /// Returns whether the channel is open.
-    private func put(_ element: Element, into channel: Chan<Element>, _ after: inout Aftermath) -> Bool {
+    @inlinable @inline(__always)
+    func put(_ element: Element, into channel: OpaquePointer, _ after: inout Aftermath) -> Bool {
         withSlot(for: Element.self) { slot in
             slot.initialize(to: element)
-            let outcome: cco_put = cco_channel_put(channel.raw, slot, &after.wakes)
-            if outcome != CCO_PUT_MOVED { after.displaced.append(slot.move()) }
+            let outcome: cco_put = cco_channel_put(channel, slot, &after.wakes)
+            if outcome != CCO_PUT_MOVED { after.keep(slot.move()) }
             return outcome != CCO_PUT_REFUSED
         }
     }
 
-    private func dropClosed(_ state: inout State, _ after: inout Aftermath) {
+    @usableFromInline
+    func dropClosed(_ state: inout State, _ after: inout Aftermath) {
         state.subscribers.removeAll { channel in
             guard channel.isClosed else { return false }
-            after.unsubscribed.append(channel)
+            after.keep(channel)
             return true
         }
+        state.channels = state.subscribers.map(\.raw)
     }
 }

@@ -34,9 +34,9 @@ void cco_channel_cancel(cco_channel *channel);
 bool cco_channel_is_closed(cco_channel *channel);
 size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders);
 
-/* A send in two steps, for a broadcast, which must reach all of its channels or none. There is room in a channel that
- * is closed, and in one with no buffer while a receiver asks. The wait has no checkpoint. */
-bool cco_channel_has_room(cco_channel *channel);
+/* A send in two steps, for a broadcast, which must reach all of its channels or none. There is room for at least one in
+ * a channel that is closed, and in one with no buffer while a receiver asks. The wait has no checkpoint. */
+size_t cco_channel_room(cco_channel *channel);
 cco_status cco_channel_wait_for_room(cco_channel *channel);
 
 typedef struct {
@@ -63,6 +63,9 @@ cco_wait_queue *cco_wait_queue_create(intptr_t value, const char *what);
 void cco_wait_queue_free(cco_wait_queue *queue);
 /* Returns the value that it found. */
 intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected, intptr_t desired);
+/* For a lock: a checkpoint, and replacing 0 with cco_holder_token. It does nothing, and returns false, unless all of
+ * that is quick. */
+bool cco_wait_queue_try_take(cco_wait_queue *queue);
 /* Returns the sum. */
 intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount);
 /* With no checkpoint. */
@@ -73,6 +76,8 @@ cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most);
 /* Wakes one, and sets the value in the same step. */
 bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise);
+/* How many hand-overs have gone to another thread since the last that found no waiter. */
+size_t cco_wait_queue_convoy(cco_wait_queue *queue);
 
 /* Names the calling coroutine, or outside one the thread, as the holder of a lock. It is never 0 or 1. */
 intptr_t cco_holder_identity(void);
