@@ -7,7 +7,10 @@ guard CommandLine.arguments.count == 2, let seconds = Int(CommandLine.arguments[
 }
 
 /// Each of these runs on real threads. Those that use nothing outside the library also run in the simulator.
-let pureWorkloads: [Workload] = [askAnActor, growATree, pullFromGenerators, sharePermits]
+let pureWorkloads: [Workload] = [
+    askAnActor, growATree, pullFromGenerators, sharePermits, shareLocks, broadcastParcels, pipeThroughOperators,
+    superviseWorkers,
+]
 let workloads: [Workload] = pureWorkloads + [exchangeParcels, chainPromises, streamThroughAPipe]
 
 Coroutine.onUnhandledError = { error, coroutine in fail("unhandled error in \(coroutine as Any): \(error)") }
