@@ -34,6 +34,7 @@ let examples: [Target] = [
     .executableTarget(name: "counter-actor", dependencies: ["CoCore"], path: "Examples/CounterActor"),
     .executableTarget(name: "beyond-async-await", dependencies: ["CoCore"], path: "Examples/BeyondAsyncAwait"),
     .executableTarget(name: "async-parser", dependencies: ["CoKitLinux", "CLibXML2"], path: "Examples/AsyncParser"),
+    .executableTarget(name: "job-queue", dependencies: ["CoKitLinux"], path: "Examples/JobQueue"),
     .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer"),
     .target(
         name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CSQLite"], path: "Examples/FeedFetcher/FeedKit"),
