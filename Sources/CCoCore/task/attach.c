@@ -37,7 +37,9 @@ cco_thread *cco_thread_attach(void) {
     cco_thread *thread = cco_thread_record_take(sizeof(whole_record));
     whole_record *whole = (whole_record *)thread;
     whole->root = (cco_fiber){.region = &cco_root_region};
-    thread->fiber = thread->root = &whole->root;
+    thread->root = &whole->root;
+    /* Atomic, since a thread that is seizing a loop from this record's last thread may still read it. */
+    __atomic_store_n(&thread->fiber, thread->root, __ATOMIC_RELAXED);
     thread->spare_stacks = &whole->spare_stacks;
     thread->fast_loop = CCO_NO_FAST_LOOP;
     thread->prepared = false;
