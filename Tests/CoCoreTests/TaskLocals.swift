@@ -144,10 +144,10 @@ extension Contract {
         @Test func isolatedDeinitsThatWaitDoNotConfuseTheRuntime() async {
             await on([.run, .simulation]) {
                 let log = Log([])
-                for scheduler in [CoPool(threads: 1), nil, CoPool(threads: 2)] {
+                for scheduler in [CoPool(threads: 1), nil, CoPool(threads: 2), CoPool.restless(threads: 2)] {
                     _ = try (0..<200).co_map(on: scheduler) { _ in _ = Lingering(log) }
                 }
-                checkEqual(log.value, Array(repeating: "waited", count: 600))
+                checkEqual(log.value, Array(repeating: "waited", count: 800))
             }
         }
 

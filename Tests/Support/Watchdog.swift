@@ -14,7 +14,7 @@ package let watchdogLimit: Duration = .seconds(
 ///
 /// The caller suspends meanwhile, so Swift's cooperative pool stays free. A body that hangs is left behind.
 ///
-/// Swift Testing finds the current test in a task-local value, which a thread or a coroutine does not have.
+/// Swift Testing finds the current test in a task-local value, which the new thread and its coroutines lack.
 /// An `#expect` that fails there still fails the run and prints its file and line, but under the name
 /// "Test «unknown»". To have the failure listed under its test, throw it, or return the values and check
 /// them outside.

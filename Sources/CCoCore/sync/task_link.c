@@ -16,11 +16,13 @@ struct cco_task_link {
     cco_waiter waiter; /* first */
     cco_region region;
     cco_channel *jobs;
+    void *own_job; /* one that was offered on the caller's own stack, which is cheaper here than in the channel */
     void *task;
     /* The caller's, during a call. Atomic because other threads look at it, only to find that it is not theirs. */
     _Atomic(cco_fiber *) fiber;
     _Atomic uint32_t references; /* the executor's, the armed waiter's, and one for each offer from elsewhere */
     bool caller_was_cancelled;
+    bool is_receiving; /* a handler that runs on the caller's stack meanwhile must use the channel */
 };
 
 /* The armed waiter holds the Task, since its wake may come after the call has ended. */
@@ -82,6 +84,10 @@ bool cco_task_link_offer(cco_task_link *link, void *job) {
     if (CCO_UNLIKELY(!link->task)) link->task = job;
     bool is_at_hand = cco_this_thread()->fiber == CCO_LOAD(link->fiber, relaxed);
     if (job != link->task && (!is_at_hand || swift_task_getCurrent())) return false;
+    if (is_at_hand && !link->own_job && !link->is_receiving) {
+        link->own_job = job;
+        return true;
+    }
     if (!is_at_hand) atomic_fetch_add_explicit(&link->references, 1, memory_order_relaxed); /* the call may end first */
     cco_channel_try_send(link->jobs, &job);
     if (!is_at_hand) cco_task_link_release(link);
@@ -103,7 +109,13 @@ bool cco_task_link_end(cco_task_link *link) {
     return !link->caller_was_cancelled && !cco_region_is_cancelled(&link->region);
 }
 
-void *cco_task_link_await_job(cco_task_link *link) {
+static void *take_own_job(cco_task_link *link) {
+    void *job = link->own_job;
+    link->own_job = NULL;
+    return job;
+}
+
+static void *receive_job(cco_task_link *link) {
     void *job = NULL;
     if (!link->caller_was_cancelled) {
         if (CCO_LIKELY(cco_channel_receive(link->jobs, &job) == CCO_OK)) return job;
@@ -119,9 +131,19 @@ void *cco_task_link_await_job(cco_task_link *link) {
     return job;
 }
 
+void *cco_task_link_await_job(cco_task_link *link) {
+    void *job = take_own_job(link);
+    if (job && cco_may_proceed(cco_this_thread())) return job;
+    if (job) cco_channel_try_send(link->jobs, &job); /* a receive lets the others run, and notices a cancellation */
+    link->is_receiving = true;
+    job = receive_job(link);
+    link->is_receiving = false;
+    return job;
+}
+
 void *cco_task_link_take_job(cco_task_link *link) {
-    void *job = NULL;
-    cco_channel_try_receive(link->jobs, &job);
+    void *job = take_own_job(link);
+    if (!job) cco_channel_try_receive(link->jobs, &job);
     return job;
 }
 

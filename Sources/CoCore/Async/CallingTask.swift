@@ -30,7 +30,7 @@ final class CallingTask {
         task = Task.detached(executorPreference: executor) { [exchange] in
             while exchange.work != nil {
                 do {
-                    try await exchange.work.unsafelyUnwrapped()
+                    try await exchange.work?()
                 } catch {
                     exchange.failure = error
                 }
@@ -54,8 +54,8 @@ final class CallingTask {
         let link: OpaquePointer = executor.link
         exchange.work = work
         executor.elsewhere = cco_scheduler_for_jobs()
-        exchange.idle.take()?.resume()
         cco_task_link_begin(link)
+        exchange.idle.take()?.resume()
         var job: UnsafeMutableRawPointer = cco_task_link_take_job(link).unsafelyUnwrapped
         while true {
             run(job, holding: job == address ? isolation.flatMap(heldExecutor) : nil)
