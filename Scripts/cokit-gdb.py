@@ -5,9 +5,10 @@ It only reads memory, and needs the debug information that SwiftPM and the Makef
 import shutil
 import subprocess
 from collections.abc import Iterator
+from os.path import basename
 from typing import NamedTuple
 
-import gdb  # type: ignore
+import gdb
 
 MOST_FRAMES: int = 1000
 
@@ -40,16 +41,17 @@ def linked(first: gdb.Value, *path: str) -> Iterator[gdb.Value]:
             first = first[field]
 
 
-def threads_by_coroutine() -> dict[int, int]:
+def threads_by_runner() -> dict[int, int]:
+    """By the address of the coroutine that each runs; or of the fiber, which in a callback has no coroutine."""
     numbers: dict[int, int] = {thread.ptid[1]: thread.num for thread in gdb.selected_inferior().threads()}
     records: Iterator[gdb.Value] = linked(variable("all_records"), "next")
-    return {int(record["fiber"]["coroutine"]): numbers.get(int(record["tid"]), 0) for record in records}
+    return {int(one["fiber"]["coroutine"] or one["fiber"]): numbers.get(int(one["tid"]), 0) for one in records}
 
 
 def coroutines() -> Iterator[Coroutine]:
     """Each after its parent. The cancellation tree holds them all."""
     pending: list[tuple[gdb.Value, int]] = [(variable("cco_root_region").address, 0)]
-    threads: dict[int, int] = threads_by_coroutine()
+    threads: dict[int, int] = threads_by_runner()
     record_type: gdb.Type = pointer_to("struct cco_coroutine")
     offset: int = record_type.target()["region"].bitpos // 8
     kind: int = int(variable("CCO_REGION_COROUTINE"))
@@ -58,8 +60,8 @@ def coroutines() -> Iterator[Coroutine]:
         if depth and not region["children"]["tqh_last"]:
             raise gdb.GdbError("This core file lacks the stacks. For gcore, run with COKIT_FALLBACKS=mprotect.")
         if int(region["kind"]) == kind:
-            address: int = int(region) - offset
-            yield Coroutine(gdb.Value(address).cast(record_type), depth, threads.get(address, 0))
+            record: gdb.Value = gdb.Value(int(region) - offset).cast(record_type)
+            yield Coroutine(record, depth, threads.get(int(record), threads.get(int(record["fiber"]), 0)))
             depth += 1
         children: list[gdb.Value] = list(linked(region["children"]["tqh_first"], "sibling", "tqe_next"))
         pending += [(child, depth) for child in reversed(children)]
@@ -104,10 +106,14 @@ def describe(address: int) -> str:
         block.function.linkage_name if block else gdb.execute(f"info symbol {address}", to_string=True).split(" in ")[0]
     )
     place: gdb.Symtab_and_line = gdb.find_pc_line(address)
-    return f"{name} at {place.symtab.filename}:{place.line}" if place.symtab and place.line else name.strip()
+    if not place.symtab or not place.line:
+        return name.strip()
+    return f"{name} at {basename(place.symtab.filename)}:{place.line}"
 
 
 def backtrace(coroutine: Coroutine) -> str:
+    if coroutine.thread:
+        return str(gdb.execute(f"thread apply {coroutine.thread} -q backtrace", to_string=True))
     lines: list[str] = []
     fiber: gdb.Value = coroutine.record["ready"]["top"]
     while fiber:  # a generator's body, and then its consumer
@@ -116,14 +122,17 @@ def backtrace(coroutine: Coroutine) -> str:
         if fiber == coroutine.record["fiber"]:
             break
         fiber = fiber["consumer"]
+    return "".join(lines)
+
+
+def demangled(frames: str) -> str:
     swift: str | None = shutil.which("swift")  # gdb cannot demangle Swift's names
-    if not swift or not any("$s" in line for line in lines):
-        return "".join(lines)
-    command: list[str] = [swift, "demangle", "--simplified"]
-    return subprocess.check_output(command, input="".join(lines), text=True)
+    if not swift or "$s" not in frames:
+        return frames
+    return subprocess.check_output([swift, "demangle", "--simplified"], input=frames, text=True)
 
 
-class ListCommand(gdb.Command):
+class ListCommand(gdb.Command):  # type: ignore[misc]
     """List the live coroutines, each under its parent: info coroutines [TEXT]
 With TEXT, list only those whose line contains it."""
 
@@ -134,7 +143,7 @@ With TEXT, list only those whose line contains it."""
                 print(f"{number:<4} {'  ' * min(coroutine.depth, 20)}{line}")
 
 
-class BacktraceCommand(gdb.Command):
+class BacktraceCommand(gdb.Command):  # type: ignore[misc]
     """Print a coroutine's backtrace: coroutine-backtrace NUMBER|NAME
 NUMBER is from "info coroutines". Of several with one NAME, it takes the first."""
 
@@ -142,10 +151,7 @@ NUMBER is from "info coroutines". Of several with one NAME, it takes the first."
         for number, coroutine in enumerate(coroutines(), 1):
             if argument and argument.strip('"') in (str(number), text(coroutine.record["name"])):
                 print(heading(coroutine))
-                if coroutine.thread:
-                    gdb.execute(f"thread apply {coroutine.thread} backtrace")
-                else:
-                    print(backtrace(coroutine), end="")
+                print(demangled(backtrace(coroutine)), end="")
                 return
         raise gdb.GdbError(f'No coroutine has the number or name "{argument}". See "info coroutines".')
 

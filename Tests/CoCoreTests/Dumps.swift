@@ -27,6 +27,19 @@ extension Contract {
             }
         }
 
+        @Test func backtraceHasTheLineOfALoopAndOnlyTheLibraryCallThatItMade() async {
+            await on([.run]) {
+                let (channel, line) = (Chan<Int>(), #line)
+                let looper = co_launch(name: "looper") { for _ in channel {} }
+                try co_pause()
+                let lines = Coroutine.dump().split(separator: "\n").drop { !$0.contains("\"looper\"") }
+                let frames = lines.dropFirst().prefix { !$0.contains("cco_fiber_base") }
+                check(frames.count <= 2, "\(frames)")
+                checkContains(String(frames.last ?? ""), "at Dumps.swift:\(line + 1)")
+                try looper.cancelAndJoin()
+            }
+        }
+
         @Test func dumpCountsThoseThatAreAlikeUnderTheirParent() async {
             await on([.run]) {
                 let parent = co_launch(name: "foreman") {

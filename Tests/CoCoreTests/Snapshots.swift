@@ -36,6 +36,13 @@ extension Contract {
             }
         }
 
+        @Test func coroutineThatIsRunningAsyncCodeIsRunning() async {
+            await on([.run, .pool]) {
+                let states = try co_async(name: "crosser") { try co_await { ours().map(\.state) } }.await()
+                checkEqual(states, [.running])
+            }
+        }
+
         @Test func waitThatFollowsALongSleepOfTheThreadIsDatedAfterIt() async {
             await on([.run]) {
                 try withSocketPair { near, far in

@@ -52,8 +52,8 @@ static const cco_alike *group_after(const cco_alike *group) {
 }
 
 char *cco_describe(cco_scheduler *only) {
+    if (!only) cco_symbols_lock(); /* first, so that the survey does not grow stale while it waits */
     cco_survey survey = cco_survey_take();
-    if (!only) cco_symbols_lock();
     cco_groups groups = cco_groups_make(&survey, only);
 
     char *text = NULL;

@@ -11,6 +11,13 @@ typedef struct {
     const char *names[MOST_NAMES + 1];
 } names_at_site;
 
+/* What was seen of one entry of the survey. */
+typedef struct {
+    cco_sighting seen;
+    const cco_frames *frames; /* NULL if it is left out */
+    cco_alike *place;         /* where its children go: under its own group, or its parent's if it is left out */
+} glimpse;
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_texts(const char *a, const char *b) {
@@ -24,6 +31,13 @@ static int by_site(const void *left, const void *right) {
     return a->line != b->line ? COMPARE(a->line, b->line) : compare_texts(a->file, b->file);
 }
 
+static int by_frames(const void *left, const void *right) {
+    const cco_frames *a = left;
+    const cco_frames *b = right;
+    if (a->count != b->count) return COMPARE(a->count, b->count);
+    return memcmp(a->addresses, b->addresses, a->count * sizeof *a->addresses);
+}
+
 static unsigned flags_of(const cco_likeness *likeness) {
     return likeness->activity << 3 | likeness->is_generator << 2 | likeness->is_actor << 1 | likeness->is_cancelled;
 }
@@ -33,8 +47,7 @@ static int compare_likenesses(const cco_likeness *a, const cco_likeness *b) {
     if (!order) order = COMPARE(flags_of(a), flags_of(b));
     if (!order) order = compare_texts(a->name, b->name);
     if (!order) order = compare_texts(a->waits_on, b->waits_on);
-    if (!order) order = COMPARE(a->frames.count, b->frames.count);
-    return order ? order : memcmp(a->frames.addresses, b->frames.addresses, a->frames.count * sizeof(uintptr_t));
+    return order ? order : by_frames(&a->frames, &b->frames);
 }
 
 static int by_parent_and_likeness(const void *left, const void *right) {
@@ -104,39 +117,62 @@ static bool is_wanted(cco_coroutine *coroutine, cco_scheduler *only) {
     return coroutine && (!only || CCO_LOAD(coroutine->home, relaxed) == only);
 }
 
-cco_groups cco_groups_make(const cco_survey *survey, cco_scheduler *only) {
-    void *sites = NULL;
-    for (size_t i = 0; i < survey->count; i++) {
-        if (is_wanted(survey->entries[i].coroutine, only)) count_name(&sites, survey->entries[i].coroutine);
-    }
-    cco_groups groups = {.root = cco_checked(calloc(1, sizeof(cco_alike)))};
-    STAILQ_INIT(&groups.root->children);
-    /* Where each entry's children go: under its own group, or under its parent's if it is left out. */
-    cco_alike **places = cco_checked(calloc(survey->capacity, sizeof(cco_alike *)));
+/* One copy of each backtrace serves all that have it. */
+static const cco_frames *share(void **backtraces, const cco_frames *frames) {
+    cco_frames **known = tfind(frames, backtraces, by_frames);
+    if (known) return *known;
+    cco_frames *fresh = cco_checked(malloc(sizeof *fresh));
+    *fresh = *frames;
+    cco_checked(tsearch(fresh, backtraces, by_frames));
+    return fresh;
+}
+
+/* All are looked at before any function's name is, which may take long. So the dump shows nearly one moment. */
+static glimpse *look_at_all(const cco_survey *survey, cco_scheduler *only, void **sites, void **backtraces) {
+    glimpse *glimpses = cco_checked(calloc(survey->capacity, sizeof *glimpses));
     for (size_t i = 0; i < survey->count; i++) {
         const cco_survey_entry *entry = &survey->entries[i];
-        places[i] = entry->parent == CCO_NO_PARENT ? groups.root : places[entry->parent];
-        cco_alike wanted = {.parent = places[i]};
-        cco_sighting seen = {0};
+        cco_frames frames = {0};
         if (entry->generator && !only) {
-            wanted.likeness = (cco_likeness){.site = entry->site, .is_generator = true};
-            read_frames(entry->generator, &wanted.likeness.frames);
-        } else if (is_wanted(entry->coroutine, only) && cco_survey_look(survey, i, &seen)) {
-            wanted.likeness = (cco_likeness){.name = names_at(&sites, seen.site)->count > MOST_NAMES ? NULL : seen.name,
-                                             .site = seen.site,
-                                             .waits_on = seen.waits_on,
-                                             .activity = seen.activity,
-                                             .is_actor = seen.is_actor,
-                                             .is_cancelled = seen.is_cancelled};
-            if (seen.waits_on && !only) read_waiting_frames(entry->coroutine, &wanted.likeness.frames);
+            glimpses[i].seen.site = entry->site;
+            read_frames(entry->generator, &frames);
+        } else if (is_wanted(entry->coroutine, only) && cco_survey_look(survey, i, &glimpses[i].seen)) {
+            count_name(sites, entry->coroutine);
+            if (glimpses[i].seen.waits_on && !only) read_waiting_frames(entry->coroutine, &frames);
         } else {
             continue;
         }
-        cco_symbols_trim(&wanted.likeness.frames);
-        places[i] = group_for(&groups, &wanted);
-        add_to(places[i], &seen);
+        glimpses[i].frames = share(backtraces, &frames);
     }
-    free(places);
+    return glimpses;
+}
+
+cco_groups cco_groups_make(const cco_survey *survey, cco_scheduler *only) {
+    void *sites = NULL;
+    void *backtraces = NULL;
+    glimpse *glimpses = look_at_all(survey, only, &sites, &backtraces);
+    cco_groups groups = {.root = cco_checked(calloc(1, sizeof(cco_alike)))};
+    STAILQ_INIT(&groups.root->children);
+    for (size_t i = 0; i < survey->count; i++) {
+        const cco_survey_entry *entry = &survey->entries[i];
+        glimpses[i].place = entry->parent == CCO_NO_PARENT ? groups.root : glimpses[entry->parent].place;
+        if (!glimpses[i].frames) continue;
+        const cco_sighting *seen = &glimpses[i].seen;
+        cco_alike wanted = {.parent = glimpses[i].place,
+                            .likeness = {.name = names_at(&sites, seen->site)->count > MOST_NAMES ? NULL : seen->name,
+                                         .site = seen->site,
+                                         .waits_on = seen->waits_on,
+                                         .activity = seen->activity,
+                                         .is_generator = entry->generator != NULL,
+                                         .is_actor = seen->is_actor,
+                                         .is_cancelled = seen->is_cancelled,
+                                         .frames = *glimpses[i].frames}};
+        cco_symbols_trim(&wanted.likeness.frames);
+        glimpses[i].place = group_for(&groups, &wanted);
+        add_to(glimpses[i].place, seen);
+    }
+    free(glimpses);
+    tdestroy(backtraces, free);
     tdestroy(sites, free);
     return groups;
 }

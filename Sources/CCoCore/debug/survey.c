@@ -57,10 +57,14 @@ static int by_address(const void *left, const void *right) {
 
 static void keep(void *coroutine) { (void)coroutine; }
 
-/* It reads what each thread writes without a lock. The result is only compared, never followed. */
-__attribute__((no_sanitize("address", "thread"))) CCO_NOINLINE static cco_coroutine *running_on(cco_thread *thread) {
+/* It reads what each thread writes without a lock. The results are only compared, never followed. Both are needed: a
+ * generator's fiber is not its coroutine's own, and a fiber has no coroutine while it runs a callback or async code. */
+__attribute__((no_sanitize("address", "thread"))) CCO_NOINLINE static void note_running(cco_survey *survey,
+                                                                                        cco_thread *thread) {
     cco_fiber *fiber = *(cco_fiber *volatile *)&thread->fiber;
-    return fiber ? *(cco_coroutine *volatile *)&fiber->coroutine : NULL;
+    if (!fiber) return;
+    cco_coroutine *coroutine = *(cco_coroutine *volatile *)&fiber->coroutine;
+    cco_checked(tsearch(coroutine ? (void *)coroutine : fiber, &survey->running, by_address));
 }
 
 cco_survey cco_survey_take(void) {
@@ -76,10 +80,7 @@ cco_survey cco_survey_take(void) {
         free_entries(&survey);
     }
     survey.time = cco_coarse_clock();
-    for (cco_thread *thread = cco_thread_records(); thread; thread = thread->next) {
-        cco_coroutine *coroutine = running_on(thread);
-        if (coroutine) cco_checked(tsearch(coroutine, &survey.running, by_address));
-    }
+    for (cco_thread *thread = cco_thread_records(); thread; thread = thread->next) note_running(&survey, thread);
     find_parents(&survey);
     return survey;
 }
@@ -99,7 +100,8 @@ __attribute__((no_sanitize("thread"))) bool cco_survey_look(const cco_survey *su
                                .is_actor = coroutine->mailbox != NULL,
                                .is_cancelled = cco_coroutine_is_cancelled(coroutine)};
     const char *waits_on = *(const char *volatile *)&coroutine->waits_on;
-    if (tfind(coroutine, &survey->running, by_address)) {
+    cco_fiber *fiber = *(cco_fiber *volatile *)&coroutine->fiber;
+    if (tfind(coroutine, &survey->running, by_address) || tfind(fiber, &survey->running, by_address)) {
         sighting->activity = CCO_RUNNING;
     } else if (waits_on && cco_waiter_is_armed(&coroutine->ready.waiter)) {
         int64_t since = *(volatile int64_t *)&coroutine->waiting_since;
@@ -107,7 +109,7 @@ __attribute__((no_sanitize("thread"))) bool cco_survey_look(const cco_survey *su
         sighting->waits_on = waits_on;
         sighting->waited = since > 0 && since < survey->time ? survey->time - since : 0;
     } else {
-        sighting->activity = *(cco_fiber *volatile *)&coroutine->fiber ? CCO_READY : CCO_NOT_STARTED;
+        sighting->activity = fiber ? CCO_READY : CCO_NOT_STARTED;
     }
     return !cco_coroutine_is_finished(coroutine);
 }

@@ -21,7 +21,7 @@ typedef struct {
     cco_survey_entry *entries;
     size_t count;
     size_t capacity;
-    void *running; /* a tsearch tree of the coroutines that had a thread */
+    void *running; /* a tsearch tree of the coroutines, or else the fibers, that had a thread */
     int64_t time;
 } cco_survey;
 

@@ -7,11 +7,17 @@
 #include <pthread.h>
 #include <search.h>
 
-enum { DEEPEST_NESTING = 32 }; /* of debug entries; a dump may be running on a small stack */
+enum {
+    DEEPEST_NESTING = 32, /* of debug entries; a dump may be running on a small stack */
+    FARTHEST_LINE = 256   /* bytes of code; see borrow_earlier_line */
+};
+
+/* Whose a function is: the program's or some other library's, CoCore's, Swift's library's, or a stack's first. */
+typedef enum { PROGRAM = 'p', LIBRARY = 'l', SWIFT = 's', BASE = 'b' } origin;
 
 typedef struct {
     uintptr_t address;
-    char *lines; /* each ends with a newline */
+    char *lines; /* each starts with its origin and ends with a newline */
 } description;
 
 /* The search for one address in one compilation unit. */
@@ -21,7 +27,7 @@ typedef struct {
     uint64_t address;
     const char *file; /* with `line`, the place in the next function to be written */
     uint64_t line;
-    FILE *out;
+    FILE *out; /* NULL to find only the place */
 } search;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest */
@@ -33,22 +39,29 @@ static bool starts_with(const char *text, const char *beginning) {
     return strncmp(text, beginning, strlen(beginning)) == 0;
 }
 
-/* Whether the function says nothing about the program: it is the engine's, starts a coroutine's body, or was added by
- * Swift's compiler. The base stays, to show that the backtrace is whole. */
+/* Whether the function says nothing about the program: it is the engine's, or was added by Swift's compiler. */
 static bool is_plumbing(const char *name, const char *file) {
-    if (strcmp(name, "cco_fiber_base") == 0) return false;
     return starts_with(name, "cco_") || (file && strstr(file, "Sources/CCoCore/")) ||
-           strstr(name, " in CoCore.Launch.") || starts_with(name, "CoCore.Coroutine.enter(") ||
            starts_with(name, "reabstraction thunk") || starts_with(name, "partial apply forwarder") ||
            starts_with(name, "protocol witness for");
+}
+
+/* The file decides where it is known, since a program may extend our types and Swift's. */
+static origin origin_of(const char *symbol, const char *file, uint64_t line) {
+    if (strcmp(symbol, "cco_fiber_base") == 0) return BASE;
+    if (file && line) return strstr(file, "Sources/CoCore/") ? LIBRARY : PROGRAM;
+    if (starts_with(symbol, "$s6CoCore") || (starts_with(symbol, "$sSo") && strstr(symbol, "cco_"))) return LIBRARY;
+    return starts_with(symbol, "$ss") || starts_with(symbol, "$sS") ? SWIFT : PROGRAM;
 }
 
 static void write_function(const char *symbol, const char *file, uint64_t line, FILE *out) {
     char *demangled = cco_swift_demangle(symbol);
     const char *name = demangled ? demangled : symbol;
-    if (!is_plumbing(name, file)) {
-        fprintf(out, "%.*s", (int)(demangled ? strlen(name) : strcspn(name, "@")), name); /* no symbol version */
-        if (file && line) fprintf(out, " at %s:%" PRIu64, basename(file), line);
+    origin from = origin_of(symbol, file, line);
+    if (from == BASE || !is_plumbing(name, file)) {
+        int length = (int)(demangled ? strlen(name) : strcspn(name, "@")); /* no symbol version */
+        fprintf(out, "%c%.*s", from, length, name);
+        if (file && line && from != BASE) fprintf(out, " at %s:%" PRIu64, basename(file), line);
         fputc('\n', out);
     }
     free(demangled);
@@ -69,7 +82,7 @@ static void write_inlined_call(search *at, Dwarf_Die *call) {
     const cco_libdw *dw = at->dw;
     const char *symbol = text_in(dw, call, DW_AT_linkage_name);
     if (!symbol) symbol = text_in(dw, call, DW_AT_name);
-    if (symbol) write_function(symbol, at->file, at->line, at->out);
+    if (symbol && at->out) write_function(symbol, at->file, at->line, at->out);
     Dwarf_Files *files = NULL;
     dw->dwarf_getsrcfiles(at->unit, &files, NULL);
     at->file = dw->dwarf_filesrc(files, number_in(dw, call, DW_AT_call_file), NULL, NULL);
@@ -93,6 +106,23 @@ static bool write_inlined_calls(search *at, Dwarf_Die *parent, int depth) {
     return false;
 }
 
+static void read_line_table(search *at) {
+    Dwarf_Line *row = at->dw->dwarf_getsrc_die(at->unit, at->address);
+    int line = 0;
+    at->file = row && at->dw->dwarf_lineno(row, &line) == 0 ? at->dw->dwarf_linesrc(row, NULL, NULL) : NULL;
+    at->line = (uint64_t)line;
+}
+
+/* Swift gives no line to the calls that it adds, such as a `for` loop's to next(), and that is where many coroutines
+ * wait. The nearest code before the call that has a line stands in for it. */
+static void borrow_earlier_line(search *at, Dwfl_Module *module, uint64_t bias, const char *symbol) {
+    search earlier = {.dw = at->dw, .unit = at->unit, .address = at->address};
+    while (!earlier.line && at->address - --earlier.address <= FARTHEST_LINE) read_line_table(&earlier);
+    if (!earlier.line || at->dw->dwfl_module_addrname(module, earlier.address + bias) != symbol) return;
+    write_inlined_calls(&earlier, earlier.unit, 0);
+    *at = earlier;
+}
+
 static bool describe_by_libdw(uintptr_t address, FILE *out) {
     const cco_libdw *dw = cco_libdw_load();
     Dwfl_Module *module = dw->dwfl_addrmodule(session, address);
@@ -103,11 +133,9 @@ static bool describe_by_libdw(uintptr_t address, FILE *out) {
     for (uint64_t bias; (at.unit = dw->dwfl_module_nextcu(module, at.unit, &bias));) {
         at.address = address - bias;
         if (dw->dwarf_haspc(at.unit, at.address) <= 0) continue;
-        Dwarf_Line *row = dw->dwarf_getsrc_die(at.unit, at.address);
-        int line = 0;
-        if (row && dw->dwarf_lineno(row, &line) == 0) at.file = dw->dwarf_linesrc(row, NULL, NULL);
-        at.line = (uint64_t)line;
+        read_line_table(&at);
         write_inlined_calls(&at, at.unit, 0);
+        if (!at.line) borrow_earlier_line(&at, module, bias, symbol);
         break;
     }
     write_function(symbol, at.file, at.line, out);
@@ -118,11 +146,12 @@ static bool describe_by_libdw(uintptr_t address, FILE *out) {
 static void describe_by_loader(uintptr_t address, FILE *out) {
     Dl_info found;
     if (!dladdr((void *)address, &found)) {
-        fprintf(out, "0x%" PRIxPTR "\n", address);
+        fprintf(out, "%c0x%" PRIxPTR "\n", PROGRAM, address);
     } else if (found.dli_sname) {
         write_function(found.dli_sname, NULL, 0, out);
     } else {
-        fprintf(out, "%s+0x%" PRIxPTR "\n", basename(found.dli_fname), address - (uintptr_t)found.dli_fbase);
+        uintptr_t offset = address - (uintptr_t)found.dli_fbase;
+        fprintf(out, "%c%s+0x%" PRIxPTR "\n", PROGRAM, basename(found.dli_fname), offset);
     }
 }
 
@@ -186,13 +215,34 @@ void cco_symbols_trim(cco_frames *frames) {
     frames->count = kept;
 }
 
+static const char *next_line(const char *line) { return strchr(line, '\n') + 1; }
+
+/* Whose function made the call, looking through Swift's library. */
+static origin caller_of(const cco_frames *frames, size_t index, const char *line) {
+    for (line = next_line(line);; line = lines_for(frames->addresses[index])) {
+        while (*line == SWIFT) line = next_line(line);
+        if (*line) return (origin)*line;
+        if (++index == frames->count) return PROGRAM;
+    }
+}
+
+static bool has_program(const cco_frames *frames) {
+    for (size_t i = 0; i < frames->count; i++) {
+        for (const char *line = lines_for(frames->addresses[i]); *line; line = next_line(line)) {
+            if (*line == PROGRAM) return true;
+        }
+    }
+    return false;
+}
+
 void cco_symbols_write(const cco_frames *frames, int indent, FILE *out) {
+    bool shows_all = !has_program(frames);
     unsigned number = 0;
     for (size_t i = 0; i < frames->count; i++) {
-        for (const char *line = lines_for(frames->addresses[i]); *line;) {
-            int length = (int)strcspn(line, "\n") + 1;
-            fprintf(out, "%*s#%u %.*s", indent, "", number++, length, line);
-            line += length;
+        for (const char *line = lines_for(frames->addresses[i]); *line; line = next_line(line)) {
+            if (shows_all || *line == PROGRAM || *line == BASE || caller_of(frames, i, line) == PROGRAM) {
+                fprintf(out, "%*s#%u %.*s", indent, "", number++, (int)(next_line(line) - line - 1), line + 1);
+            }
         }
     }
 }

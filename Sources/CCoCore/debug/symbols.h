@@ -23,5 +23,6 @@ Dwfl *cco_symbols_session(void);
 
 /* Drops the frames that would not be shown, which differ between two waits that look the same to the program. */
 void cco_symbols_trim(cco_frames *frames);
-/* One numbered line for each function, inlined ones too, after `indent` spaces. The engine's own are left out. */
+/* One numbered line for each function, inlined ones too, after `indent` spaces. The engine's own are left out, and of
+ * CoCore's only those that the program called are shown. The base stays, to show that the backtrace is whole. */
 void cco_symbols_write(const cco_frames *frames, int indent, FILE *out);
