@@ -120,23 +120,5 @@ extension Contract {
                 }
             }
         }
-
-        @Test func watchNamesACoroutineOrATaskWhileItHoldsItsThread() async {
-            await inTask {
-                for (variant, culprit, frame) in [
-                    ("pool", "coroutine \"sleeper\" launched at core_scenarios/Stalls.swift:", "sleepThatStalls"),
-                    ("queue", "coroutine \"cruncher\"", "loopThatStalls"), ("task", "CoKit: Task ", "sleepThatStalls"),
-                ] {
-                    let child = try ChildProcess(
-                        builtExecutable("core-scenarios"), ["stall", variant],
-                        environment: ["COKIT_WATCH": "50ms", "COKIT_DUMP": "QUIT"])
-                    while !child.stderr.contains(frame) { try await Task.sleep(for: .milliseconds(10)) }
-                    checkContains(child.stderr, culprit)
-                    child.send(SIGQUIT)
-                    while !child.stderr.contains(" live") { try await Task.sleep(for: .milliseconds(10)) }
-                    checkEqual(child.stdout, "")
-                }
-            }
-        }
     }
 }

@@ -3,22 +3,42 @@ import Foundation
 import Synchronization
 
 private let isOver = Atomic(false)
+private let lock = NSLock()
 
 @inline(never) func sleepThatStalls() {
-    say("slept with result \(usleep(1_000_000_000))")
+    while usleep(1_000_000_000) != 0 { say("interrupted") }
 }
 
 @inline(never) func loopThatStalls() {
     while !isOver.load(ordering: .relaxed) {}
 }
 
-/// Holds a thread until it is killed, while the main thread has exited into `dispatchMain`.
-func stall(_ variant: String) {
-    let pool = CoPool(threads: 1)
-    switch variant {
-    case "task": Task.detached(executorPreference: pool) { sleepThatStalls() }
-    case "queue": co_launch(on: DispatchQueue.global(), name: "cruncher") { loopThatStalls() }
-    default: co_launch(on: pool, name: "sleeper") { sleepThatStalls() }
+@inline(never) func lockThatStalls() {
+    lock.withLock { say("locked") }
+}
+
+/// Holds a thread until it is killed. The variant is a trouble and a place, such as "sleep balanced". Except under
+/// `co_run`, the main thread has exited into `dispatchMain`.
+func stall(_ variant: String) throws {
+    let words = variant.split(separator: " ")
+    let trouble: @Sendable () -> Void =
+        switch words[0] {
+        case "sleep": { sleepThatStalls() }
+        case "loop": { loopThatStalls() }
+        default: { lockThatStalls() }
+        }
+    @Sendable func holdLockAndLaunch() throws {
+        try lock.withLock {
+            co_launch(name: "culprit") { trouble() }
+            try co_delay(.seconds(999))
+        }
+    }
+    let pool = words[1] == "balanced" ? CoPool.balanced(threads: 1) : CoPool(threads: 1)
+    switch words[1] {
+    case "run": try co_run { co_launch(name: "holder", holdLockAndLaunch) }
+    case "queue": co_launch(on: DispatchQueue(label: "stalled"), name: "holder", holdLockAndLaunch)
+    case "task": Task.detached(executorPreference: pool) { trouble() }
+    default: co_launch(on: pool, name: "holder", holdLockAndLaunch)
     }
     withExtendedLifetime(pool) { dispatchMain() }
 }

@@ -76,5 +76,7 @@ public final class CoMutex: Sendable {
 }
 
 extension CoError {
-    static var lockedTwice: CoError { deadlock.because("the caller already holds this lock") }
+    static var lockedTwice: CoError {
+        deadlock.because("\(Coroutine.current?.description ?? "the caller") already holds this lock")
+    }
 }
