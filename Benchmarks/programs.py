@@ -1,7 +1,9 @@
 """Runs one trial, and reads its figure. Each program verifies its own checksum."""
+import os
 import re
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +28,13 @@ class Programs(NamedTuple):
     def run(self, trial: Trial) -> float | None:
         """None if that program has no way to do the work."""
         try:
-            return self.serve(trial) if trial.workload == "http" else self.compute(trial)
+            if not trial.workload.endswith("http"):
+                return self.compute(trial)
+            with tempfile.TemporaryDirectory() as folder:
+                switches: dict[str, dict[str, str]] = {
+                    "watch-http": {"COKIT_WATCH": "50ms"}, "trace-http": {"COKIT_TRACE": f"{folder}/trace.json"}
+                }
+                return self.serve(trial, switches.get(trial.workload, {}))
         except (OSError, subprocess.SubprocessError) as error:
             raise TrialFailed(error) from error
 
@@ -46,7 +54,7 @@ class Programs(NamedTuple):
             raise TrialFailed(f"exit status {result.returncode}: {result.stderr.strip()}")
         return number(rf"^{trial.workload} \d+ (\S+)", result.stdout)
 
-    def serve(self, trial: Trial) -> float:
+    def serve(self, trial: Trial, variables: dict[str, str]) -> float:
         """Requests a second under wrk. The checksum is that the server and wrk count the same requests."""
         port: int = free_port()
         program: list[str] = (
@@ -55,7 +63,11 @@ class Programs(NamedTuple):
             else [str(self.peers / trial.program), "http"]
         )
         with subprocess.Popen(
-            [*program, str(trial.threads), str(port)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            [*program, str(trial.threads), str(port)],
+            env=os.environ | variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         ) as server:
             try:
                 wait_until_listening(server, port)

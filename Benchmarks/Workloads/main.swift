@@ -16,6 +16,7 @@ let workloads: [String: @Sendable (Bench) throws -> Figure] = [
     "scale-coroutines": scaleCoroutines, "scale-timers": scaleTimers, "scale-elements": scaleElements,
     "call-async": callAsync, "call-actor": callActor, "call-coroutine": callCoroutine, "task-pingpong": taskPingpong,
     "stages": coarseStages, "stages-fine": fineStages, "skew": skew, "hog": hog, "blocked": blocked, "tail": tail,
+    "snapshot": snapshot, "snapshot-pause": snapshotPause, "trace-event": traceEvent, "trace-flood": traceFlood,
 ]
 
 let arguments: [String] = CommandLine.arguments
