@@ -77,6 +77,12 @@ static const char *text_in(const cco_libdw *dw, Dwarf_Die *entry, unsigned attri
     return dw->dwarf_formstring(dw->dwarf_attr_integrate(entry, attribute, &(Dwarf_Attribute){0}));
 }
 
+/* Swift's optimiser leaves some lines in a file that does not exist. */
+static void move_to(search *at, const char *file, uint64_t line) {
+    at->file = file;
+    at->line = file && !strstr(file, "<compiler-generated>") ? line : 0;
+}
+
 /* Writes it, and moves the search's place to where it was called. */
 static void write_inlined_call(search *at, Dwarf_Die *call) {
     const cco_libdw *dw = at->dw;
@@ -85,8 +91,8 @@ static void write_inlined_call(search *at, Dwarf_Die *call) {
     if (symbol && at->out) write_function(symbol, at->file, at->line, at->out);
     Dwarf_Files *files = NULL;
     dw->dwarf_getsrcfiles(at->unit, &files, NULL);
-    at->file = dw->dwarf_filesrc(files, number_in(dw, call, DW_AT_call_file), NULL, NULL);
-    at->line = number_in(dw, call, DW_AT_call_line);
+    const char *file = dw->dwarf_filesrc(files, number_in(dw, call, DW_AT_call_file), NULL, NULL);
+    move_to(at, file, number_in(dw, call, DW_AT_call_line));
 }
 
 /* Innermost first. Returns whether the address is below `parent`. dwarf_getscopes would do, but it does not look inside
@@ -109,8 +115,8 @@ static bool write_inlined_calls(search *at, Dwarf_Die *parent, int depth) {
 static void read_line_table(search *at) {
     Dwarf_Line *row = at->dw->dwarf_getsrc_die(at->unit, at->address);
     int line = 0;
-    at->file = row && at->dw->dwarf_lineno(row, &line) == 0 ? at->dw->dwarf_linesrc(row, NULL, NULL) : NULL;
-    at->line = (uint64_t)line;
+    bool is_known = row && at->dw->dwarf_lineno(row, &line) == 0;
+    move_to(at, is_known ? at->dw->dwarf_linesrc(row, NULL, NULL) : NULL, (uint64_t)line);
 }
 
 /* Swift gives no line to the calls that it adds, such as a `for` loop's to next(), and that is where many coroutines
