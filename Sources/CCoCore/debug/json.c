@@ -13,27 +13,43 @@ static size_t character_length(const uint8_t *text, size_t available) {
     return length;
 }
 
+static char *three_digits(char *end, uint32_t number) {
+    end[0] = (char)('0' + number / 100);
+    end[1] = (char)('0' + number / 10 % 10);
+    end[2] = (char)('0' + number % 10);
+    return end + 3;
+}
+
 char *cco_json_number(char *end, uint64_t number) {
-    for (uint64_t rest = number; end++, rest >= 10;) rest /= 10;
-    char *digit = end;
-    do {
-        *--digit = (char)('0' + number % 10);
-    } while (number /= 10);
-    return end;
+    if (number >= 1000) return three_digits(cco_json_number(end, number / 1000), number % 1000);
+    if (number >= 100) return three_digits(end, (uint32_t)number);
+    if (number >= 10) *end++ = (char)('0' + number / 10);
+    *end = (char)('0' + number % 10);
+    return end + 1;
 }
 
 char *cco_json_microseconds(char *end, int64_t nanoseconds) {
     end = cco_json_number(end, (uint64_t)nanoseconds / 1000);
-    cco_json_number(end, 1000 + (uint64_t)nanoseconds % 1000);
-    *end = '.'; /* over the 1, which kept the zeros after it */
-    return end + 4;
+    *end = '.';
+    return three_digits(end + 1, (uint64_t)nanoseconds % 1000);
+}
+
+/* Whether none of the 8 bytes needs a second look. Each subtraction sets the top bit of a byte that is too low. */
+static bool is_plain(const char *text) {
+    const uint64_t each = UINT64_MAX / 255;
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    uint64_t marks = word | (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
+    return !(marks & each * 0x80);
 }
 
 char *cco_json_text(char *end, const char *text, size_t length) {
     const uint8_t *bytes = (const uint8_t *)text;
     for (size_t i = 0, taken; i < length; i += taken) {
         taken = 1;
-        if (bytes[i] >= 0x80) {
+        if (length - i >= 8 && is_plain(text + i)) {
+            end = mempcpy(end, text + i, taken = 8);
+        } else if (bytes[i] >= 0x80) {
             size_t whole = character_length(bytes + i, length - i);
             end = whole ? mempcpy(end, text + i, taken = whole) : CCO_JSON_LITERAL(end, "\\ufffd");
         } else if (bytes[i] < ' ' || text[i] == '\\') {
