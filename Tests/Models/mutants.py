@@ -9,6 +9,7 @@ class Mutant(NamedTuple):
     name: str
     old: str
     new: str
+    everywhere: bool = False  # otherwise `old` must occur once
 
 
 def weakened(scenario: str, file: str, old: str, order: str) -> Mutant:
@@ -33,7 +34,7 @@ MUTANTS: list[Mutant] = [
            "cco_heavy_fence();", "cco_full_fence();"),
     weakened("lock revoked", "base/lock.c", "CCO_LOAD(owner->holding, acquire)", "relaxed"),
     Mutant("lock revoked", "base/lock.h", "a relaxed unlock",
-           "CCO_STORE(thread->holding, NULL, release); /* pairs", "CCO_STORE(thread->holding, NULL, relaxed); /*"),
+           "CCO_STORE(thread->holding, NULL, release)", "CCO_STORE(thread->holding, NULL, relaxed)", everywhere=True),
     removed("lock without-membarrier", "base/lock.c", "&& cco_has_membarrier"),
 
     # The claim
