@@ -43,17 +43,18 @@ private func countParked() -> Int {
 
 /// A round trip is six events: a wake, a park and a run on each side. The figure is what tracing adds to each.
 private func costOfAnEvent(bursts: Int, roundTrips: Int, rest: Duration) throws -> Figure {
-    func timeOfBursts() throws -> Double {
-        try (0..<bursts).reduce(0) { sum, _ in
+    func medianRoundTrip() throws -> Double {
+        let times: [Double] = try (0..<bursts).map { _ in
             try co_delay(rest)
-            return try sum + pingpong(Bench(divisor: 1_000_000 / roundTrips)).value
+            return try pingpong(Bench(divisor: 1_000_000 / roundTrips)).value
         }
+        return times.sorted()[bursts / 2]
     }
     let path: String = "\(getenv("TMPDIR").map { String(cString: $0) } ?? "/tmp")/cokit-bench-\(getpid()).json"
     defer { unlink(path) }
-    let plain: Double = try timeOfBursts()
-    let traced: Double = try Coroutine.trace(to: path, timeOfBursts)
-    return Figure(value: (traced - plain) / Double(6 * bursts), unit: "ns/event")
+    let plain: Double = try medianRoundTrip()
+    let traced: Double = try Coroutine.trace(to: path, medianRoundTrip)
+    return Figure(value: (traced - plain) / 6, unit: "ns/event")
 }
 
 /// Bursts that a thread's buffer holds, so this is the cost to the traced thread.
