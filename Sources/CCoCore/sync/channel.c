@@ -78,30 +78,94 @@ CCO_NOINLINE static cco_status wake_and_receive(cco_thread *thread, cco_channel 
     return cco_channel_receive(channel, slot);
 }
 
-/* Inlined into each of the four entry points, where `sends` and `waits` are constants. */
-CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *slot, bool sends, bool waits) {
+CCO_INLINE cco_status wait_locked(cco_thread *thread, cco_channel *channel, void *slot, bool sends) {
+    thread->is_ahead = sends && channel->capacity >= LONG_BUFFER;
+    return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
+                       thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
+}
+
+/* Unlocks. `sends` is a constant wherever this is inlined. */
+CCO_INLINE cco_status transfer_locked(cco_thread *thread, cco_channel *channel, void *slot, bool sends, bool waits) {
     cco_aftermath after = {0};
-    cco_lock_acquire(&channel->lock, thread);
     cco_status status = sends ? send_locked(channel, slot, &after) : receive_locked(channel, slot, &after);
     if (waits && status == CCO_WOULD_WAIT) {
         if (CCO_UNLIKELY(after.claimed.first)) return wake_and_receive(thread, channel, slot, after.claimed);
-        thread->is_ahead = sends && channel->capacity >= LONG_BUFFER;
-        return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
-                           thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
+        return wait_locked(thread, channel, slot, sends);
     }
     cco_lock_release(&channel->lock, thread);
     cco_aftermath_run(&after, thread, slot);
     return status;
 }
 
-CCO_INLINE cco_status check_and_transfer(cco_channel *channel, void *slot, bool sends) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (!cco_may_proceed(thread)) {
-        cco_status status = cco_checkpoint();
-        if (status != CCO_OK) return status;
-        thread = cco_this_thread();
+/* These two take the lock, unless the thread holds it by its bias already. */
+
+CCO_HOT static cco_status send_generally(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    if (!CCO_LOAD(thread->holding, relaxed)) cco_lock_unbiased(&channel->lock, thread);
+    return transfer_locked(thread, channel, slot, true, waits);
+}
+
+CCO_HOT static cco_status receive_generally(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    if (!CCO_LOAD(thread->holding, relaxed)) cco_lock_unbiased(&channel->lock, thread);
+    return transfer_locked(thread, channel, slot, false, waits);
+}
+
+/* The next two do the usual cases of a plain channel whose lock is biased to the caller. They make no call but a last
+ * one, and so save no registers, which halves their instructions. */
+
+static const cco_element word = {.size = sizeof(void *)};
+
+CCO_NOINLINE static cco_status wake_slowly(cco_waiter *waiter) {
+    waiter->wake(waiter);
+    return CCO_OK;
+}
+
+CCO_INLINE cco_status unlock_and_wake(cco_thread *thread, cco_entry *peer) {
+    cco_waiter *waiter = peer ? peer->waiter : NULL;
+    cco_lock_release_biased(thread);
+    return !peer || cco_wake_here(thread, waiter) ? CCO_OK : wake_slowly(waiter);
+}
+
+CCO_INLINE cco_status send(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    if (CCO_LIKELY(cco_lock_try_biased(&channel->lock, thread) && channel->is_plain)) {
+        cco_ring *buffer = &channel->buffer;
+        cco_entry *receiver = cco_waitlist_claim(&channel->receivers, CCO_OK);
+        if (receiver) {
+            cco_element_move(&word, receiver->slot, slot);
+            return unlock_and_wake(thread, receiver);
+        }
+        if (buffer->count >= channel->capacity) {
+            if (waits) return wait_locked(thread, channel, slot, true);
+        } else if (CCO_LIKELY(buffer->count != buffer->room)) {
+            cco_ring_push(buffer, &word, slot);
+            return unlock_and_wake(thread, NULL);
+        }
     }
-    return transfer(thread, channel, slot, sends, true);
+    return send_generally(channel, slot, thread, waits);
+}
+
+CCO_INLINE cco_status receive(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    if (CCO_LIKELY(cco_lock_try_biased(&channel->lock, thread) && channel->is_plain)) {
+        cco_ring *buffer = &channel->buffer;
+        if (buffer->count == 0) {
+            cco_entry *sender = cco_waitlist_claim(&channel->senders, CCO_OK);
+            if (sender) {
+                cco_element_move(&word, slot, sender->slot);
+                return unlock_and_wake(thread, sender);
+            }
+            if (waits) return wait_locked(thread, channel, slot, false);
+        } else if (CCO_LIKELY(TAILQ_EMPTY(&channel->senders) && buffer->room <= MOST_IDLE_ROOM)) {
+            cco_ring_pop(buffer, &word, slot);
+            return unlock_and_wake(thread, NULL);
+        }
+    }
+    return receive_generally(channel, slot, thread, waits);
+}
+
+CCO_NOINLINE static cco_status check_and_transfer(cco_channel *channel, void *slot, bool sends) {
+    cco_status status = cco_checkpoint();
+    if (status != CCO_OK) return status;
+    cco_thread *thread = cco_this_thread();
+    return sends ? send(channel, slot, thread, true) : receive(channel, slot, thread, true);
 }
 
 static bool shut(cco_channel *channel, bool drops_buffer) {
@@ -111,6 +175,7 @@ static bool shut(cco_channel *channel, bool drops_buffer) {
     cco_lock_acquire(&channel->lock, thread);
     bool was_open = !channel->closed;
     channel->closed = true;
+    channel->is_plain = false;
     cco_waitlist_claim_all(&channel->receivers, CCO_CLOSED, &claimed);
     cco_waitlist_claim_all(&channel->senders, CCO_CLOSED, &claimed);
     if (drops_buffer) {
@@ -129,6 +194,7 @@ cco_channel *cco_channel_create_typed(const cco_element *element, size_t capacit
     channel->element = *element;
     channel->capacity = capacity;
     channel->keeps_latest = keeps_latest;
+    channel->is_plain = element->size == word.size && !element->move && !keeps_latest;
     atomic_init(&channel->references, 1);
     TAILQ_INIT(&channel->receivers);
     TAILQ_INIT(&channel->senders);
@@ -161,19 +227,22 @@ void cco_channel_release(cco_channel *channel) {
 }
 
 CCO_HOT cco_status cco_channel_send(cco_channel *channel, void *element) {
-    return check_and_transfer(channel, element, true);
+    cco_thread *thread = cco_thread_if_attached();
+    return cco_may_proceed(thread) ? send(channel, element, thread, true) : check_and_transfer(channel, element, true);
 }
 
 CCO_HOT cco_status cco_channel_receive(cco_channel *channel, void *element) {
-    return check_and_transfer(channel, element, false);
+    cco_thread *thread = cco_thread_if_attached();
+    return cco_may_proceed(thread) ? receive(channel, element, thread, true)
+                                   : check_and_transfer(channel, element, false);
 }
 
 CCO_HOT cco_status cco_channel_try_send(cco_channel *channel, void *element) {
-    return transfer(cco_this_thread(), channel, element, true, false);
+    return send(channel, element, cco_this_thread(), false);
 }
 
 CCO_HOT cco_status cco_channel_try_receive(cco_channel *channel, void *element) {
-    return transfer(cco_this_thread(), channel, element, false, false);
+    return receive(channel, element, cco_this_thread(), false);
 }
 
 bool cco_channel_close(cco_channel *channel) { return shut(channel, false); }
@@ -220,6 +289,7 @@ cco_status cco_channel_wait_for_room(cco_channel *channel) {
             return CCO_OK;
         }
         thread->is_ahead = channel->capacity >= LONG_BUFFER;
+        channel->is_plain = false;
         status = cco_wait_on(thread, &channel->lock, &channel->senders, scout_mark(channel), thread->fiber->region,
                              "a broadcast's slowest subscriber");
     }

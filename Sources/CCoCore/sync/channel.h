@@ -9,6 +9,7 @@ struct cco_channel {
     size_t capacity;
     bool closed;
     bool keeps_latest;
+    bool is_plain; /* it is open, its elements are words, it makes senders wait when full, and no scout has come */
     _Atomic uint32_t references;
     cco_waitlist receivers;
     cco_waitlist senders;

@@ -38,6 +38,27 @@ CCO_INLINE void sort_cases(selection *select) {
     }
 }
 
+CCO_NOINLINE static cco_status try_rare_case(cco_case_kind kind, void *source, void *slot) {
+    cco_case what = {.kind = kind, .source = source, .slot = slot};
+    cco_thread *thread = cco_this_thread();
+    cco_lock *lock = cco_case_place(&what).lock;
+    cco_lock_acquire(lock, thread);
+    bool is_ready = cco_case_is_ready(&what, NULL);
+    cco_lock_release(lock, thread);
+    return is_ready ? CCO_OK : CCO_WOULD_WAIT;
+}
+
+cco_status cco_case_try(cco_case_kind kind, void *source, void *slot) {
+    if (kind == CCO_CASE_RECEIVE) return cco_channel_try_receive(source, slot);
+    if (kind == CCO_CASE_SEND) return cco_channel_try_send(source, slot);
+    return source ? try_rare_case(kind, source, slot) : CCO_WOULD_WAIT;
+}
+
+size_t cco_select_guess(size_t count) {
+    cco_thread *thread = cco_thread_if_attached();
+    return cco_may_proceed(thread) ? cco_random_below(thread, count) : count;
+}
+
 /* Shuffles as it goes, so every ready case is equally likely to come first. */
 CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
     cco_thread *thread = cco_this_thread();
@@ -49,12 +70,7 @@ CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
         order[left - 1] = index;
 
         const cco_case *what = &select->cases[index];
-        cco_lock *lock = cco_case_place(what).lock;
-        cco_aftermath after = {0};
-        cco_lock_acquire(lock, thread);
-        cco_status status = cco_case_attempt(what, &after);
-        cco_lock_release(lock, thread);
-        cco_aftermath_run(&after, thread, what->slot);
+        cco_status status = cco_case_try(what->kind, what->source, what->slot);
         if (status == CCO_WOULD_WAIT) continue;
         *chosen = index;
         return status;

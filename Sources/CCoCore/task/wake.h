@@ -4,14 +4,17 @@
 #include "loop/loop.h"
 #include "task/coroutine.h"
 
+/* cco_wake's usual case: a coroutine of the loop that this thread is driving. False if the waiter is another. */
+CCO_INLINE bool cco_wake_here(cco_thread *thread, cco_waiter *waiter) {
+    cco_loop *loop = waiter->loop;
+    if (CCO_UNLIKELY(loop != thread->fast_loop)) return false;
+    cco_queue_push(&loop->ready, waiter);
+    return true;
+}
+
 /* After the unlock. The waiter's frame may be gone as soon as this is called. */
 CCO_INLINE void cco_wake(cco_thread *thread, cco_waiter *waiter) {
-    cco_loop *loop = waiter->loop;
-    if (CCO_LIKELY(loop == thread->fast_loop)) {
-        cco_queue_push(&loop->ready, waiter);
-    } else {
-        waiter->wake(waiter);
-    }
+    if (!cco_wake_here(thread, waiter)) waiter->wake(waiter);
 }
 
 /* A coroutine's wake function, for every other case. */

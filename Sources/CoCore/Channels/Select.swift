@@ -15,34 +15,50 @@ public func co_select<R>(_ cases: SelectCase<R>...) throws -> R {
 @inlinable
 public func co_select<R>(_ cases: [SelectCase<R>]) throws -> R {
     try cases.withUnsafeBufferPointer { cases in
-        // One piece of scratch memory: the engine's cases, then a slot for each.
-        let casesSize: Int = cases.count &* MemoryLayout<cco_case>.stride
-        var size: Int = casesSize &+ slotAlignment
-        for index in cases.indices { size &+= cases[index].slotSize }
+        let guess: Int = cco_select_guess(cases.count)
+        guard guess < cases.count else { return try selectAmongAll(cases) }
+        let size: Int = cases[guess].slotSize &+ slotAlignment
         return try withUnsafeTemporaryAllocation(byteCount: size, alignment: slotAlignment) { scratch in
-            let start: UnsafeMutableRawPointer = scratch.baseAddress.unsafelyUnwrapped
-            let raw: UnsafeMutablePointer<cco_case> = start.bindMemory(to: cco_case.self, capacity: cases.count)
-            var slot: UnsafeMutableRawPointer = start + casesSize
-            var hasBrackets: Bool = false
-            for index in cases.indices {
-                (raw + index).initialize(to: cases[index].raw)
-                raw[index].slot = slot
-                if case .some = cases[index].bracket {
-                    hasBrackets = true
-                    cases[index].bracket?.begin(slot)
-                }
-                slot += cases[index].slotSize
-            }
-
-            var chosen: Int = 0
-            let status: cco_status = cco_select(raw, cases.count, &chosen)
-            if hasBrackets {
-                for index in cases.indices {
-                    cases[index].bracket?.end(raw[index].slot.unsafelyUnwrapped, index == chosen && status.succeeded)
-                }
-            }
-            guard chosen < cases.count else { throw status.error }
-            return try cases[chosen].finish(raw[chosen].slot.unsafelyUnwrapped, status)
+            let slot: UnsafeMutableRawPointer = scratch.baseAddress.unsafelyUnwrapped
+            // Asked apart, since reading the bracket itself costs a retain.
+            let hasBracket: Bool = if case .some = cases[guess].bracket { true } else { false }
+            if hasBracket { cases[guess].bracket?.begin(slot) }
+            let status: cco_status = cco_case_try(cases[guess].raw.kind, cases[guess].raw.source, slot)
+            if hasBracket { cases[guess].bracket?.end(slot, status.succeeded) }
+            return try status == CCO_WOULD_WAIT ? selectAmongAll(cases) : cases[guess].finish(slot, status)
         }
+    }
+}
+
+@inlinable @inline(never)
+func selectAmongAll<R>(_ cases: UnsafeBufferPointer<SelectCase<R>>) throws -> R {
+    // One piece of scratch memory: the engine's cases, then a slot for each.
+    let casesSize: Int = cases.count &* MemoryLayout<cco_case>.stride
+    var size: Int = casesSize &+ slotAlignment
+    for index in cases.indices { size &+= cases[index].slotSize }
+    return try withUnsafeTemporaryAllocation(byteCount: size, alignment: slotAlignment) { scratch in
+        let start: UnsafeMutableRawPointer = scratch.baseAddress.unsafelyUnwrapped
+        let raw: UnsafeMutablePointer<cco_case> = start.bindMemory(to: cco_case.self, capacity: cases.count)
+        var slot: UnsafeMutableRawPointer = start + casesSize
+        var hasBrackets: Bool = false
+        for index in cases.indices {
+            (raw + index).initialize(to: cases[index].raw)
+            raw[index].slot = slot
+            if case .some = cases[index].bracket {
+                hasBrackets = true
+                cases[index].bracket?.begin(slot)
+            }
+            slot += cases[index].slotSize
+        }
+
+        var chosen: Int = 0
+        let status: cco_status = cco_select(raw, cases.count, &chosen)
+        if hasBrackets {
+            for index in cases.indices {
+                cases[index].bracket?.end(raw[index].slot.unsafelyUnwrapped, index == chosen && status.succeeded)
+            }
+        }
+        guard chosen < cases.count else { throw status.error }
+        return try cases[chosen].finish(raw[chosen].slot.unsafelyUnwrapped, status)
     }
 }

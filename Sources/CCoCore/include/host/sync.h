@@ -104,6 +104,11 @@ typedef struct {
 
 /* Does exactly one case and returns its status; or does none, and sets `*chosen` to `count`. */
 cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen);
+/* A shortcut for a caller to whom laying out all the cases is most of the cost: try one at random first, and go on to
+ * cco_select if that would wait. Each ready case is still as likely as another. A guess of `count` means no shortcut.
+ */
+size_t cco_select_guess(size_t count);
+cco_status cco_case_try(cco_case_kind kind, void *CCO_NULLABLE source, void *CCO_NULLABLE slot);
 
 /* A waiter that is no coroutine. `done` is called through cco_call_outside, possibly before start returns.
  * The case's source and slot must last until then. Cancelling may come before the start. */
