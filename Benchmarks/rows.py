@@ -10,11 +10,12 @@ PEERS: dict[str, str] = {"go": "Go", "boost": "Boost", "swift": "Swift Concurren
 VARIANTS: dict[tuple[str, str], str] = {
     ("boost", "spawn"): "spawn-eager",
     ("swift", "spawn"): "spawn-eager",
-    ("swift", "skynet"): "skynet-eager",
     ("swift", "ask"): "ask-native",
     ("kotlin", "spawn"): "spawn-eager",
-    ("kotlin", "skynet"): "skynet-eager",
 }
+
+# A peer that cannot start a child at once runs its ordinary form there.
+STAND_INS: dict[tuple[str, str], str] = {("go", "skynet-eager"): "skynet"}
 
 # These run on the balanced pool, and the peers that have them keep them in a program of their own.
 REAL_WORK: tuple[str, ...] = ("stages", "stages-fine", "skew", "hog", "blocked", "tail")
@@ -24,7 +25,7 @@ LINE_READING: tuple[str, ...] = ("lines", "short-lines")
 
 # Memory hardly varies from run to run, and a million coroutines take seconds to set up. A lateness is a median already.
 MOST_RUNS: dict[str, int] = {
-    "parked": 1, "burst": 1, "scale-coroutines": 3, "scale-timers": 3,
+    "parked": 1, "parked-small": 1, "burst": 1, "scale-coroutines": 3, "scale-timers": 3,
     "hog": 1, "blocked": 1, "balanced-hog": 1, "balanced-blocked": 1,
 }
 
@@ -55,6 +56,8 @@ class Contest(NamedTuple):
             return [Trial(OURS, f"balanced-{self.name}", self.threads)]
         if self.name in REAL_WORK:
             return [Trial(f"{program}-real", self.name, self.threads)] if program in ("go", "swift") else []
+        if (program, self.name) in STAND_INS:
+            return [Trial(program, STAND_INS[program, self.name], self.threads)]
         variant: str | None = VARIANTS.get((program, self.name))
         return [Trial(program, workload, self.threads) for workload in (self.name, variant) if workload]
 
@@ -116,6 +119,7 @@ CONTESTS: list[Contest] = [
     *on_one_and_two_threads("select", "ns", 3.5, 3),
     *on_one_and_two_threads("spawn", "ns", 4, 4),
     *on_one_and_two_threads("skynet", "ms", 6, 6),
+    *on_one_and_two_threads("skynet-eager", "ms", 6, 6),
     *on_one_and_two_threads("ask", "ns", 6, 6),
     *on_one_and_two_threads("timeout", "ns", 6, 6),
     *on_one_and_two_threads("mutex", "ns", 1, 1),
@@ -142,6 +146,7 @@ COMPARISONS: list[Comparison] = [
     Comparison("dropin-pingpong", "ns", Trial(DROP_IN, "queue-pingpong"), ON_A_QUEUE, "with CoCore", slack=2),
     Comparison("workers", "ms", Trial(OURS, "workers", 2), Trial(OURS, "workers"), "on one thread", lead=1.7),
     Comparison("split-pingpong", "ns", Trial(OURS, "split-pingpong"), Trial(OURS, "pingpong"), "on one thread"),
+    Comparison("parked-small", "bytes", Trial(OURS, "parked-small"), ceiling=5000),
     Comparison("burst", "% of peak", Trial(OURS, "burst"), ceiling=10),
     among_a_million("scale-coroutines"),
     among_a_million("scale-timers"),

@@ -18,13 +18,26 @@ private func skynetNode(_ parent: Chan<Int>, first: Int, size: Int) throws {
     try parent.send(consume(10, sums))
 }
 
-@Sendable func skynet(_ bench: Bench) throws -> Figure {
+private func eagerSkynetNode(_ parent: Chan<Int>, first: Int, size: Int) throws {
+    if size == 1 { return try parent.send(first) }
+    let sums: Chan<Int> = Chan(capacity: 10)
+    for index in 0..<10 {
+        co_launch_now { try eagerSkynetNode(sums, first: first + index * size / 10, size: size / 10) }
+    }
+    try parent.send(consume(10, sums))
+}
+
+@Sendable func skynet(_ bench: Bench) throws -> Figure { try grow(bench, skynetNode) }
+
+@Sendable func eagerSkynet(_ bench: Bench) throws -> Figure { try grow(bench, eagerSkynetNode) }
+
+private func grow(_ bench: Bench, _ node: @escaping @Sendable (Chan<Int>, Int, Int) throws -> Void) throws -> Figure {
     var power: Int = 1
     while power * 10 <= bench.size(1_000_000) { power *= 10 }
     let leaves: Int = power
     return try measure(nanosecondsPerMillisecond, "ms", expecting: sumBelow(leaves)) {
         let sum: Chan<Int> = Chan(capacity: 1)
-        co_launch { try skynetNode(sum, first: 0, size: leaves) }
+        co_launch { try node(sum, 0, leaves) }
         return try sum.receive()
     }
 }
@@ -60,10 +73,10 @@ final class Crowd: Sendable {
     private let sum: Atomic<Int> = Atomic(0)
 
     /// Returns once all have started.
-    init(_ count: Int) throws {
+    init(_ count: Int, stackSize: Int? = nil) throws {
         self.count = count
         for index in 0..<count {
-            co_launch { [self] in
+            co_launch(stackSize: stackSize) { [self] in
                 arrive()
                 for _ in gate {}
                 sum.add(index, ordering: .relaxed)
@@ -85,10 +98,14 @@ final class Crowd: Sendable {
     }
 }
 
-@Sendable func parked(_ bench: Bench) throws -> Figure {
+@Sendable func parked(_ bench: Bench) throws -> Figure { try weighCrowd(bench, stackSize: nil) }
+
+@Sendable func parkedOnSmallStacks(_ bench: Bench) throws -> Figure { try weighCrowd(bench, stackSize: 64 << 10) }
+
+private func weighCrowd(_ bench: Bench, stackSize: Int?) throws -> Figure {
     let count: Int = bench.size(1_000_000)
     let before: Int = residentBytes()
-    let crowd: Crowd = try Crowd(count)
+    let crowd: Crowd = try Crowd(count, stackSize: stackSize)
     let after: Int = residentBytes()
     verify(try crowd.disperse(), sumBelow(count))
     return Figure(value: Double(after - before) / Double(count), unit: "bytes/coroutine")

@@ -249,6 +249,7 @@ extension Contract {
                         Coroutine.current?.cancel()
                     }
                     try co_pause()  // the three run and end
+                    let endedAtOnce = co_launch_now {}
                     let gate = Promise<Void>()
                     let later = (0..<8).map { _ in
                         co_launch {
@@ -257,7 +258,7 @@ extension Contract {
                         }
                     }
                     check(later.allSatisfy { !$0.isFinished && !$0.isCancelled && $0 !== kept })
-                    check(watched == nil && kept.isFinished)
+                    check(watched == nil && kept.isFinished && endedAtOnce.isFinished)
                     gate.fulfill(())
                     for coroutine in later { try coroutine.join() }
                 }.await()

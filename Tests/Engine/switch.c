@@ -24,7 +24,7 @@ static void switch_and_check(cco_fiber *from, cco_fiber *to, uint64_t pattern) {
     CHECK(cco_this_thread()->fiber == from);
 }
 
-static void keep_switching_back(cco_fiber *fiber) {
+__attribute__((noreturn)) static cco_fiber_exit keep_switching_back(cco_fiber *fiber) {
     for (uint64_t round = 0;; round++) switch_and_check(fiber, cco_this_thread()->root, ~(round << 8 | 0xff));
 }
 

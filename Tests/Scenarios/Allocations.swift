@@ -34,6 +34,19 @@ private func countEachStep() throws {
         }
     }
 
+    let cases = [buffered, pong].map { channel in channel.onReceive { $0 } }
+    try count("select") {
+        try buffered.send(1)
+        _ = try co_select(cases)
+        try ping.send(1)
+        _ = try co_select(cases)
+    }
+    try count("launch") {
+        co_launch {}
+        try co_pause()
+    }
+    count("launch-now") { co_launch_now {} }
+
     let typed = co_sequence(Int.self) { yield in while true { try yield(1) } }
     try count("yield") { _ = try typed.next() }
     let untyped = co_sequence(Int.self) { while true { try yield(1) } }

@@ -38,7 +38,7 @@ CCO_INLINE void cco_lock_release_biased(cco_thread *thread) { CCO_STORE(thread->
 
 CCO_INLINE void cco_lock_release(cco_lock *lock, cco_thread *thread) {
     if (CCO_LIKELY(CCO_LOAD(thread->holding, relaxed))) {
-        CCO_STORE(thread->holding, NULL, release); /* pairs with the acquire in revoke_bias */
+        cco_lock_release_biased(thread);
     } else {
         cco_spin_unlock(&lock->spin);
     }

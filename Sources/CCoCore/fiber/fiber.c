@@ -29,7 +29,7 @@ typedef struct {
 
 /* In assembly: the base frame of every fiber. It calls cco_fiber_begin. */
 void cco_fiber_base(void);
-__attribute__((visibility("hidden"))) void cco_fiber_begin(cco_fiber *fiber);
+__attribute__((visibility("hidden"))) cco_fiber_exit cco_fiber_begin(cco_fiber *fiber);
 
 /* A running fiber's own copies are NULL, so a plain switch need not write them. */
 CCO_INLINE void swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber *to) {
@@ -92,9 +92,20 @@ CCO_INLINE uintptr_t without_signature(uintptr_t address) {
     return address;
 }
 
-void cco_fiber_begin(cco_fiber *fiber) {
+cco_fiber_exit cco_fiber_begin(cco_fiber *fiber) {
     after_switch(fiber);
-    fiber->main(fiber);
+    cco_fiber_exit exit = fiber->main(fiber);
+    cco_thread *thread = cco_this_thread();
+    bool is_plain = cco_switch_is_plain(thread, exit.to);
+#if defined(__x86_64__)
+    if (is_plain) {
+        thread->fiber = exit.to;
+        return exit; /* cco_fiber_base does the rest */
+    }
+#endif
+    if (!is_plain) before_switch(thread, fiber, exit.to, true);
+    cco_switch_stacks(fiber, exit.to, exit.value, thread);
+    __builtin_unreachable();
 }
 
 uintptr_t cco_fiber_switch_slowly(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread) {
@@ -112,14 +123,7 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
     return result;
 }
 
-void cco_fiber_exit(cco_fiber *fiber, cco_fiber *to, uintptr_t value) {
-    cco_thread *thread = cco_this_thread();
-    if (!cco_switch_is_plain(thread, to)) before_switch(thread, fiber, to, true);
-    cco_switch_stacks(fiber, to, value, thread);
-    __builtin_unreachable();
-}
-
-CCO_INLINE cco_fiber *create_on(cco_stack stack, size_t skew, cco_thread *thread, void (*main)(cco_fiber *fiber)) {
+CCO_INLINE cco_fiber *create_on(cco_stack stack, size_t skew, cco_thread *thread, cco_fiber_main main) {
     cco_count_add(thread, CCO_COUNT_STACKS, 1);
     cco_fiber *fiber = (cco_fiber *)(stack.top - skew - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
     saved_registers *registers = (saved_registers *)fiber - 1;
@@ -148,12 +152,12 @@ CCO_INLINE cco_fiber *create_on(cco_stack stack, size_t skew, cco_thread *thread
 }
 
 CCO_NOINLINE static cco_fiber *create_from_pool(cco_thread *thread, uint8_t stack_class, size_t skew,
-                                                void (*main)(cco_fiber *fiber)) {
+                                                cco_fiber_main main) {
     cco_stack stack;
     return cco_stack_take_from_pool(stack_class, &stack) ? create_on(stack, skew, thread, main) : NULL;
 }
 
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, void (*main)(cco_fiber *fiber)) {
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, cco_fiber_main main) {
     const cco_stack *cached = cco_stack_take_cached(thread, stack_class);
     return CCO_LIKELY(cached) ? create_on(*cached, skew, thread, main)
                               : create_from_pool(thread, stack_class, skew, main);

@@ -17,6 +17,14 @@ typedef struct {
     uintptr_t unused[6];
 } cco_executor_record;
 
+/* Where a fiber goes when it ends, and what the call that suspended that one returns. */
+typedef struct {
+    cco_fiber *to;
+    uintptr_t value;
+} cco_fiber_exit;
+
+typedef cco_fiber_exit (*cco_fiber_main)(cco_fiber *fiber);
+
 struct cco_fiber {
     void *stack_pointer;       /* first: the assembly relies on it */
     uintptr_t has_swift_words; /* whether any of `swift_words` is set */
@@ -37,7 +45,7 @@ struct cco_fiber {
     cco_region *own_region; /* a generator's outermost */
 
     cco_stack stack; /* all NULL for a thread's own */
-    void (*main)(cco_fiber *fiber);
+    cco_fiber_main main;
     const char *name;
     cco_site site;
     void *swift_context[2];            /* when the accesses are swapped by runtime calls */
@@ -49,10 +57,9 @@ struct cco_fiber {
 #endif
 };
 
-/* `main` starts at the first switch, and ends with cco_fiber_exit. NULL, with a reason, when there is no stack.
+/* `main` starts at the first switch. NULL, with a reason, when there is no stack.
  * `skew`, a multiple of 64, is how many bytes to leave unused at the stack's top. */
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, void (*main)(cco_fiber *fiber));
-__attribute__((noreturn)) void cco_fiber_exit(cco_fiber *fiber, cco_fiber *to, uintptr_t value);
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, cco_fiber_main main);
 void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread);
 
 /* The return addresses on a suspended fiber. If it resumes meanwhile they are wrong, but reading them is safe. */

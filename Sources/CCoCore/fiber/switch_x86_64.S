@@ -83,8 +83,21 @@ cco_fiber_base:
     .cfi_startproc
     .cfi_undefined %rip             /* unwinders stop here; rbp is 0 for those that follow frame pointers */
     movq %rbx, %rdi
-    callq cco_fiber_begin
-    ud2
+    callq cco_fiber_begin           /* rax: the fiber to go to, rdx: value */
+    movq (%rax), %rsp
+    movq %rdx, %rax
+    cvtps2dq cco_three_quarters(%rip), %xmm0
+    movq %xmm0, %r8
+    cmpq (%rsp), %r8
+    jne cco_switch_resume
+    addq $8, %rsp
+    popq %r15
+    popq %r14
+    popq %r13
+    popq %r12
+    popq %rbx
+    popq %rbp
+    ret                             /* if this fiber never waited, it matches the call that entered, as do all after it */
     .cfi_endproc
     .size cco_fiber_base, . - cco_fiber_base
 

@@ -12,6 +12,7 @@ CCO_INLINE cco_status hand_to(cco_scheduler *scheduler, cco_coroutine *coroutine
     cco_status status = scheduler->kind->admit(scheduler);
     if (status != CCO_OK) return status;
     coroutine->scheduler = scheduler;
+    coroutine->began_at_once = at_once;
     scheduler->kind->submit(scheduler, coroutine, at_once);
     if (at_once) cco_coroutine_resume(coroutine);
     return CCO_OK;

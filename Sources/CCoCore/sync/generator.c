@@ -62,13 +62,13 @@ _Static_assert(CCO_PHASE_SUSPENDED_LIGHTLY == SUSPENDED + LIGHTLY && CCO_PHASE_R
 /* Acquire: whoever finds it suspended or finished sees all that the last to run it did, `last_thread` included. */
 CCO_INLINE phase phase_of(cco_generator *generator) { return CCO_LOAD(generator->phase, acquire) & ~LIGHTLY; }
 
-static void run_body(cco_fiber *fiber) {
+static cco_fiber_exit run_body(cco_fiber *fiber) {
     cco_generator *generator = fiber->generator;
     cco_task_locals *locals = generator->locals;
     generator->locals = NULL;
     cco_task_locals_enter(locals, generator->entry, generator->context);
     if (phase_of(generator) != UNWINDING) CCO_STORE(generator->phase, FINISHED, relaxed);
-    cco_fiber_exit(fiber, fiber->consumer, CCO_CLOSED);
+    return (cco_fiber_exit){fiber->consumer, CCO_CLOSED};
 }
 
 /* `outcome` is what the body's yield returns. */

@@ -41,6 +41,7 @@ struct cco_coroutine {
     _Atomic bool finished;
     _Atomic bool was_joined;
     bool is_awaited; /* `region.lock`; someone has asked for `ended` */
+    bool began_at_once;
     uint8_t departure;
     uint8_t stack_class;
 };

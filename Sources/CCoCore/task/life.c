@@ -4,11 +4,11 @@
 #include "task/handles.h"
 #include "task/scheduler.h"
 
-static void run_body(cco_fiber *fiber) {
+static cco_fiber_exit run_body(cco_fiber *fiber) {
     cco_coroutine *coroutine = fiber->coroutine;
     cco_task_locals_enter(coroutine->locals, coroutine->entry, coroutine->context);
     coroutine->departure = CCO_ENDED;
-    cco_fiber_exit(fiber, coroutine->resumer, (uintptr_t)coroutine);
+    return (cco_fiber_exit){coroutine->resumer, (uintptr_t)coroutine};
 }
 
 /* The order matters twice. Whoever finds the coroutine gone from the tree must see that it has finished. And a dump

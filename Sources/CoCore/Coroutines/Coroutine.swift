@@ -78,16 +78,20 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     }
 
     /// Creates one with no name that is not started yet, in an ended coroutine's handle if the thread has kept one.
+    /// The engine's reference keeps it until it ends.
     @inline(__always)
-    static func unnamed(_ body: consuming Body, options: consuming cco_launch_options) -> Coroutine {
-        guard let spare = cco_handle_take_spare() else { return Coroutine(body, name: nil, options: options) }
-        // The engine keeps the reference that it has.
-        let coroutine: Coroutine = Unmanaged<Coroutine>.fromOpaque(spare).takeUnretainedValue()
-        coroutine.body = consume body
+    static func unnamed(_ body: consuming Body, options: consuming cco_launch_options) -> Unmanaged<Coroutine> {
+        guard let spare = cco_handle_take_spare() else {
+            return .passUnretained(Coroutine(body, name: nil, options: options))
+        }
         options.context = spare
         options.handle = spare
-        cco_coroutine_renew(coroutine.raw, &options)
-        return coroutine
+        var body: Body? = consume body
+        Unmanaged<Coroutine>.fromOpaque(spare)._withUnsafeGuaranteedRef { coroutine in
+            swap(&coroutine.body, &body)
+            cco_coroutine_renew(coroutine.raw, &options)
+        }
+        return .fromOpaque(spare)
     }
 
     /// Creates one that is not started yet.

@@ -23,17 +23,22 @@ public func co_launch(
 ) -> Coroutine {
     // Decided in the caller, where it is usually a constant. Copying and testing the options was a tenth of a launch.
     if case (.none, .none, .none, .none) = (scheduler, scope, name, stackSize) {
-        return launchChild(file: file, line: line, body)
+        return launchChild(atOnce: false, file: file, line: line, body)
     }
     return launch(on: scheduler, in: scope, name: name, stackSize: stackSize, file: file, line: line, body)
 }
 
 @usableFromInline
-func launchChild(file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void) -> Coroutine {
+func launchChild(atOnce: Bool, file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void)
+    -> Coroutine
+{
     SwiftRuntime.prepare()
-    let coroutine: Coroutine = .unnamed(.plain(body), options: cco_launch_options(forHandleAt: cco_site(file, line)))
-    cco_coroutine_start(coroutine.raw, nil, CCO_START_LATER)
-    return coroutine
+    let options: cco_launch_options = cco_launch_options(forHandleAt: cco_site(file, line))
+    let child: Unmanaged<Coroutine> = Coroutine.unnamed(.plain(body), options: options)
+    let raw: OpaquePointer = child._withUnsafeGuaranteedRef { $0.raw }
+    let handle: Coroutine = child.takeUnretainedValue()  // first, since once it starts it may end
+    cco_coroutine_start(raw, nil, atOnce ? CCO_START_AT_ONCE : CCO_START_LATER)
+    return handle
 }
 
 @usableFromInline
@@ -119,7 +124,9 @@ package struct Launch {
     @discardableResult @inline(__always)
     func start(onEngine scheduler: OpaquePointer?, _ body: consuming Coroutine.Body) -> Coroutine {
         let coroutine: Coroutine =
-            if name == nil { .unnamed(body, options: options) } else { Coroutine(body, name: name, options: options) }
+            if name == nil { Coroutine.unnamed(body, options: options).takeUnretainedValue() } else {
+                Coroutine(body, name: name, options: options)
+            }
         scope?.adopt(coroutine)  // first, so that a cancelled scope keeps the body from running
         cco_coroutine_start(coroutine.raw, scheduler, timing)
         return coroutine
