@@ -35,7 +35,9 @@ struct HostQueue {
         if !waiting[host].isEmpty { idle.append(host) }
     }
 
+    /// A tie goes by host number and not by the dictionary's order, so that an explored schedule can be replayed.
     private func leastBusyHost() -> Int? {
-        running.filter { $0.value < perHost && !waiting[$0.key].isEmpty }.min { $0.value < $1.value }?.key
+        running.filter { $0.value < perHost && !waiting[$0.key].isEmpty }
+            .min { ($0.value, $0.key) < ($1.value, $1.key) }?.key
     }
 }
