@@ -59,11 +59,17 @@ CCO_HOT intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected
     return found;
 }
 
+CCO_NOINLINE static bool take_unbiased(cco_wait_queue *queue, cco_coroutine *taker) {
+    return cco_wait_queue_replace(queue, 0, (intptr_t)taker) == 0;
+}
+
+/* The usual case makes no call, and so saves no registers. */
 CCO_HOT bool cco_wait_queue_try_take(cco_wait_queue *queue) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_UNLIKELY(!cco_may_proceed(thread))) return false;
     cco_fiber *fiber = thread->fiber;
-    if (CCO_UNLIKELY(!fiber->coroutine || fiber->generator || !cco_lock_try_biased(&queue->lock, thread))) return false;
+    if (CCO_UNLIKELY(!fiber->coroutine || fiber->generator)) return false;
+    if (CCO_UNLIKELY(!cco_lock_try_biased(&queue->lock, thread))) return take_unbiased(queue, fiber->coroutine);
     bool is_free = queue->value == 0;
     if (CCO_LIKELY(is_free)) queue->value = (intptr_t)fiber->coroutine;
     cco_lock_release_biased(thread);
@@ -115,7 +121,7 @@ CCO_NOINLINE static bool hand_over_slowly(cco_wait_queue *queue, intptr_t if_wok
     return waiter != NULL;
 }
 
-/* The usual case makes no call, and so saves no registers. */
+/* As in cco_wait_queue_try_take, the usual case makes no call. */
 CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_LIKELY(thread && cco_lock_try_biased(&queue->lock, thread))) {
