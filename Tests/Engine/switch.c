@@ -30,7 +30,7 @@ __attribute__((noreturn)) static cco_fiber_exit keep_switching_back(cco_fiber *f
 
 TEST(every_callee_saved_register_survives_a_switch) {
     cco_thread *thread = cco_this_thread();
-    cco_fiber *fiber = cco_fiber_create(thread, CCO_DEFAULT_STACK_CLASS, 0, keep_switching_back);
+    cco_fiber *fiber = cco_fiber_create(thread, CCO_DEFAULT_STACK_CLASS, keep_switching_back);
     for (uint64_t round = 0; round < 3; round++) switch_and_check(thread->root, fiber, round << 8);
     cco_fiber_destroy(fiber, thread);
 }

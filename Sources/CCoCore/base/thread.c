@@ -9,13 +9,17 @@ static cco_spin records_lock;
 static cco_thread *all_records;    /* records_lock */
 static cco_thread *unused_records; /* records_lock */
 
+/* A processor holds a load back behind a store whose address has the same low 12 bits. Every switch stores to a stack
+ * and then loads from the record's start, which this puts where only a stack that is nearly 4 KiB deep reaches. */
+enum { RECORD_ALIGNMENT = 4096 };
+
 cco_thread *cco_thread_record_take(size_t size) {
     cco_spin_lock(&records_lock);
     cco_thread *thread = unused_records;
     if (thread) {
         unused_records = thread->next_unused;
     } else {
-        thread = cco_allocate_zeroed(size, CCO_CACHE_LINE);
+        thread = cco_allocate_zeroed(size, RECORD_ALIGNMENT);
         thread->number = all_records ? all_records->number + 1 : 1;
         thread->next = all_records;
         all_records = thread;

@@ -123,9 +123,9 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
     return result;
 }
 
-CCO_INLINE cco_fiber *create_on(cco_stack stack, size_t skew, cco_thread *thread, cco_fiber_main main) {
+CCO_INLINE cco_fiber *create_on(cco_stack stack, cco_thread *thread, cco_fiber_main main) {
     cco_count_add(thread, CCO_COUNT_STACKS, 1);
-    cco_fiber *fiber = (cco_fiber *)(stack.top - skew - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
+    cco_fiber *fiber = (cco_fiber *)(stack.top - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
     saved_registers *registers = (saved_registers *)fiber - 1;
     *registers = (saved_registers){.argument = fiber, .return_address = cco_fiber_base};
 #if defined(__x86_64__)
@@ -151,16 +151,14 @@ CCO_INLINE cco_fiber *create_on(cco_stack stack, size_t skew, cco_thread *thread
     return fiber;
 }
 
-CCO_NOINLINE static cco_fiber *create_from_pool(cco_thread *thread, uint8_t stack_class, size_t skew,
-                                                cco_fiber_main main) {
+CCO_NOINLINE static cco_fiber *create_from_pool(cco_thread *thread, uint8_t stack_class, cco_fiber_main main) {
     cco_stack stack;
-    return cco_stack_take_from_pool(stack_class, &stack) ? create_on(stack, skew, thread, main) : NULL;
+    return cco_stack_take_from_pool(stack_class, &stack) ? create_on(stack, thread, main) : NULL;
 }
 
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, cco_fiber_main main) {
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, cco_fiber_main main) {
     const cco_stack *cached = cco_stack_take_cached(thread, stack_class);
-    return CCO_LIKELY(cached) ? create_on(*cached, skew, thread, main)
-                              : create_from_pool(thread, stack_class, skew, main);
+    return CCO_LIKELY(cached) ? create_on(*cached, thread, main) : create_from_pool(thread, stack_class, main);
 }
 
 void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {

@@ -57,9 +57,8 @@ struct cco_fiber {
 #endif
 };
 
-/* `main` starts at the first switch. NULL, with a reason, when there is no stack.
- * `skew`, a multiple of 64, is how many bytes to leave unused at the stack's top. */
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, size_t skew, cco_fiber_main main);
+/* `main` starts at the first switch. NULL, with a reason, when there is no stack. */
+cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, cco_fiber_main main);
 void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread);
 
 /* The return addresses on a suspended fiber. If it resumes meanwhile they are wrong, but reading them is safe. */

@@ -17,10 +17,6 @@ typedef enum { UNSTARTED = 0, SUSPENDED = 2, RUNNING = 4, FINISHED = 6, UNWINDIN
 /* Added to the phase by generator_x86_64.S, to say that the side which is not running left a light frame. */
 enum { LIGHTLY = 1 };
 
-/* A processor may hold a load back behind a store to the same offset in another page. Without this, a generator's fiber
- * and its consumer's would lie at one offset, and each switch stores to one and loads from the other. */
-enum { SKEW = 17 * 64 };
-
 struct cco_generator {
     cco_fiber *fiber;
 
@@ -85,7 +81,7 @@ CCO_INLINE uintptr_t take_step(cco_generator *generator, cco_thread *thread) {
 }
 
 static cco_status bind_fiber(cco_generator *generator, cco_thread *thread) {
-    cco_fiber *fiber = cco_fiber_create(thread, generator->stack_class, SKEW, run_body);
+    cco_fiber *fiber = cco_fiber_create(thread, generator->stack_class, run_body);
     if (!fiber) return CCO_OUT_OF_RESOURCES;
     fiber->generator = generator;
     fiber->serial = generator->serial;

@@ -38,7 +38,7 @@ CCO_NOINLINE static void skip_body(cco_coroutine *coroutine, cco_status why) {
 bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread) {
     cco_status status = CCO_CANCELLED;
     if (CCO_LIKELY(!cco_region_is_cancelled(&coroutine->region))) {
-        cco_fiber *fiber = cco_fiber_create(thread, coroutine->stack_class, 0, run_body);
+        cco_fiber *fiber = cco_fiber_create(thread, coroutine->stack_class, run_body);
         if (CCO_LIKELY(fiber)) {
             fiber->coroutine = coroutine;
             fiber->region = &coroutine->region;
