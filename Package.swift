@@ -9,6 +9,8 @@ let library: [Target] = [
     .target(name: "CoCoreLocks"),
     .target(name: "CoCore", dependencies: ["CCoCore", "CoCoreLocks"]),
     .target(name: "CoKitLinux", dependencies: ["CoCore", "CCurl", "CLibXML2"]),
+    .target(name: "CCoTesting", dependencies: ["CCoCore"], cSettings: [.define("_GNU_SOURCE")]),
+    .target(name: "CoTesting", dependencies: ["CoCore", "CCoTesting"]),
     .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
 ]
 
@@ -61,6 +63,8 @@ let tests: [Target] = [
         exclude: ["AllocationCounter", "SystemCallBan"]),
     .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
+    .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/Gallery"),
+    .testTarget(name: "CoTestingTests", dependencies: ["CoTesting", "CoKitLinux", "TestSupport"]),
     .testTarget(name: "ExampleTests", dependencies: ["TestSupport"]),
     .testTarget(
         name: "SwiftCoroutineTests", dependencies: ["SwiftCoroutine", "TestSupport"],
@@ -77,6 +81,7 @@ let package: Package = Package(
         .library(name: "CCoCore", targets: ["CCoCore"]),
         .library(name: "CoCore", targets: ["CoCore"]),
         .library(name: "CoKitLinux", targets: ["CoKitLinux"]),
+        .library(name: "CoTesting", targets: ["CoTesting"]),
         .library(name: "SwiftCoroutine", targets: ["SwiftCoroutine"]),
         .executable(name: "feedfetcher", targets: ["feedfetcher"]),
     ],

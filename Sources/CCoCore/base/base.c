@@ -1,4 +1,5 @@
 #include "base/base.h"
+#include "base/system.h"
 #include "base/thread.h"
 
 #include <pthread.h>
@@ -74,7 +75,7 @@ cco_status cco_spawn_thread(const char *name, void *(*main)(void *), void *argum
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
     pthread_t thread;
-    int failure = pthread_create(&thread, &attributes, main, argument);
+    int failure = cco_system.pthread_create(&thread, &attributes, main, argument);
     pthread_attr_destroy(&attributes);
     if (failure) return cco_refuse(CCO_OUT_OF_RESOURCES, "a thread could not be started; see ulimit -u and ulimit -v");
     pthread_setname_np(thread, name);

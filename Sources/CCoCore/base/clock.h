@@ -1,16 +1,14 @@
 /* The one place that reads the real time. Code that may be simulated asks cco_loop_now instead. */
 #pragma once
 
-#include "base/base.h"
-
-#include <time.h>
+#include "base/system.h"
 
 #define CCO_NEVER INT64_MAX
 #define CCO_MICROSECOND INT64_C(1000)
 
 CCO_INLINE int64_t cco_read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(clock, &now);
+    cco_system.clock_gettime(clock, &now);
     return now.tv_sec * CCO_SECOND + now.tv_nsec;
 }
 

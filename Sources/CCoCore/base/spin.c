@@ -14,7 +14,7 @@ void cco_back_off(unsigned attempt) {
     } else if (attempt < YIELDING_ATTEMPTS) {
         sched_yield();
     } else {
-        nanosleep(&(struct timespec){.tv_nsec = 50 * CCO_MICROSECOND}, NULL);
+        cco_system.nanosleep(&(struct timespec){.tv_nsec = 50 * CCO_MICROSECOND}, NULL);
     }
 }
 

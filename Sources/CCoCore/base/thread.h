@@ -41,6 +41,8 @@ struct cco_thread {
     cco_loop *loop;                   /* the innermost that this thread is driving, or has lost while it drove */
     _Atomic(cco_fiber *) loop_holder; /* see loop/ownership.h */
     uint64_t random;
+    int32_t full_budget; /* what `budget` starts at: CCO_BUDGET, or 0 in an exploration */
+    bool has_paused;     /* set by cco_pause, for an exploration */
     void **swift_words[CCO_SWIFT_WORDS];
     bool prepared;
     bool swaps_by_calls;
@@ -112,12 +114,14 @@ CCO_INLINE void cco_count_add(cco_thread *thread, cco_count kind, long amount) {
 }
 
 /* A number below `bound`, by SplitMix64. */
-CCO_INLINE size_t cco_random_below(cco_thread *thread, size_t bound) {
-    uint64_t bits = thread->random += UINT64_C(0x9e3779b97f4a7c15);
+CCO_INLINE size_t cco_random_from(uint64_t *state, size_t bound) {
+    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
     return (size_t)(((bits >> 32) * bound) >> 32);
 }
+
+CCO_INLINE size_t cco_random_below(cco_thread *thread, size_t bound) { return cco_random_from(&thread->random, bound); }
 
 /* A zeroed engine object, counted in the census. */
 __attribute__((returns_nonnull)) void *cco_object_create(size_t size);

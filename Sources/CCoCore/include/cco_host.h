@@ -4,6 +4,7 @@
 
 #include "host/base.h"
 #include "host/debug.h"
+#include "host/exploration.h"
 #include "host/fiber.h"
 #include "host/sched.h"
 #include "host/sim.h"

@@ -1,23 +1,46 @@
 /* The simulator: cco_run with virtual time, and with a seed choosing among the coroutines that are ready. */
+#include "sim/simulation.h"
 #include "debug/dump.h"
 #include "host/sim.h"
-#include "sched/runner.h"
 #include "task/drive.h"
 #include "task/wait.h"
 
+#include <stdio.h>
+
+/* How long it waits for the real world before it says so. */
+#define SILENCE (3 * CCO_SECOND)
+
 typedef struct {
-    cco_runner runner;
+    cco_simulation base;
     cco_runnable **ready;
     size_t count;
     size_t capacity;
     cco_spin holds_lock;
     size_t holds; /* holds_lock; work on real threads that stops the clock */
     char *deadlock;
+    int64_t speaks_at; /* in real time; 0 unless it is waiting for the real world */
 } simulation;
 
-static simulation *current(void) {
+cco_simulation *cco_simulation_current(void) {
     cco_loop *loop = cco_this_thread()->loop;
-    return loop && loop->is_simulated ? CCO_CONTAINER(loop, simulation, runner.loop) : NULL;
+    return loop && loop->is_simulated ? CCO_CONTAINER(loop, cco_simulation, runner.loop) : NULL;
+}
+
+void cco_simulation_begin(cco_simulation *self, uint64_t seed, int32_t budget, cco_site site, cco_body body,
+                          void *context) {
+    cco_thread *thread = cco_this_thread();
+    self->outer_random = thread->random;
+    self->outer_budget = thread->full_budget;
+    thread->random = seed;
+    thread->full_budget = budget;
+    cco_runner_begin(&self->runner, site, body, context);
+    self->runner.loop.is_simulated = true;
+}
+
+void cco_simulation_restore_thread(cco_simulation *self) {
+    cco_thread *thread = cco_this_thread();
+    thread->random = self->outer_random;
+    thread->full_budget = self->outer_budget;
 }
 
 static bool is_held(simulation *self) {
@@ -28,7 +51,7 @@ static bool is_held(simulation *self) {
 }
 
 static cco_runnable *choose_by_seed(cco_loop *loop) {
-    simulation *self = CCO_CONTAINER(loop, simulation, runner.loop);
+    simulation *self = CCO_CONTAINER(loop, simulation, base.runner.loop);
     for (cco_runnable *fresh; (fresh = cco_choose_oldest(loop));) {
         if (self->count == self->capacity) {
             self->capacity = self->capacity ? 2 * self->capacity : 16;
@@ -45,12 +68,27 @@ static cco_runnable *choose_by_seed(cco_loop *loop) {
 
 /* One turn a round, so that no coroutine switches straight to another. */
 static bool run_one(simulation *self) {
-    cco_loop_collect(&self->runner.loop);
-    return cco_drive(&self->runner.loop, cco_this_thread(), 1, choose_by_seed);
+    cco_loop_collect(&self->base.runner.loop);
+    return cco_drive(&self->base.runner.loop, cco_this_thread(), 1, choose_by_seed);
+}
+
+static void await_real_world(simulation *self, bool is_held) {
+    cco_runner *runner = &self->base.runner;
+    if (self->speaks_at == 0) self->speaks_at = cco_clock() + SILENCE;
+    if (cco_clock() >= self->speaks_at) {
+        self->speaks_at = CCO_NEVER;
+        char *waits = cco_describe(&runner->scheduler);
+        fprintf(stderr, "CoKit: co_simulate is waiting, in real time, for %s\n%s",
+                is_held ? "a co_task or an HTTP request; co_explore, in CoTesting, runs those in virtual time"
+                        : "a descriptor",
+                waits);
+        free(waits);
+    }
+    cco_loop_sleep(&runner->loop, self->speaks_at);
 }
 
 static void handle_standstill(simulation *self) {
-    cco_loop *loop = &self->runner.loop;
+    cco_loop *loop = &self->base.runner.loop;
     bool held = is_held(self); /* before the news: work posts its result and then lets go */
     if (CCO_LOAD(loop->descriptor_waits, relaxed) > 0) cco_loop_poll(loop);
     if (loop->ready.first || CCO_LOAD(loop->has_news, relaxed)) return;
@@ -58,44 +96,45 @@ static void handle_standstill(simulation *self) {
     if (!held && next != CCO_NEVER) {
         loop->virtual_now = next;
     } else if (held || CCO_LOAD(loop->descriptor_waits, relaxed) > 0) {
-        cco_loop_sleep(loop, CCO_NEVER);
+        await_real_world(self, held);
     } else {
         /* The first time, clean-up under a shield gets its chance. If that is stuck too, the shields give way. */
         bool is_repeat = self->deadlock != NULL;
-        if (!is_repeat) self->deadlock = cco_describe(&self->runner.scheduler);
-        cco_runner_cancel_residents(&self->runner, is_repeat);
+        if (!is_repeat) self->deadlock = cco_describe(&self->base.runner.scheduler);
+        cco_runner_cancel_residents(&self->base.runner, is_repeat);
     }
 }
 
 cco_status cco_simulate(uint64_t seed, cco_site site, cco_body body, void *context, char **report) {
-    cco_thread *thread = cco_this_thread();
-    uint64_t outer_random = thread->random;
-    thread->random = seed;
     simulation self = {0};
-    cco_runner_begin(&self.runner, site, body, context);
-    self.runner.loop.is_simulated = true;
-    while (cco_runner_continues(&self.runner)) {
-        if (!run_one(&self)) handle_standstill(&self);
+    cco_simulation_begin(&self.base, seed, CCO_BUDGET, site, body, context);
+    while (cco_runner_continues(&self.base.runner)) {
+        if (run_one(&self)) {
+            self.speaks_at = 0;
+        } else {
+            handle_standstill(&self);
+        }
     }
     while (is_held(&self)) {
-        cco_loop_sleep(&self.runner.loop, CCO_NEVER);
-        cco_loop_collect(&self.runner.loop);
+        await_real_world(&self, true);
+        cco_loop_collect(&self.base.runner.loop);
     }
-    cco_status status = cco_runner_end(&self.runner);
-    thread->random = outer_random;
+    cco_status status = cco_runner_end(&self.base.runner);
+    cco_simulation_restore_thread(&self.base);
     free(self.ready);
     *report = self.deadlock;
     return self.deadlock ? CCO_DEADLOCK : status;
 }
 
 int64_t cco_simulated_time(void) {
-    simulation *self = current();
+    cco_simulation *self = cco_simulation_current();
     return self ? self->runner.loop.virtual_now : -1;
 }
 
 void *cco_simulation_hold(void) {
-    simulation *self = current();
-    if (!self) return NULL;
+    cco_simulation *current = cco_simulation_current();
+    if (!current || current->host) return NULL;
+    simulation *self = CCO_CONTAINER(current, simulation, base);
     cco_spin_lock(&self->holds_lock);
     self->holds++;
     cco_spin_unlock(&self->holds_lock);
@@ -106,6 +145,6 @@ void cco_simulation_let_go(void *hold) {
     simulation *self = hold;
     cco_spin_lock(&self->holds_lock); /* the simulation cannot end before the poke is done */
     self->holds--;
-    cco_loop_poke(&self->runner.loop);
+    cco_loop_poke(&self->base.runner.loop);
     cco_spin_unlock(&self->holds_lock);
 }

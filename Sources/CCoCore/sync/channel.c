@@ -165,6 +165,9 @@ CCO_NOINLINE static cco_status check_and_transfer(cco_channel *channel, void *sl
     cco_status status = cco_checkpoint();
     if (status != CCO_OK) return status;
     cco_thread *thread = cco_this_thread();
+    if (cco_is_exploring(thread)) {
+        return cco_give_way_after(sends ? send(channel, slot, thread, true) : receive(channel, slot, thread, true));
+    }
     return sends ? send(channel, slot, thread, true) : receive(channel, slot, thread, true);
 }
 

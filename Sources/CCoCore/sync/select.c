@@ -147,7 +147,8 @@ CCO_NOINLINE static cco_status choose_by_waiting(selection *select, size_t *chos
 
 cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen) {
     *chosen = count;
-    cco_status status = cco_may_proceed(cco_thread_if_attached()) ? CCO_OK : cco_checkpoint();
+    bool may_proceed = cco_may_proceed(cco_thread_if_attached());
+    cco_status status = may_proceed ? CCO_OK : cco_checkpoint();
     if (status != CCO_OK) return status;
     if (count == 0) return cco_refuse(CCO_MISUSE, "co_select needs at least one case");
 
@@ -166,7 +167,7 @@ cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen) {
         free(select.order);
         free(select.entries);
     }
-    return status;
+    return !may_proceed && cco_is_exploring(cco_this_thread()) ? cco_give_way_after(status) : status;
 }
 
 cco_status cco_delay(int64_t nanoseconds) {

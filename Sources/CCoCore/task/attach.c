@@ -4,6 +4,7 @@
 #include "fiber/overflow.h"
 #include "fiber/switch.h"
 #include "task/handles.h"
+#include "task/wait.h"
 
 #include <pthread.h>
 
@@ -42,6 +43,7 @@ cco_thread *cco_thread_attach(void) {
     __atomic_store_n(&thread->fiber, thread->root, __ATOMIC_RELAXED);
     thread->spare_stacks = &whole->spare_stacks;
     thread->fast_loop = CCO_NO_FAST_LOOP;
+    thread->full_budget = CCO_BUDGET;
     thread->prepared = false;
     cco_thread_watch_words(thread);
     thread->random = (uint64_t)cco_clock();

@@ -13,12 +13,23 @@ static cco_status yield(cco_thread *thread) {
     return cco_region_is_cancelled(fiber->region) ? CCO_CANCELLED : CCO_OK;
 }
 
+/* An exploration must get its thread back even from a loop that ignores cancellation. */
+CCO_NOINLINE static cco_status report_cancellation(cco_thread *thread) {
+    if (!cco_is_exploring(thread)) return CCO_CANCELLED;
+    if (cco_may_suspend(thread) == CCO_OK) {
+        yield(thread);
+    } else {
+        cco_take_reason();
+    }
+    return CCO_CANCELLED;
+}
+
 cco_status cco_checkpoint(void) {
     cco_thread *thread = cco_this_thread();
     if (cco_may_proceed(thread)) return CCO_OK;
     bool spent = thread->budget < 0;
-    if (spent) thread->budget = CCO_BUDGET;
-    if (cco_region_is_cancelled(thread->fiber->region)) return CCO_CANCELLED;
+    if (spent) thread->budget = thread->full_budget;
+    if (cco_region_is_cancelled(thread->fiber->region)) return report_cancellation(thread);
     if (!spent) return CCO_OK;
     if (cco_may_suspend(thread) == CCO_OK) {
         /* Only here: calls by code that cannot yield would hide from a monitor that it holds the loop up. */
@@ -31,10 +42,16 @@ cco_status cco_checkpoint(void) {
 
 cco_status cco_pause(void) {
     cco_thread *thread = cco_this_thread();
-    if (cco_region_is_cancelled(thread->fiber->region)) return CCO_CANCELLED;
+    if (cco_region_is_cancelled(thread->fiber->region)) return report_cancellation(thread);
     cco_status status = cco_may_suspend(thread);
-    if (status == CCO_OK) return yield(thread);
-    return status == CCO_OUTSIDE_COROUTINE ? CCO_OK : status;
+    if (status != CCO_OK) return status == CCO_OUTSIDE_COROUTINE ? CCO_OK : status;
+    thread->has_paused = true;
+    return yield(thread);
+}
+
+cco_status cco_give_way_after(cco_status outcome) {
+    if (outcome == CCO_OK) cco_checkpoint(); /* a cancellation is for the next call to report */
+    return outcome;
 }
 
 bool cco_is_cancelled(void) {

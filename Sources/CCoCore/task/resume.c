@@ -69,7 +69,7 @@ static bool see_off(cco_coroutine *coroutine, cco_thread *thread) {
  * has parked on its loop, which leaves nothing to do. */
 static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
     coroutine->resumer = thread->fiber;
-    thread->budget = CCO_BUDGET;
+    thread->budget = thread->full_budget;
     if (!coroutine->ready.waiter.loop) thread->coarse_now = cco_coarse_clock(); /* a loop does this once a round */
     cco_event_report(thread, CCO_EVENT_RUN, coroutine);
 #if CCO_CHECKS_QUEUE

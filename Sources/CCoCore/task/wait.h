@@ -15,6 +15,11 @@ CCO_INLINE bool cco_may_proceed(cco_thread *thread) {
     return CCO_LIKELY(thread && --thread->budget >= 0 && !CCO_LOAD(thread->fiber->region->cancelled, relaxed));
 }
 
+/* In an exploration a switch may come after a call has taken effect as well as before, since on a pool the coroutine
+ * that the call wakes may outrun the caller. Ask only once cco_may_proceed has said no, which there it always does. */
+CCO_INLINE bool cco_is_exploring(cco_thread *thread) { return CCO_UNLIKELY(thread->full_budget == 0); }
+cco_status cco_give_way_after(cco_status outcome);
+
 /* CCO_OK, or why the running code cannot suspend. */
 cco_status cco_may_suspend(cco_thread *thread);
 

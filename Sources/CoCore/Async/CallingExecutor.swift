@@ -8,7 +8,7 @@ class CallingExecutor: TaskExecutor, @unchecked Sendable {
 
     static func forCallingCode() -> CallingExecutor {
         #if compiler(>=6.3) && !compiler(>=6.4)
-            if isSimulating { return SimulatedCallingExecutor() }
+            if isSimulating, Exploration.host == nil { return SimulatedCallingExecutor() }
         #endif
         return CallingExecutor()
     }

@@ -3,7 +3,7 @@ import CCoCore
 extension Duration {
     /// Rounded up, and held within `Int64`, whose largest value means never.
     @usableFromInline
-    var engineNanoseconds: Int64 {
+    package var engineNanoseconds: Int64 {
         let perNanosecond: Int128 = 1_000_000_000
         // A billion is a multiple of 512, so up to an hour 64-bit division does. The 128-bit kind is a library call.
         if let small = Int64(exactly: attoseconds >> 9), small >= 0 {
@@ -23,7 +23,7 @@ extension StaticString {
 
 extension cco_site {
     @usableFromInline
-    init(_ file: StaticString, _ line: UInt) {
+    package init(_ file: StaticString, _ line: UInt) {
         self.init(file: file.engineText, line: UInt32(clamping: line))
     }
 }

@@ -30,6 +30,7 @@ extension Coroutine {
     }
 
     package static func report(_ error: any Error, from coroutine: Coroutine? = .current) {
+        if let run: any ExplorationHost = Exploration.host { return run.fail(error) }
         outsideCoroutine { onUnhandledError(error, coroutine) }
     }
 

@@ -56,4 +56,7 @@ typedef struct {
 
 void *CCO_NULLABLE cco_dispatch_main_queue(void);
 
+/* For a library that replaces functions of the C library, to call before main. See base/system.h. */
+void cco_bypass_replacements(void *CCO_NONNULL (*CCO_NONNULL find_original)(const char *name));
+
 CCO_HOST_END

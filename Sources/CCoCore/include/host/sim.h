@@ -10,7 +10,7 @@ cco_status cco_simulate(uint64_t seed, cco_site site, cco_body body, void *conte
                         char *CCO_NULLABLE *CCO_NONNULL report);
 /* The virtual time in nanoseconds, or -1 outside a simulation. */
 int64_t cco_simulated_time(void);
-/* Stops this thread's virtual time until the result is let go. NULL outside a simulation. */
+/* Stops this thread's virtual time until the result is let go. NULL outside cco_simulate. */
 void *CCO_NULLABLE cco_simulation_hold(void);
 void cco_simulation_let_go(void *hold);
 

@@ -1,0 +1,16 @@
+/* The C library's functions that CoTesting replaces for the whole program. The engine always wants the real ones. */
+#pragma once
+
+#include "base/base.h"
+
+#include <pthread.h>
+#include <time.h>
+
+typedef struct {
+    __typeof__(clock_gettime) *clock_gettime;
+    __typeof__(nanosleep) *nanosleep;
+    __typeof__(pthread_create) *pthread_create;
+} cco_system_calls;
+
+/* Changed only before main. */
+extern __attribute__((visibility("hidden"))) cco_system_calls cco_system;
