@@ -121,6 +121,12 @@ const cct_escape *cct_run_escape(cct_run *run, size_t index) {
 
 bool cct_run_has_outside_work(cct_run *run) { return run->outside_work > 0; }
 
+uint32_t cct_run_begin_outside_work(cct_run *run, const char *description) {
+    cct_run_note_escape(run, CCT_ESCAPE_DESCRIBED, description, cct_backtrace());
+    run->outside_work++;
+    return run->serial;
+}
+
 void cct_run_end_outside_work(uint32_t serial) {
     cct_run *run = cct_run_lock(serial);
     if (!run) return;

@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-enum { CCT_ESCAPE_KINDS = 5 };
+enum { CCT_ESCAPE_KINDS = 6 };
 
 struct cct_run {
     cco_exploration *exploration;
@@ -53,5 +53,3 @@ cco_strand *cct_run_adopt(cct_run *run, cct_job *task);
 void cct_run_forget(cco_strand *strand);
 
 void cct_run_note_escape(cct_run *run, cct_escape_kind kind, const char *subject, cco_place place);
-/* From any thread. */
-void cct_run_end_outside_work(uint32_t serial);

@@ -178,13 +178,25 @@ static void credit_step(cct_run *run, cct_job *task) {
     if (run->is_serving_actor && !(task->flags & CCT_IS_ASYNC_LET)) begin_watching(run, task);
 }
 
+/* The program's own code is built as this file is. A shared library's is taken to be optimised. */
+static bool is_unoptimised(cct_resume code) {
+#ifdef __OPTIMIZE__
+    (void)code;
+    return false;
+#else
+    extern const char __executable_start[], __etext[];
+    return (uintptr_t)code >= (uintptr_t)__executable_start && (uintptr_t)code < (uintptr_t)__etext;
+#endif
+}
+
 /* Between two calls to one actor the compiler may drop the hop away, since nothing there needs it. What is left is the
- * same frame asking for the same actor twice. A frame on the actor asks again only after a callee has, or a wait. */
-static bool hops_again(cco_strand *strand, const cct_context *context) {
+ * same frame asking for the same actor twice. A frame on the actor asks again only after a callee has, or a wait;
+ * but once callees are inlined the two cannot be told apart. */
+static bool hops_again(cco_strand *strand, const cct_context *context, cct_resume resume) {
     uintptr_t frame[2] = {(uintptr_t)context, (uintptr_t)context->resume_parent};
     bool is_same = memcmp(strand->last_hop, frame, sizeof frame) == 0;
     memcpy(strand->last_hop, frame, sizeof frame);
-    return is_same && strand->last_step.end == CCO_STEP_COULD_GO_ON;
+    return is_same && strand->last_step.end == CCO_STEP_COULD_GO_ON && is_unoptimised(resume);
 }
 
 /* On an actor, a call to that same actor is no chance for anyone else. Off any, other threads could always come in
@@ -204,7 +216,7 @@ static bool stops_at_gate(cct_context *context, hop wanted) {
     if (step->strand != strand) return changes;
     const char *name = strand->name ? NULL : swift_task_getCurrentTaskName();
     if (name) strand->name = strdup(name);
-    if (!hops_again(strand, context) && !changes && wanted.target.identity) return false;
+    if (!hops_again(strand, context, wanted.resume) && !changes && wanted.target.identity) return false;
     step->end = CCO_STEP_COULD_GO_ON;
     step->place = cct_async_backtrace(wanted.resume, context);
     return true;

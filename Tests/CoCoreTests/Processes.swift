@@ -154,6 +154,12 @@ extension Contract {
             }
         }
 
+        @Test func simulationSaysWhatItWaitsFor() async {
+            await inTask {
+                checkContains(try await scenario("simulation-waits").stdout, "co_simulate is waiting", "a descriptor")
+            }
+        }
+
         @Test func signalDoesNotCutADelayShort() async {
             await inTask {
                 try await scenario("signals").checkSuccess(printing: ["whole delay true", "whole delay true"])

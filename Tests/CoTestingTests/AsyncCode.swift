@@ -20,6 +20,47 @@ private actor Turnstile {
     private func stay() async {}
 }
 
+/// Correct only because nobody can come between the check and the continuation's closure.
+private actor Latch {
+    private var isOpen = false
+    private var waiters: [() -> Void] = []
+
+    func wait(way: Int) async throws {
+        if isOpen { return }
+        switch way {
+        case 0:
+            await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in waiters.append { done.resume() }
+            }
+        case 1:
+            await withUnsafeContinuation { (done: UnsafeContinuation<Void, Never>) in waiters.append { done.resume() } }
+        case 2:
+            try await withCheckedThrowingContinuation { (done: CheckedContinuation<Void, any Error>) in
+                waiters.append { done.resume() }
+            }
+        case 3:
+            await withTaskCancellationHandler {
+                await enlist()
+            } onCancel: {
+            }
+        case 4: await local.withValue(1) { await enlist() }
+        default: await staying { await enlist() }
+        }
+    }
+
+    func open() {
+        isOpen = true
+        while let waiter = waiters.popLast() { waiter() }
+    }
+
+    private func enlist() async {
+        await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in waiters.append { done.resume() } }
+    }
+}
+
+private nonisolated(nonsending) func staying(_ work: nonisolated(nonsending) () async -> Void) async {
+    await work()
+}
+
 @Suite struct AsyncCode {
     @Test func everyWayToStartWorkIsInside() async throws {
         let threads = try await asyncOutcomes {
@@ -66,6 +107,28 @@ private actor Turnstile {
             return await [first, second]
         }
         #expect(results == [[true, true]])
+    }
+
+    @Test(arguments: 0..<6)
+    func actorIsNotInterruptedOnItsWayToAContinuation(way: Int) async throws {
+        try await exploreAsync {
+            let latch = Latch()
+            Task { await latch.open() }
+            try await latch.wait(way: way)
+        }
+    }
+
+    /// The optimiser makes one call of the two.
+    @Test(.enabled(if: _isDebugAssertConfiguration()))
+    func anotherComesBetweenTwoCallsToOneActor() async throws {
+        let values = try await asyncOutcomes {
+            let counter = Counter()
+            await withTaskGroup { group in
+                for _ in 0..<2 { group.addTask { if await counter.value < 1 { await counter.increment() } } }
+            }
+            return await counter.value
+        }
+        #expect(values == [1, 2])
     }
 
     @Test func isolationChecksAndTaskLocalsHold() async throws {

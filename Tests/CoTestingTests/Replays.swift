@@ -47,27 +47,19 @@ import Testing
         #expect(found.description.contains("co_replay(\(found.seed))"))
     }
 
-    @Test func replayCanBeWrittenAsATrace() async throws {
-        let found = try await counterexample { try await exploreAsync(loseAnUpdate) }
+    @Test(arguments: [("lease-renewed-too-late", "CoroutineBugs.swift"), ("stale-search-result", "Task ")])
+    func replayCanBeWrittenAsATrace(bug: String, slice: String) async throws {
+        let gallery = try builtExecutable("race-gallery")
+        let seed = try await runProcess(gallery, ["show", bug]).stdout.prefix { $0.isNumber }
         let file = FileManager.default.temporaryDirectory.appending(path: "\(UUID()).json")
         defer { try? FileManager.default.removeItem(at: file) }
-        _ = try await counterexample {
-            try await withWatchdog {
-                try Coroutine.trace(to: file.path) {
-                    try co_replay(found.seed) {
-                        co_launch(name: "witness") {
-                            try co_delay(.seconds(7))
-                            try co_task { throw Boom() }.await()
-                        }
-                    }
-                }
-            }
-        }
+        _ = try await runProcess(
+            gallery, ["show", bug], environment: ["COKIT_SEED": String(seed), "COKIT_TRACE": file.path])
         let trace = try JSONSerialization.jsonObject(with: Data(contentsOf: file)) as? [String: Any]
-        let simulated = try #require(trace?["traceEvents"] as? [[String: Any]])
-            .filter { (($0["args"] as? [String: Any])?["virtual_us"] as? Double ?? 0) >= 7e6 }
+        let afterTheSleeps = try #require(trace?["traceEvents"] as? [[String: Any]])
+            .filter { (($0["args"] as? [String: Any])?["virtual_us"] as? Double ?? 0) >= 19_000 }
             .compactMap { $0["name"] as? String }
-        #expect(simulated.contains("witness") && simulated.contains { $0.hasPrefix("Task ") }, "\(simulated)")
+        #expect(afterTheSleeps.contains { $0.contains(slice) }, "\(afterTheSleeps)")
     }
 
     @Test func runThatCannotBeReplayedSaysSo() async throws {

@@ -22,8 +22,8 @@ extension Bug {
                 if isMended {
                     if await seats.takeOne() { await sold.increment() }
                 } else if await seats.value > 0 {
-                    _ = await seats.takeOne()
                     await sold.increment()
+                    _ = await seats.takeOne()
                 }
             }
             try ensure(await sold.value == 1, "one seat was sold twice")
@@ -35,10 +35,12 @@ extension Bug {
             await opener.value
         },
         .tasks("missed-wake-up") { isMended in
-            let door = Door(remembersAll: true)
+            let (door, waits) = (Door(remembersAll: true), Counter())
             let waiter = Task {
                 if isMended { return await door.wait() }
-                if await !door.isOpen { await door.waitForNextOpening() }
+                if await door.isOpen { return }
+                await waits.increment()
+                await door.waitForNextOpening()
             }
             await door.open()
             await waiter.value

@@ -8,7 +8,7 @@ struct Bug: Sendable {
         case tasks(@Sendable (_ isMended: Bool) async throws -> Void)
     }
 
-    static let all: [Bug] = inAsyncCode + inCoroutines
+    static let all: [Bug] = inAsyncCode + inCoroutines + onTheNetwork
 
     let name: String
     let program: Program

@@ -19,7 +19,7 @@ typedef struct {
 #define CCO_GROW(array, count)                                                                                         \
     do {                                                                                                               \
         if (((count) & ((count)-1)) == 0)                                                                              \
-            (array) = cco_checked(reallocarray(array, 2 * (count) + 1, sizeof(__typeof__(*(array)))));                              \
+            (array) = cco_checked(reallocarray(array, 2 * (count) + 1, sizeof(__typeof__(*(array)))));                 \
     } while (0)
 
 /* A number below `bound` that is no choice: it only serves to propose one. */

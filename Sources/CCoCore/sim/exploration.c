@@ -257,8 +257,8 @@ size_t cco_exploration_strand_count(cco_exploration *self) { return self->journa
 
 cco_strand *cco_exploration_strand(cco_exploration *self, size_t number) { return self->journal.strands[number]; }
 
-void cco_exploration_submit(cco_exploration *self, cco_strand *strand, bool keeps_order, cco_job_body body,
-                            void *job, void *context) {
+void cco_exploration_submit(cco_exploration *self, cco_strand *strand, bool keeps_order, cco_job_body body, void *job,
+                            void *context) {
     gather(self);
     cco_exploration_post(self, body, job, context);
     add_ready(self, cco_choose_oldest(loop_of(self)), strand, keeps_order);

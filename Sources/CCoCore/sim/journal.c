@@ -17,13 +17,15 @@ cco_strand *cco_journal_add_strand(cco_journal *journal, cco_strand_kind kind) {
 }
 
 cco_strand *cco_journal_strand_of(cco_journal *journal, cco_coroutine *coroutine) {
+    cco_site site = cco_coroutine_site(coroutine);
+    const char *name = coroutine->name;
     cco_strand key = {.object = coroutine};
     cco_strand **known = tfind(&key, &journal->by_coroutine, by_object);
     if (known) return *known;
     cco_strand *strand = cco_journal_add_strand(journal, CCO_STRAND_COROUTINE);
     strand->object = coroutine;
-    strand->site = cco_coroutine_site(coroutine);
-    if (coroutine->name) strand->name = cco_checked(strdup(coroutine->name));
+    strand->site = site;
+    if (name) strand->name = cco_checked(strdup(name));
     cco_checked(tsearch(strand, &journal->by_coroutine, by_object));
     return strand;
 }

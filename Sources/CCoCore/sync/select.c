@@ -145,11 +145,7 @@ CCO_NOINLINE static cco_status choose_by_waiting(selection *select, size_t *chos
     return status;
 }
 
-cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen) {
-    *chosen = count;
-    bool may_proceed = cco_may_proceed(cco_thread_if_attached());
-    cco_status status = may_proceed ? CCO_OK : cco_checkpoint();
-    if (status != CCO_OK) return status;
+CCO_INLINE cco_status choose(const cco_case *cases, size_t count, size_t *chosen) {
     if (count == 0) return cco_refuse(CCO_MISUSE, "co_select needs at least one case");
 
     size_t few_indices[CASES_ON_STACK];
@@ -161,13 +157,26 @@ cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen) {
     select.order = few ? few_indices : cco_checked(reallocarray(NULL, count, sizeof(size_t)));
     select.entries = few ? few_entries : cco_checked(reallocarray(NULL, count, sizeof(cco_entry)));
     sort_cases(&select);
-    status = try_each(&select, chosen);
+    cco_status status = try_each(&select, chosen);
     if (status == CCO_WOULD_WAIT) status = choose_by_waiting(&select, chosen);
     if (!few) {
         free(select.order);
         free(select.entries);
     }
-    return !may_proceed && cco_is_exploring(cco_this_thread()) ? cco_give_way_after(status) : status;
+    return status;
+}
+
+CCO_NOINLINE static cco_status check_and_choose(const cco_case *cases, size_t count, size_t *chosen) {
+    cco_status status = cco_checkpoint();
+    if (status != CCO_OK) return status;
+    status = choose(cases, count, chosen);
+    return cco_is_exploring(cco_this_thread()) ? cco_give_way_after(status) : status;
+}
+
+cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen) {
+    *chosen = count;
+    if (!cco_may_proceed(cco_thread_if_attached())) return check_and_choose(cases, count, chosen);
+    return choose(cases, count, chosen);
 }
 
 cco_status cco_delay(int64_t nanoseconds) {

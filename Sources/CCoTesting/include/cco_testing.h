@@ -40,13 +40,14 @@ typedef enum {
     CCT_ESCAPE_THREAD = 1 << 1,
     CCT_ESCAPE_FILE = 1 << 2,
     CCT_ESCAPE_EXECUTOR = 1 << 3,
-    CCT_ESCAPE_WAKE = 1 << 4
+    CCT_ESCAPE_WAKE = 1 << 4,
+    CCT_ESCAPE_DESCRIBED = 1 << 5
 } cct_escape_kind;
 
 /* The first time that a run left the simulation in one way. */
 typedef struct {
     cct_escape_kind kind;
-    char *CCO_NULLABLE subject; /* a queue's label or a file's path */
+    char *CCO_NULLABLE subject; /* a queue's label, a file's path or the description */
     cco_place place;
 } cct_escape;
 
@@ -54,6 +55,14 @@ typedef struct {
 const cct_escape *CCO_NULLABLE cct_run_escape(cct_run *run, size_t index);
 /* Whether something that escaped has yet to end. */
 bool cct_run_has_outside_work(cct_run *run);
+
+/* For escapes that the host hears of. Give the result to the second, on any thread. */
+uint32_t cct_run_begin_outside_work(cct_run *run, const char *description);
+void cct_run_end_outside_work(uint32_t serial);
+
+/* Make one end of a Unix socket pair pass for a TCP socket that is connected, and for one that has been reset. */
+void cct_disguise_socket(int socket);
+void cct_reset_socket(int socket);
 
 /* Where the file that holds `address` was loaded, and its path, which is empty for the program itself. */
 const char *CCO_NULLABLE cct_file_of_code(uintptr_t address, uintptr_t *base);

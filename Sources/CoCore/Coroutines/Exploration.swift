@@ -4,6 +4,11 @@ import CCoCore
 package protocol ExplorationHost: AnyObject {
     /// Takes an error that has nobody to be thrown to.
     func fail(_ error: any Error)
+
+    /// Notes that the run depends on real work, and waits for that work until the result is called, on any thread.
+    func beginOutsideWork(_ description: String) -> @Sendable () -> Void
+
+    var simulatedNetwork: any SimulatedNetwork { get }
 }
 
 /// What the engine holds of a host.
@@ -14,6 +19,9 @@ package final class Exploration {
     package static var host: (any ExplorationHost)? {
         cco_exploration_host().map { Unmanaged<Exploration>.fromOpaque($0).takeUnretainedValue().host }
     }
+
+    /// The network that the calling code is on, unless that is the real one.
+    package static var network: (any SimulatedNetwork)? { host?.simulatedNetwork }
 
     package init(host: any ExplorationHost) {
         SwiftRuntime.prepare()

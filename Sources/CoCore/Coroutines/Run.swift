@@ -72,17 +72,21 @@ extension cco_status {
 /// Work on real threads that a simulation must wait for. Virtual time stands still until this is released.
 /// Sendable because the engine does the locking.
 package final class SimulationHold: @unchecked Sendable {
-    private let raw: UnsafeMutableRawPointer
+    private let letGo: () -> Void
 
-    /// Nil outside `co_simulate`.
-    package init?() {
+    /// Nil outside a simulation. An exploration takes it only for work that it cannot simulate, and names that `escape`.
+    package init?(escape: String? = nil) {
+        if let escape, let run: any ExplorationHost = Exploration.host {
+            letGo = run.beginOutsideWork(escape)
+            return
+        }
         guard let raw = cco_simulation_hold() else { return nil }
-        self.raw = raw
+        letGo = { cco_simulation_let_go(raw) }
         warnIfBlockingTask(in: "co_simulate, while it waits for other threads,")
     }
 
     deinit {
-        cco_simulation_let_go(raw)
+        letGo()
     }
 }
 

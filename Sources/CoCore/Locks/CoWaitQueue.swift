@@ -14,7 +14,7 @@ public final class CoWaitQueue: @unchecked Sendable {
     }
 
     /// A dump says that its waiters wait on `description`.
-    init(_ value: Int, describedAs description: StaticString) {
+    package init(_ value: Int, describedAs description: StaticString) {
         raw = cco_wait_queue_create(value, description.engineText)
     }
 

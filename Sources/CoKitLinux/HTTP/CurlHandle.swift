@@ -111,7 +111,7 @@ final class CurlHandle {
         headerList = longer
     }
 
-    private func set(_ option: CURLoption, _ value: String) throws(HTTPFailure) {
+    func set(_ option: CURLoption, _ value: String) throws(HTTPFailure) {
         try check(cokit_curl_set_pointer(raw, option, value))
     }
 

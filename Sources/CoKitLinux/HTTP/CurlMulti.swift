@@ -23,8 +23,10 @@ package final class CurlMulti: @unchecked Sendable {  // Only the network thread
     private let poller: Int32
     private let timer: Int32
     private var transfers: [UnsafeMutableRawPointer: CurlTransfer] = [:]
+    private let simulated: SimulatedCurl?
 
-    init() throws(HTTPFailure) {
+    init(simulated: SimulatedCurl?) throws(HTTPFailure) {
+        self.simulated = simulated
         poller = epoll_create1(Int32(EPOLL_CLOEXEC))
         timer = timerfd_create(CLOCK_MONOTONIC, Int32(TFD_NONBLOCK | TFD_CLOEXEC))
         guard poller >= 0, timer >= 0, Self.watch(timer, for: EPOLLIN.rawValue, in: poller),
@@ -71,9 +73,11 @@ package final class CurlMulti: @unchecked Sendable {  // Only the network thread
     func drive() throws {
         var events: [epoll_event] = Array(repeating: epoll_event(), count: Self.eventsPerRound)
         while true {
-            try co_wait(readable: poller)
+            let isTimerDue: Bool = try simulated?.bridge.wait(for: poller) ?? false
+            if simulated == nil { try co_wait(readable: poller) }
             // The wait may have ended just before the cancellation that comes before `close`.
             try co_checkCancellation()
+            if isTimerDue { serve(epoll_event(events: 0, data: epoll_data_t(fd: timer))) }
             let count: Int32 = epoll_wait(poller, &events, Int32(events.count), 0)
             for event: epoll_event in events.prefix(Int(max(count, 0))) { serve(event) }
             finishTransfers()
@@ -125,6 +129,10 @@ package final class CurlMulti: @unchecked Sendable {  // Only the network thread
 
     /// A negative time turns the timer off.
     private func setTimer(milliseconds: Int) -> Int32 {
+        if let simulated {
+            simulated.bridge.setTimer(milliseconds < 0 ? nil : .milliseconds(milliseconds))
+            return 0
+        }
         var setting: itimerspec = itimerspec()
         if milliseconds >= 0 {
             // The extra nanosecond is for 0, which means "now" to libcurl and "off" to the kernel.

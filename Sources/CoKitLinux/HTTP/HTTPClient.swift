@@ -11,7 +11,10 @@ public final class HTTPClient: Sendable {
     public static let shared: HTTPClient = HTTPClient()
 
     private let settings: HTTPSettings
-    private let engine: CurlEngine = CurlEngine()
+    private let ownEngine: CurlEngine = CurlEngine()
+
+    /// An exploration's network has no Unix sockets.
+    private var engine: CurlEngine { settings.unixSocket == nil ? ownEngine.forCallingCode : ownEngine }
 
     /// Makes a client with connections of its own.
     ///
@@ -83,7 +86,7 @@ public final class HTTPClient: Sendable {
     public func co_stream(_ request: HTTPRequest) -> Promise<(response: HTTPResponse, body: CoReader)> {
         let head: Promise<HTTPStream.Head> = Promise()
         // Let go of at delivery: the promise holds the reader, and a simulation must not stand still for the body.
-        let waiting: Guarded<(Promise<HTTPStream.Head>, SimulationHold?)?> = Guarded((head, SimulationHold()))
+        let waiting: Guarded<(Promise<HTTPStream.Head>, SimulationHold?)?> = Guarded((head, engine.makeHold()))
         let deliver: @Sendable (Result<HTTPStream.Head, any Error>) -> Void = { result in
             guard let (head, hold): (Promise<HTTPStream.Head>, SimulationHold?) = waiting.withLock({ $0.take() }) else {
                 return
@@ -94,7 +97,7 @@ public final class HTTPClient: Sendable {
             case .failure(let error): head.reject(error)
             }
         }
-        let worker: Promise<Void> = NetworkThread.run(name: "HTTP stream") { [settings, engine] in
+        let worker: Promise<Void> = engine.run(name: "HTTP stream") { [settings, engine] in
             try HTTPStream.serve(HTTPExchange(request, settings: settings, engine: engine), deliver: deliver)
         }
         // For a worker that never starts.
@@ -130,7 +133,7 @@ public final class HTTPClient: Sendable {
     private func start<Value: Sendable>(
         _ request: HTTPRequest, _ body: @escaping @Sendable (HTTPExchange) throws -> Value
     ) -> Promise<Value> {
-        NetworkThread.run(name: "HTTP request") { [settings, engine, hold = SimulationHold()] in
+        engine.run(name: "HTTP request") { [settings, engine, hold = engine.makeHold()] in
             defer { withExtendedLifetime(hold) {} }
             let exchange: HTTPExchange = HTTPExchange(request, settings: settings, engine: engine)
             return try exchange.run { try body(exchange) }

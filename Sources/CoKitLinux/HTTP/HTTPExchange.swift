@@ -87,6 +87,7 @@ final class HTTPExchange {
         try outgoing.validate()
         let upload: HTTPUpload.Pass? = try outgoing.upload?.open()
         let handle: CurlHandle = try CurlHandle(outgoing, settings: settings, cookies: cookies)
+        try engine.simulated?.divert(handle, for: outgoing)
         if onNewConnection { try handle.set(CURLOPT_FRESH_CONNECT, 1) }
         if let upload {
             try handle.expectBody(length: upload.length)

@@ -34,7 +34,8 @@ struct Child: Sendable {
 
     func wait() throws -> Int32 {
         try co_checkCancellation()
-        try withExtendedLifetime(SimulationHold()) { try ending.state.waitAsBystander() }
+        let hold: SimulationHold? = SimulationHold(escape: "a real process was waited for")
+        try withExtendedLifetime(hold) { try ending.state.waitAsBystander() }
         return try ending.state.outcome.get().get()
     }
 

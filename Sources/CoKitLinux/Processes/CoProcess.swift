@@ -83,7 +83,7 @@ public final class CoProcess: Sendable {
     ) throws -> (status: Int32, output: Data, errors: Data) {
         try co_checkCancellation()
         guard Coroutine.current != nil else { throw CoError.outsideCoroutine }
-        let hold: SimulationHold? = SimulationHold()
+        let hold: SimulationHold? = SimulationHold(escape: "a real process was run")
         defer { withExtendedLifetime(hold) {} }
         let process: CoProcess = try CoProcess(command)
         do {

@@ -57,7 +57,7 @@ public struct SocketAddress: Sendable, Hashable, CustomStringConvertible {
         return try co_blocking { try lookUp(host, port, flags: 0) }.await()
     }
 
-    private static func lookUp(_ host: String, _ port: UInt16, flags: Int32) throws -> [SocketAddress] {
+    static func lookUp(_ host: String, _ port: UInt16, flags: Int32) throws -> [SocketAddress] {
         var hints: addrinfo = addrinfo()
         hints.ai_flags = flags | AI_NUMERICSERV
         hints.ai_socktype = Int32(SOCK_STREAM.rawValue)

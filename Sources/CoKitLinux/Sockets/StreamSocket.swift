@@ -22,12 +22,29 @@ struct StreamSocket: ~Copyable, Sendable {
         }
     }
 
-    private let link: Link
+    private enum Medium {
+        case system(Link)
+        case simulated(any SimulatedStream, peer: SocketAddress)
+
+        func receive(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
+            switch self {
+            case .system(let link): try link.receive(into: buffer)
+            case .simulated(let stream, let peer):
+                try SystemCallError.ifSimulationFails(to: "read from \(peer)") { try stream.read(into: buffer) }
+            }
+        }
+    }
+
+    private let medium: Medium
     /// Made on first use, so that a connection without one pays nothing.
     private let madeReader: AtomicLazyReference<CoReader> = AtomicLazyReference()
 
     init(_ descriptor: PolledDescriptor, peer: any CustomStringConvertible & Sendable) {
-        link = Link(descriptor: descriptor, peer: peer, isDrainedByShortRead: peer is SocketAddress)
+        medium = .system(Link(descriptor: descriptor, peer: peer, isDrainedByShortRead: peer is SocketAddress))
+    }
+
+    init(_ stream: any SimulatedStream, peer: SocketAddress) {
+        medium = .simulated(stream, peer: peer)
     }
 
     /// Opens a non-blocking socket and passes it to `start`, which returns false with `errno` set if it fails.
@@ -47,13 +64,16 @@ struct StreamSocket: ~Copyable, Sendable {
     }
 
     var reader: CoReader {
-        madeReader.load() ?? madeReader.storeIfNil(CoReader(source: link.receive))
+        madeReader.load() ?? madeReader.storeIfNil(CoReader(source: medium.receive))
     }
 
     /// Goes through the reader once there is one, which may hold the next bytes.
     func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
-        guard let reader: CoReader = madeReader.load() else { return try link.receive(into: buffer) }
-        try link.descriptor.withDescriptor { _ in }  // Throws once it is closed.
+        guard let reader: CoReader = madeReader.load() else { return try medium.receive(into: buffer) }
+        switch medium {  // Each throws once it is closed.
+        case .system(let link): try link.descriptor.withDescriptor { _ in }
+        case .simulated(let stream, _): try stream.checkOpen()
+        }
         return try reader.read(into: buffer)
     }
 
@@ -68,9 +88,14 @@ struct StreamSocket: ~Copyable, Sendable {
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) throws {
-        try link.descriptor.writeAll(bytes) { (socket: Int32, rest: UnsafeRawBufferPointer) in
-            try SystemCallError.unlessWaiting(
-                send(socket, rest.baseAddress, rest.count, Int32(MSG_NOSIGNAL)), "write to \(link.peer)")
+        switch medium {
+        case .system(let link):
+            try link.descriptor.writeAll(bytes) { (socket: Int32, rest: UnsafeRawBufferPointer) in
+                try SystemCallError.unlessWaiting(
+                    send(socket, rest.baseAddress, rest.count, Int32(MSG_NOSIGNAL)), "write to \(link.peer)")
+            }
+        case .simulated(let stream, let peer):
+            try SystemCallError.ifSimulationFails(to: "write to \(peer)") { try stream.write(bytes) }
         }
     }
 
@@ -80,13 +105,21 @@ struct StreamSocket: ~Copyable, Sendable {
     }
 
     func closeWrite() throws {
-        try link.descriptor.withDescriptor {
-            _ = try SystemCallError.unlessWaiting(Int(shutdown($0, Int32(SHUT_WR))), "finish writing to \(link.peer)")
+        switch medium {
+        case .system(let link):
+            try link.descriptor.withDescriptor {
+                _ = try SystemCallError.unlessWaiting(
+                    Int(shutdown($0, Int32(SHUT_WR))), "finish writing to \(link.peer)")
+            }
+        case .simulated(let stream, _): try stream.closeWrite()
         }
     }
 
     func close() {
-        link.descriptor.close()
+        switch medium {
+        case .system(let link): link.descriptor.close()
+        case .simulated(let stream, _): stream.close()
+        }
     }
 }
 

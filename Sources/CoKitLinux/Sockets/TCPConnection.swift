@@ -19,12 +19,27 @@ public final class TCPConnection: Sendable {
         remoteAddress = remote
     }
 
+    init(_ stream: any SimulatedStream) throws {
+        let (local, remote): (SocketAddress, SocketAddress) = try (
+            SocketAddress(stream.local), SocketAddress(stream.remote)
+        )
+        socket = StreamSocket(stream, peer: remote)
+        localAddress = local
+        remoteAddress = remote
+    }
+
     /// Connects to an IPv4 address, an IPv6 address or a name, which is looked up on another thread.
     ///
     /// Call it in a coroutine. If a name's first address is slow to answer, the next is tried alongside it. Cancelling
     /// gives up every attempt.
     public static func connect(host: String, port: UInt16) throws -> TCPConnection {
-        try TCPDialer.connect(toAnyOf: SocketAddress.resolve(host: host, port: port))
+        guard let network: any SimulatedNetwork = Exploration.network else {
+            return try TCPDialer.connect(toAnyOf: SocketAddress.resolve(host: host, port: port))
+        }
+        return try SystemCallError.ifSimulationFails(to: "connect to \(SocketAddress.describe(host: host, port: port))")
+        {
+            try TCPConnection(network.connect(host: host, port: port))
+        }
     }
 
     /// Reads lines and exact counts. It is the same reader each time, and the connection's own reads take what it

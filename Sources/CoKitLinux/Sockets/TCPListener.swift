@@ -6,7 +6,12 @@ public final class TCPListener: Sendable {
     /// Where it listens, with the port that the system chose if asked for port 0.
     public let address: SocketAddress
 
-    private let socket: ListeningSocket
+    private enum Medium {
+        case system(ListeningSocket)
+        case simulated(any SimulatedListener)
+    }
+
+    private let medium: Medium
 
     /// Starts listening.
     ///
@@ -18,6 +23,15 @@ public final class TCPListener: Sendable {
     ///     Of a name's addresses an IPv4 one is preferred.
     ///   - port: The port, or 0 for any free one.
     public init(host: String, port: UInt16) throws {
+        if let network: any SimulatedNetwork = Exploration.network {
+            let place: String = SocketAddress.describe(host: host, port: port)
+            let listener: any SimulatedListener = try SystemCallError.ifSimulationFails(to: "listen on \(place)") {
+                try network.listen(host: host, port: port)
+            }
+            address = try SocketAddress(listener.address)
+            medium = .simulated(listener)
+            return
+        }
         let candidates: [SocketAddress] = try SocketAddress.resolve(host: host, port: port)
         let wanted: SocketAddress = candidates.first { $0.family == AF_INET } ?? candidates[0]
         let opened: PolledDescriptor
@@ -27,7 +41,7 @@ public final class TCPListener: Sendable {
                 && wanted.withSystemAddress { bind(descriptor, $0, $1) } == 0
                 && listen(descriptor, .max) == 0  // The kernel lowers it to net.core.somaxconn.
         }
-        socket = ListeningSocket(descriptor: opened, name: address.description)
+        medium = .system(ListeningSocket(descriptor: opened, name: address.description))
     }
 
     /// Waits for the next connection. Any number of coroutines may wait at once.
@@ -35,15 +49,22 @@ public final class TCPListener: Sendable {
     /// While the process is out of descriptors it goes on waiting, and clients stay in the kernel's queue. A cancelled
     /// call has taken no connection. Once the listener is closed it throws `CoError.closed`.
     public func accept() throws -> TCPConnection {
-        try socket.accept { (descriptor: Int32, remote: SocketAddress) in
-            var local: SocketAddress = address
-            _ = local.fill { getsockname(descriptor, $0, &$1) }
-            return TCPConnection(PolledDescriptor(owning: descriptor), local: local, remote: remote)
+        switch medium {
+        case .system(let socket):
+            try socket.accept { (descriptor: Int32, remote: SocketAddress) in
+                var local: SocketAddress = address
+                _ = local.fill { getsockname(descriptor, $0, &$1) }
+                return TCPConnection(PolledDescriptor(owning: descriptor), local: local, remote: remote)
+            }
+        case .simulated(let listener): try TCPConnection(listener.accept())
         }
     }
 
     /// Stops listening and wakes whoever waits in ``accept()``. Accepted connections stay open. Any thread may call it.
     public func close() {
-        socket.descriptor.close()
+        switch medium {
+        case .system(let socket): socket.descriptor.close()
+        case .simulated(let listener): listener.close()
+        }
     }
 }

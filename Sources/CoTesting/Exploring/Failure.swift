@@ -42,6 +42,12 @@ struct Failure {
         var place: [UInt] = []
     }
 
+    /// Something that the network did.
+    struct Note {
+        let stepsBefore: Int
+        let text: String
+    }
+
     let cause: Cause
     let deviations: [cco_deviation]
     let choices: UInt32
@@ -49,6 +55,7 @@ struct Failure {
     let untoldSteps: Int
     let steps: [Step]
     var escapes: [Escape] = []
+    var notes: [Note] = []
 
     /// Equal for failures that are probably one bug. An error's values may differ from one schedule to the next.
     var kind: String {
@@ -115,6 +122,7 @@ extension Failure.Escape {
             case CCT_ESCAPE_FILE: "the real file \(subject) was opened"
             case CCT_ESCAPE_EXECUTOR:
                 "a task went to an actor that has its own executor, or that another test was using"
+            case CCT_ESCAPE_DESCRIBED: subject
             default: "another thread woke a task or a coroutine"
             }
         self.init(what: what, place: escape.place.list)

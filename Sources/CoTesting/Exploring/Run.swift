@@ -30,6 +30,9 @@ final class Run: ExplorationHost, @unchecked Sendable {
     private var cause: Failure.Cause?
     private var isJudged: Bool = false
     private var steps: UInt64 = 0
+    private var madeNetwork: Network?
+    private var notes: [Failure.Note] = []
+    private var notesOfStep: [String] = []
 
     private init(_ body: Body, outside: OutsideWorld) {
         self.body = body
@@ -41,6 +44,32 @@ final class Run: ExplorationHost, @unchecked Sendable {
         case .coroutine(let loan), .task(let loan):
             loan.reclaiming { schedule.withPlan { Run(body, outside: outside).perform(&$0) } }
         }
+    }
+
+    var network: Network {
+        let network: Network = madeNetwork ?? Network(run: self)
+        madeNetwork = network
+        return network
+    }
+
+    var simulatedNetwork: any SimulatedNetwork { network }
+
+    var time: Duration { .nanoseconds(cco_exploration_time(exploration)) }
+
+    /// Ordinarily 0.
+    func choose(among count: Int) -> Int { Int(cco_exploration_choose(exploration, UInt32(count))) }
+
+    /// Ordinarily false.
+    func happens(oneIn rarity: Int) -> Bool { cco_exploration_happens(exploration, UInt32(rarity)) }
+
+    /// Adds a line to the story, after the step that is under way.
+    func note(_ text: String) {
+        if cause == nil, !isJudged { notesOfStep.append(text) }
+    }
+
+    func beginOutsideWork(_ description: String) -> @Sendable () -> Void {
+        let serial: UInt32 = cct_run_begin_outside_work(tasks, description)
+        return { cct_run_end_outside_work(serial) }
     }
 
     /// The first failure is the run's. The run still goes on, since cancelling it here would test something else.
@@ -66,7 +95,10 @@ final class Run: ExplorationHost, @unchecked Sendable {
         isJudged = true
         cco_exploration_close_record(exploration)
         var failure: Failure? = cause.map { Failure($0, in: exploration) }
-        if failure != nil { failure?.escapes = escapes }
+        if failure != nil {
+            failure?.escapes = escapes
+            failure?.notes = notes
+        }
         let choices: UInt32 = cco_exploration_record(exploration).choice_count
         windUp()
         return Outcome(choices: choices, steps: steps, failure: failure)
@@ -107,12 +139,19 @@ final class Run: ExplorationHost, @unchecked Sendable {
             if steps == last { return .outOfSteps }
             if cco_exploration_step(exploration) {
                 steps += 1
+                if !notesOfStep.isEmpty { placeNotes() }
             } else if !outside.waitBeforeMovingClock(exploration, tasks) {
                 if movesClock, cco_exploration_advance(exploration) { continue }
                 if hasBodyEnded || isJudged || !outside.waitBeforeDeadlock(exploration, tasks) { return .standstill }
             }
         }
         return .done
+    }
+
+    private func placeNotes() {
+        let count: Int = cco_exploration_record(exploration).step_count
+        notes += notesOfStep.map { Failure.Note(stepsBefore: count, text: $0) }
+        notesOfStep = []
     }
 
     /// Cancels what is left, and lets it clean up. Shields give way only to those that are still there afterwards.
@@ -123,6 +162,7 @@ final class Run: ExplorationHost, @unchecked Sendable {
             _ = drive(steps: Self.mostStepsToWindUp)
             if !cco_exploration_has_work(exploration) { break }
         }
+        madeNetwork?.releaseStandIns()
         cct_run_drop_tasks(tasks)
         _ = drive(steps: Self.mostStepsToWindUp)  // An actor that others share must not be left waiting for its job.
         cct_run_end(tasks)

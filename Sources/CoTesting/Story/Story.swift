@@ -27,6 +27,7 @@ struct Story {
         if failure.untoldSteps > 0 { steps.append("(\(failure.untoldSteps) earlier steps)") }
         var time: Duration = .zero
         for (position, step): (Int, Failure.Step) in failure.steps.enumerated() {
+            defer { steps += failure.notes.filter { $0.stepsBefore == failure.untoldSteps + position + 1 }.map(\.text) }
             if step.time != time { steps.append("the clock moves to \(Self.seconds(step.time))") }
             time = step.time
             let prefix: String = step.isForced ? "forced switch: " : ""
@@ -37,10 +38,15 @@ struct Story {
             }
             if case .error = failure.cause, position == failure.steps.count - 1 {
                 steps.append("\(prefix)\(name(of: strand)) runs, and fails")
-            } else if strand.kind != CCO_STRAND_JOB || step.isForced {
+            } else if !Self.isMachinery(strand) || step.isForced {
                 steps.append("\(prefix)\(name(of: strand)) \(course(of: step))")
             }
         }
+    }
+
+    /// Jobs that only serve an executor, and the coroutines behind an HTTP request.
+    private static func isMachinery(_ strand: Failure.Strand) -> Bool {
+        strand.kind == CCO_STRAND_JOB || ["CoTesting/", "CoKitLinux/"].contains { strand.site?.hasPrefix($0) == true }
     }
 
     private func course(of step: Failure.Step) -> String {
@@ -70,7 +76,8 @@ struct Story {
                 $0.replacing("coroutine launched at the body:0", with: "the body").description
             }
             for step: Failure.Step in tasks {
-                let place: String = places.line(in: step.place).map { " at \($0)" } ?? ""
+                let origin: String? = places.line(in: step.strand?.origin ?? []).map { " (from \($0))" }
+                let place: String = places.line(in: step.place).map { " at \($0)" } ?? origin ?? ""
                 if let strand: Failure.Strand = step.strand {
                     lines.append("\(name(of: strand)) \(wait(of: step))\(place)")
                 }

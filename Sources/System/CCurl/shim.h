@@ -1,6 +1,7 @@
 /* libcurl, with typed forms of the variadic calls, which Swift cannot import. */
 #pragma once
 #include <curl/curl.h>
+#include <stdlib.h>
 
 static inline CURLcode cokit_curl_set_long(CURL *easy, CURLoption option, long value) {
     return curl_easy_setopt(easy, option, value);
@@ -25,6 +26,26 @@ static inline void cokit_curl_set_callbacks(CURL *easy, void *context, curl_writ
     curl_easy_setopt(easy, CURLOPT_READFUNCTION, upload);
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, context);
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, progress);
+}
+
+static inline int cokit_curl_already_connected(void *context, curl_socket_t socket, curlsocktype purpose) {
+    (void)context, (void)socket, (void)purpose;
+    return CURL_SOCKOPT_ALREADY_CONNECTED;
+}
+
+/* `open` returns sockets that are connected already. */
+static inline void cokit_curl_supply_sockets(CURL *easy, void *context, curl_opensocket_callback open,
+                                             curl_closesocket_callback close) {
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, context);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, context);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close);
+    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, cokit_curl_already_connected);
+}
+
+/* For the address of a Unix socket whose path is a number. */
+static inline long cokit_curl_number_in_path(const struct curl_sockaddr *address) {
+    return strtol(address->addr.sa_data, NULL, 10);
 }
 
 static inline CURLcode cokit_curl_allow_only_http(CURL *easy) {

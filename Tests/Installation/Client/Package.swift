@@ -15,5 +15,6 @@ let package: Package = Package(
                 .product(name: "CoKitLinux", package: "CoKit"),
                 .product(name: "SwiftCoroutine", package: "CoKit"),
             ]),
+        .testTarget(name: "RaceTests", dependencies: [.product(name: "CoTesting", package: "CoKit")]),
     ]
 )

@@ -32,6 +32,7 @@ cco_thread *model_spawn(void (*main)(void *), void *argument) {
     thread->fiber = thread->root = &threads[number].root;
     thread->number = number + 1;
     thread->fast_loop = CCO_NO_FAST_LOOP;
+    thread->full_budget = CCO_BUDGET;
     thread->prepared = true;
     for (int i = 0; i < CCO_WATCHED_WORDS; i++) thread->watched_words[i] = &no_swift_word;
     for (int i = 0; i < CCO_SWIFT_WORDS; i++) thread->swift_words[i] = &no_swift_word;

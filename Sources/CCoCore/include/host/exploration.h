@@ -22,7 +22,7 @@ typedef struct {
     uint32_t horizon; /* about how many choices that run will make */
 } cco_plan;
 
-enum { CCO_STEP_FRAMES = 16 };
+enum { CCO_STEP_FRAMES = 28 };
 
 /* Code addresses, innermost first. */
 typedef struct {
@@ -108,9 +108,10 @@ bool cco_exchange_current_task(void *CCO_NULLABLE *CCO_NONNULL task);
 cco_strand *cco_exploration_add_strand(cco_exploration *self, cco_strand_kind kind);
 size_t cco_exploration_strand_count(cco_exploration *self);
 cco_strand *cco_exploration_strand(cco_exploration *self, size_t number);
-/* Makes one of Swift's jobs ready as a step of `strand`. Jobs that keep their order run first in, first out among themselves. */
-void cco_exploration_submit(cco_exploration *self, cco_strand *strand, bool keeps_order, cco_job_body body,
-                            void *job, void *context);
+/* Makes one of Swift's jobs ready as a step of `strand`. Jobs that keep their order run first in, first out among
+ * themselves. */
+void cco_exploration_submit(cco_exploration *self, cco_strand *strand, bool keeps_order, cco_job_body body, void *job,
+                            void *context);
 /* Whether a job that belongs to no Task is ready, such as the one that serves an actor's queue. */
 bool cco_exploration_has_lone_job(cco_exploration *self);
 /* The only call that other threads may make, and only until cco_exploration_leave. */
