@@ -91,7 +91,8 @@ COROUTINE_TEST(unwinder_stops_at_the_base_of_a_coroutine_or_generator) {
     cco_generator_release(generator);
 }
 
-static cco_status frame_for_the_dump(void *promise) {
+/* Exported, so that it has a name without libdw too, as under the emulator. */
+cco_status frame_for_the_dump(void *promise) {
     CHECK_OK(cco_await(promise, NULL));
     return CCO_OK;
 }

@@ -9,6 +9,7 @@
 
 enum {
     DEEPEST_NESTING = 32, /* of debug entries; a dump may be running on a small stack */
+    BASE_CALL_END = 8,    /* bytes from the start of cco_fiber_base to the end of its one call, on both processors */
     FARTHEST_LINE = 256   /* bytes of code; see borrow_earlier_line */
 };
 
@@ -29,6 +30,8 @@ typedef struct {
     uint64_t line;
     FILE *out; /* NULL to find only the place */
 } search;
+
+void cco_fiber_base(void); /* in fiber/switch_*.S */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest */
 static Dwfl *session;
@@ -151,7 +154,9 @@ static bool describe_by_libdw(uintptr_t address, FILE *out) {
 /* The offset in the file is what addr2line takes. */
 static void describe_by_loader(uintptr_t address, FILE *out) {
     Dl_info found;
-    if (!dladdr((void *)address, &found)) {
+    if (address - (uintptr_t)cco_fiber_base < BASE_CALL_END) { /* the loader does not know it, since it is hidden */
+        write_function("cco_fiber_base", NULL, 0, out);
+    } else if (!dladdr((void *)address, &found)) {
         fprintf(out, "%c0x%" PRIxPTR "\n", PROGRAM, address);
     } else if (found.dli_sname) {
         write_function(found.dli_sname, NULL, 0, out);
