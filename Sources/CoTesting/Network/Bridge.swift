@@ -139,6 +139,8 @@ final class Bridge: SocketBridge, @unchecked Sendable {  // See Network.
             shutdown(pair.inner, Int32(SHUT_WR))
         } catch is SimulatedFault {
             pair.reset()
+        } catch CoError.closed {
+            // The library hung up, and `carry` closed the stream, before this coroutine got to its read.
         }
     }
 
