@@ -53,7 +53,7 @@ let tests: [Target] = [
     .target(name: "TestSupport", path: "Tests/Support"),
     .testTarget(name: "CoKitLinuxTests", dependencies: ["CoKitLinux", "TestSupport"], path: "Tests/FoundationTests"),
     .testTarget(
-        name: "FeedFetcherTests", dependencies: ["FeedKit", "feedfetcher", "CoKitLinux", "TestSupport"],
+        name: "FeedFetcherTests", dependencies: ["FeedKit", "feedfetcher", "CoKitLinux", "CoTesting", "TestSupport"],
         exclude: ["Fixtures"]),
     // The counter replaces malloc, so no test target may depend on it or on the program that links it.
     .target(name: "AllocationCounter", path: "Tests/Scenarios/AllocationCounter"),
