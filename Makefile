@@ -7,6 +7,8 @@ CFLAGS ?= -O2 -g
 SWIFT_FLAGS ?=
 
 VERSION := 1.0.0
+# The last release.
+BASE ?= 88c5833
 RELEASE := .build/release
 BUILD_RELEASE := swift build $(SWIFT_FLAGS) --configuration release
 CORE_TESTS := '^CoCoreTests\.'
@@ -66,8 +68,7 @@ lint: ## Check the format and style of the Swift, C, Python and shell
 docs: build-packages ## Build the API reference into .build/docs
 	Scripts/build-docs $(SWIFT_FLAGS)
 
-api-check: build-packages ## Fail if the public Swift API has broken since BASE=revision
-	@test -n "$(BASE)" || { echo "usage: make api-check BASE=revision" >&2; exit 2; }
+api-check: build-packages ## Fail if the public Swift API has broken since the last release, or BASE=revision
 	swift package diagnose-api-breaking-changes "$(BASE)" --targets CoCore --targets CoKitLinux --targets SwiftCoroutine
 
 install: install-feedfetcher install-library ## Install feedfetcher and the C library under PREFIX=/usr/local
