@@ -46,7 +46,7 @@ private actor Host {
 extension Contract {
     @Suite struct TaskLocals {
         @Test func probeFindsAllThatItLooksFor() {
-            #expect(SwiftRuntime.isUnderstood)
+            #expect(SwiftRuntime.probedWords == 4)
         }
 
         @Test func everyWayToStartCodeInheritsThem() async {

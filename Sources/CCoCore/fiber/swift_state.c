@@ -199,9 +199,9 @@ void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_b
     CCO_STORE(probed, true, release);
 }
 
-bool cco_swift_probe_found_all(void) {
-    return words[CCO_SWIFT_EXECUTOR].module && locals_in_task &&
-           (words[CCO_SWIFT_ACCESSES].module || cco_fallback_forced("runtime-calls"));
+unsigned cco_swift_probed_words(void) {
+    return (words[CCO_SWIFT_ACCESSES].module || cco_fallback_forced("runtime-calls")) +
+           (words[CCO_SWIFT_TASK].module != 0) + (words[CCO_SWIFT_EXECUTOR].module != 0) + (locals_in_task != 0);
 }
 
 void **cco_swift_word(int which) { return CCO_LOAD(probed, acquire) ? address_of(words[which]) : NULL; }

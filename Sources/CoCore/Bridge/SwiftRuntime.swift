@@ -4,18 +4,18 @@ import CCoCore
 package enum SwiftRuntime {
     private static let marker: TaskLocal<Bool> = TaskLocal(wrappedValue: false)
 
-    /// Whether all were found. Reading it runs the probe, which must come before the first switch.
-    package static let isUnderstood: Bool = {
+    /// How many of the four were found. Reading it runs the probe, which must come before the first switch.
+    package static let probedWords: Int = {
         // An immediate Task runs on this thread, so the probe needs no other thread to be free.
         Task.immediate {
             cco_swift_probe(
                 { inside, context in SwiftRuntime.marker.withValue(true) { inside(context) } },
                 { SwiftRuntime.marker.get() }, Unmanaged.passUnretained(marker).toOpaque())
         }
-        return cco_swift_probe_found_all()
+        return Int(cco_swift_probed_words())
     }()
 
     static func prepare() {
-        withExtendedLifetime(isUnderstood) {}
+        withExtendedLifetime(probedWords) {}
     }
 }

@@ -7,7 +7,8 @@ CCO_HOST_BEGIN
 
 /* Call inside a Task. `bind(inside, context)` calls `inside` with the TaskLocal `key` bound; `is_bound` reads it. */
 void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void), const void *key);
-bool cco_swift_probe_found_all(void);
+/* How many of the four that every Swift program has can be swapped. */
+unsigned cco_swift_probed_words(void);
 
 /* An unchanging copy of the task-local values that some code had bound. */
 typedef struct cco_task_locals cco_task_locals;
