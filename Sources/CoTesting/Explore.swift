@@ -7,7 +7,7 @@ import Foundation
 ///
 /// A run fails if the body throws, an error goes unhandled, one of Swift Testing's expectations fails, nothing can run,
 /// or it takes more than a million steps. The body must start afresh each time. It runs some more times after a
-/// failure, while the schedule is made simpler. `COKIT_SEED` in the environment turns the call into ``co_replay``.
+/// failure, while the schedule is made simpler. `COKIT_SEED` in the environment turns the call into `co_replay`.
 ///
 /// - Parameters:
 ///   - runs: How many schedules to try.
