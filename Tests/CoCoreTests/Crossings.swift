@@ -382,6 +382,39 @@ extension Contract {
             }
         }
 
+        @Test func bodyThatReturnsAGenericCallsResultKeepsItsType() async {
+            @Sendable func same<T>(_ body: () -> T) -> T { body() }
+            await outside {
+                let run = try co_run {
+                    try co_pause()
+                    return same { 1 }
+                }
+                let onPool = try co_run(on: CoPool.shared) {
+                    try co_pause()
+                    return try co_timeout(never) { 2 }
+                }
+                let simulated = try co_simulate {
+                    try co_pause()
+                    return try co_async { 3 }.await()
+                }
+                let nested = try co_run {
+                    try co_pause()
+                    return try co_run {
+                        try co_pause()
+                        return same { 4 }
+                    }
+                }
+                checkEqual("\(run) \(onPool) \(simulated) \(nested)", "1 2 3 4")
+            }
+            await inTask {
+                let entered = try await co_enter {
+                    try co_pause()
+                    return try co_await { 5 }
+                }
+                checkEqual("\(entered)", "5")
+            }
+        }
+
         @Test func launchMayBeTheOnlyStatementOfARunInAClosureThatReturnsVoid() async {
             let log = Log([])
             await outside { try co_run { co_launch { log.append("run") } } }
