@@ -415,6 +415,44 @@ extension Contract {
             }
         }
 
+        @Test func asyncLoopThatNeverHasToWaitStillMeetsItsDeadline() async {
+            @Sendable func sendForever(crossings: Int) throws {
+                if crossings > 0 { try co_await { try await co_enter { try sendForever(crossings: crossings - 1) } } }
+                let latest = Chan<Int>(.latest)
+                while true { try latest.send(1) }
+            }
+            let loops: [@Sendable () async throws -> Void] = [
+                { while true { try await co_enter {} } },
+                { for try await _ in Generator(pulling: { 1 }).values {} },
+                { while true { try await Chan<Int>(capacity: 1).sendAsync(1) } },
+                {
+                    let ready = Chan<Int>(capacity: 1)
+                    ready.trySend(1)
+                    for try await value in ready.values { ready.trySend(value) }
+                },
+                {
+                    let settled = Promise<Void>()
+                    settled.fulfill(())
+                    while true { try await settled.value }
+                },
+                { try await co_enter { try sendForever(crossings: 5) } },
+            ]
+            await on([.run, .pool]) {
+                for loop in loops {
+                    checkThrows(CoError.timedOut) { try co_timeout(soon) { try co_await { try await loop() } } }
+                }
+            }
+            await inTask {
+                let pool = CoPool(threads: 1)
+                for loop in loops {
+                    let spinner = Task(executorPreference: pool) { try await loop() }
+                    try await co_async(on: pool) { try co_delay(soon) }.value
+                    spinner.cancel()
+                    _ = await spinner.result
+                }
+            }
+        }
+
         @Test func launchMayBeTheOnlyStatementOfARunInAClosureThatReturnsVoid() async {
             let log = Log([])
             await outside { try co_run { co_launch { log.append("run") } } }

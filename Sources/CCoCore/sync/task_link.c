@@ -148,3 +148,13 @@ void *cco_task_link_take_job(cco_task_link *link) {
 }
 
 cco_status cco_check_may_wait(void) { return cco_may_suspend(cco_this_thread()); }
+
+bool cco_task_must_yield(void) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (CCO_LIKELY(!thread || --thread->budget >= 0)) return false;
+    bool is_in_coroutine = thread->fiber != thread->root;
+    thread->budget = is_in_coroutine ? 0 : thread->full_budget; /* the coroutine gets more once it has yielded */
+    return (is_in_coroutine || thread->loop) && !cco_is_exploring(thread);
+}
+
+void cco_task_end_turn(void) { cco_this_thread()->budget = 0; }

@@ -33,6 +33,7 @@ func enter<T>(
             operation: { await turns.serve(guest, isolation: isolation) }, onCancel: { guest.cancel() },
             isolation: isolation)
     }
+    if cco_task_must_yield() { await Task.yield() }  // afterwards, so that the body starts with no hop
     return try outcome.unsafelyUnwrapped.get()
 }
 
@@ -62,7 +63,9 @@ private final class GuestTurns: Sendable {
             cco_coroutine_resume(guest.raw)
             if guest.isFinished { return }
             if state.load(ordering: .relaxed) == Self.ready {
-                await Task.yield()  // it has paused, or used up its turn
+                // It has paused, or used up its turn. So have all the crossings around it, or each would multiply that.
+                cco_task_end_turn()
+                await Task.yield()
             } else {
                 await withUnsafeContinuation(isolation: isolation, suspend)
             }

@@ -25,6 +25,7 @@ package final class Observer: @unchecked Sendable {
     nonisolated(nonsending) static func wait<Outcome>(
         _ start: (Observer, @escaping (Outcome) -> Void) -> Void
     ) async -> Outcome {
+        if cco_task_must_yield() { await Task.yield() }  // it may find that it need not wait
         let observer: Observer = Observer()
         return await withTaskCancellationHandler {
             await withUnsafeContinuation { continuation in

@@ -47,6 +47,7 @@ private struct ChannelValues<Element>: AsyncSequence, AsyncIteratorProtocol, Sen
     }
 
     func next(isolation actor: isolated (any Actor)?) async throws -> Element? {
+        if cco_task_must_yield() { await Task.yield() }
         try Task.checkCancellation()
         if let element = channel.tryReceive() { return element }
         let (element, status): (Element?, cco_status) = await Observer.wait(channel.receive(through:_:))

@@ -26,4 +26,10 @@ void *CCO_NULLABLE cco_task_link_take_job(cco_task_link *link);
 /* CCO_OK if the calling code could wait now, or else why it could not. */
 cco_status cco_check_may_wait(void);
 
+/* For a call from async code that need not wait. Now and then it is true, if the Task is on a thread that has
+ * coroutines and timers to serve, and the Task must then yield. */
+bool cco_task_must_yield(void);
+/* Before a Task yields. If a coroutine is running that Task, it will yield too. */
+void cco_task_end_turn(void);
+
 CCO_HOST_END
