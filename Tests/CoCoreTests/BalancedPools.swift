@@ -141,6 +141,50 @@ extension Contract {
             }
         }
 
+        @Test func aBlockedCallbackOrDeinitHoldsUpOnlyItself() async {
+            final class Farewell: Sendable {
+                let action: @Sendable () -> Void
+                init(_ action: @escaping @Sendable () -> Void) { self.action = action }
+                deinit { action() }
+            }
+            let ways: [@Sendable (@escaping @Sendable () -> Void) -> Void] = [
+                { block in co_launch { try co_delay(soon) }.whenComplete(block) },
+                { block in
+                    co_launch {
+                        Coroutine.current?.cancel()
+                        co_launch { [farewell = Farewell(block)] in withExtendedLifetime(farewell) {} }
+                    }
+                },
+                { block in
+                    co_launch {
+                        var hasBegun = false
+                        while !hasBegun {
+                            _ = try? co_timeout(soon) {
+                                try co_await {
+                                    hasBegun = true
+                                    try await withTaskCancellationHandler(
+                                        operation: { try await Task.sleep(for: never) }, onCancel: block)
+                                }
+                            }
+                        }
+                    }
+                },
+            ]
+            for way in ways {
+                await outside {
+                    let (blocked, release) = (Promise<Void>(), DispatchSemaphore(value: 0))
+                    try co_run(on: CoPool.balanced(threads: 1)) {
+                        way {
+                            blocked.fulfill(())
+                            release.wait()
+                        }
+                        try blocked.await()
+                        release.signal()
+                    }
+                }
+            }
+        }
+
         @Test func runOnASchedulerWaitsForChildrenThereAndCancelsThemOnFailure() async {
             await outside {
                 let marked = MarkedQueue()

@@ -2,6 +2,7 @@
 #include "claim/region.h"
 #include "fiber/fiber.h"
 #include "host/task.h"
+#include "loop/ownership.h"
 
 enum { DEEPEST_NESTING = 8 }; /* fits the smallest stack in a debug build */
 
@@ -19,7 +20,9 @@ struct cco_deferred {
 };
 
 void cco_mask_enter(cco_frame *frame) {
-    cco_fiber *fiber = cco_this_thread()->fiber;
+    cco_thread *thread = cco_this_thread();
+    cco_fiber *fiber = thread->fiber;
+    if (fiber == thread->root) cco_loop_let_go(thread); /* a driver's callback that blocks must hold up only itself */
     *CCO_FRAME_AS(mask, frame) = (mask){fiber->coroutine, fiber->generator, fiber->serial, fiber->region};
     fiber->coroutine = NULL;
     fiber->generator = NULL;
