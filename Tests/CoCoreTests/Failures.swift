@@ -92,6 +92,19 @@ extension Contract {
             }
         }
 
+        @Test func supervisorEnteredFromATaskStartsItsChildrenInOrder() async {
+            await inTask {
+                let (starts, names) = (Log([]), (0..<20).map(String.init))
+                let children = names.map { name -> Body in { starts.append(name) } }
+                try await co_enter {
+                    checkThrows(Boom()) {
+                        try co_supervise(.oneForOne, restarts: 0, within: never, children + [{ throw Boom() }])
+                    }
+                }
+                checkEqual(starts.value, names)
+            }
+        }
+
         @Test func restartWaitsForAllThatTheChildrenLaunched() async {
             await inVirtualTime {
                 let (log, rounds) = (Log([]), Locked(0))

@@ -28,6 +28,15 @@ public func co_supervise(
     guard window >= .zero else { throw CoError.misuse.because("a window cannot be negative, but is \(window)") }
     try backoff?.validate()
     guard children.isEmpty || Coroutine.current != nil else { throw CoError.outsideCoroutine }
+    if cco_scheduler_current() == nil && !children.isEmpty {
+        // Under `co_enter`. Children start at once, and so in order, only on their supervisor's own scheduler.
+        return try co_group { group in
+            try group.launch(file: file, line: line) {
+                try co_supervise(
+                    strategy, restarts: restarts, within: window, backoff: backoff, file: file, line: line, children)
+            }
+        }
+    }
     let supervisor: Supervisor = Supervisor(
         children, strategy: strategy, restarts: restarts, window: window, backoff: backoff,
         launch: Launch(timing: .atOnce, file: file, line: line))
