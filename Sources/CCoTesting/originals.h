@@ -7,8 +7,13 @@
 
 /* A sanitizer's runtime calls some of them before it can handle instrumented code. */
 #define CCT_REPLACEMENT __attribute__((visibility("default"), no_sanitize("address", "thread")))
-/* Weak, so that a program which links the other definition statically still links. */
+/* Weak, so that a program which links the other definition statically still links. Thread Sanitizer has weak ones of
+ * its own, which would win. */
+#if __has_feature(thread_sanitizer)
+#define CCT_WEAK_REPLACEMENT CCT_REPLACEMENT
+#else
 #define CCT_WEAK_REPLACEMENT CCT_REPLACEMENT __attribute__((weak))
+#endif
 
 void *cct_find_original(const char *name);
 bool cct_is_in_libdispatch(void *address);

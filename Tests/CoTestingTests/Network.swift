@@ -73,6 +73,13 @@ private func errorCode(of call: () throws -> Any?) -> Int32? {
         }
     }
 
+    @Test func loopThatIgnoresCancellationDoesNotHangTheRun() async throws {
+        try await exploreAsync(runs: 1) {
+            let listener = try TCPListener(host: "deaf.test", port: 80)
+            co_launch { while true { _ = try? listener.accept() } }
+        }
+    }
+
     @Test func latencyIsWithinItsRange() async throws {
         let times = try await outcomes {
             let (client, server) = try pair()

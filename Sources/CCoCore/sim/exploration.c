@@ -205,7 +205,7 @@ void cco_exploration_pass_time(cco_exploration *self, int64_t nanoseconds) {
 int64_t cco_exploration_time(cco_exploration *self) { return loop_of(self)->virtual_now; }
 
 bool cco_exploration_await_news(cco_exploration *self, int64_t nanoseconds) {
-    cco_loop_sleep(loop_of(self), cco_clock() + nanoseconds);
+    if (nanoseconds > 0) cco_loop_sleep(loop_of(self), cco_clock() + nanoseconds);
     take_news(self);
     return self->ready_count > 0;
 }

@@ -22,7 +22,8 @@ final class OutsideWorld {
 
     /// Returns whether something has become ready.
     func waitBeforeMovingClock(_ exploration: OpaquePointer, _ run: OpaquePointer) -> Bool {
-        guard stopsClock, cct_run_has_outside_work(run) else { return false }
+        guard stopsClock else { return false }
+        // Even with no work left, since the last may have ended, and posted its wake, after the run last looked.
         if wait(exploration, upTo: Self.clockWait, while: { cct_run_has_outside_work(run) }) { return true }
         stopsClock = !cct_run_has_outside_work(run)
         return false

@@ -12,7 +12,6 @@ struct Signal {
 
     /// Lets another run, as any call that might wait does.
     static func giveWay() throws {
-        try co_checkCancellation()
         if cco_checkpoint() == CCO_CANCELLED { throw CancellationError() }
     }
 
