@@ -85,6 +85,30 @@ import Testing
         #expect(try database.itemIDs() == [])
     }
 
+    @Test(arguments: [false, true])
+    func waitingFeedsShareACommitButNotAFailure(oneFails: Bool) throws {
+        let folder = try TemporaryFolder()
+        defer { folder.remove() }
+        let trap = "CREATE TRIGGER t BEFORE INSERT ON items WHEN new.title = 'B' BEGIN SELECT raise(ABORT, 'full'); END"
+        let database = try Database(path: folder.file("db").path, migrations: Schema.migrations + [trap])
+        try database.subscribe(to: ["a", "b", "c", "withdrawn"].map(Subscription.init(url:)))
+        let group = GroupCommit<Int>()
+        let writes = try (1...4).map { id in
+            let feed = try parse(rss(item("A"), item(oneFails && id == 2 ? "B" : "C")))
+            return group.add { try $0.save(feed, as: id, validators: Validators(etag: "e"), movedTo: nil).added }
+        }
+        group.withdraw(writes[3])
+        let other = try Database(path: folder.file("db").path, migrations: Schema.migrations + [trap])
+        func committed() throws -> [Bool] { try other.subscriptions().map { $0.validators.etag != nil } }
+
+        #expect(try group.finish(writes[0], in: database) == 2)
+        #expect(try committed() == [true, !oneFails, !oneFails, false])
+        #expect((try? group.finish(writes[1], in: database)) == (oneFails ? nil : 2))
+        #expect(try group.finish(writes[2], in: database) == 2)
+        #expect(try committed() == [true, !oneFails, true, false])
+        #expect(try database.itemIDs().count == (oneFails ? 4 : 6))
+    }
+
     @Test func slowHostHoldsUpNoOtherAndLimitsHold() async throws {
         let hosts = Array(repeating: "slow", count: 10) + (0..<40).map { "fast\($0 % 2)" }
         let running = Locked([String]())

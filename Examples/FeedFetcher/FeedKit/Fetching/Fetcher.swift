@@ -15,14 +15,18 @@ package struct Fetcher: Sendable {
     /// Downloading and storing suspend this coroutine. Parsing computes, which on the balanced pool holds up no other
     /// feed. If a step throws, or the user presses Ctrl-C, the later ones never happen and what was stored stays.
     func fetch(_ subscription: Subscription) throws -> Saved {
-        let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
+        let update: Update
         do {
-            return try save(download, as: subscription.id)
-        } catch let error as ParseError {
-            let feeds: [String] = try download.document.map(HTML.feeds(announcedBy:)) ?? []
-            guard !feeds.isEmpty else { throw error }
-            return try subscribe(subscription, toFirstOf: feeds)
+            let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
+            do {
+                update = try Update(download)
+            } catch let error as ParseError {
+                let feeds: [String] = try download.document.map(HTML.feeds(announcedBy:)) ?? []
+                guard !feeds.isEmpty else { throw error }
+                return try subscribe(subscription, toFirstOf: feeds)
+            }
         }
+        return try save(update, as: subscription.id)
     }
 
     /// Downloads and stores the page of one item.
@@ -33,10 +37,9 @@ package struct Fetcher: Sendable {
         return Saved(added: html == nil ? 0 : 1)
     }
 
-    private func save(_ download: Download, as id: Int) throws -> Saved {
-        let feed: Feed? = try download.document.map(FeedParser.parse)
-        return try store.ask { [validators = download.validators, movedTo = download.movedTo] (database: Database) in
-            try database.save(feed, as: id, validators: validators, movedTo: movedTo)
+    private func save(_ update: Update, as id: Int) throws -> Saved {
+        try store.save { (database: Database) in
+            try database.save(update.feed, as: id, validators: update.validators, movedTo: update.movedTo)
         }
     }
 
@@ -51,12 +54,24 @@ package struct Fetcher: Sendable {
         do {
             var download: Download = try downloader.download(address, unless: Validators())
             download.movedTo = download.movedTo ?? address
-            var saved: Saved = try save(download, as: site.id)
+            var saved: Saved = try save(Update(download), as: site.id)
             saved.announced = shown
             return saved
         } catch let error where !(error is StoreError) {
             throw Failure("its feed \(shown[0]) failed: \(Failure.reason(for: error))\(shown.others)", cause: error)
         }
+    }
+}
+
+/// A parsed download. It leaves the document's bytes behind, so that they are freed before the wait for the store.
+private struct Update {
+    let feed: Feed?
+    let validators: Validators
+    let movedTo: String?
+
+    init(_ download: Download) throws {
+        feed = try download.document.map(FeedParser.parse)
+        (validators, movedTo) = (download.validators, download.movedTo)
     }
 }
 

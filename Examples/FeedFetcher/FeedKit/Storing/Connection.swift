@@ -56,7 +56,7 @@ final class Connection {
     func scan(_ sql: StaticString, _ values: [SQLValue], visit: (Row) throws -> Bool) throws {
         let statement: OpaquePointer = try prepared(sql)
         defer { sqlite3_reset(statement) }
-        try binding(values, from: 0, to: statement) {
+        try binding(values.span, from: 0, to: statement) {
             // Locks are taken at the first step, so only that one can find the database busy.
             var status: Int32 = try retryingWhileBusy { try check(sqlite3_step(statement)) }
             while status == SQLITE_ROW, try visit(Row(statement: statement)) {
@@ -66,7 +66,9 @@ final class Connection {
     }
 
     /// All of `body` is stored, or none. The write lock is taken first, so what `body` reads stays true.
+    /// Inside another transaction it is part of that one, which must then not survive an error from `body`.
     func transaction<Value>(_ body: () throws -> Value) throws -> Value {
+        guard sqlite3_get_autocommit(handle) != 0 else { return try body() }
         try run("BEGIN IMMEDIATE")
         do {
             let value: Value = try body()
@@ -81,22 +83,23 @@ final class Connection {
 
     /// SQLite reads each text where it is, so `body` runs inside the calls that hold the texts in place.
     /// The pointers dangle afterwards, but every use of a statement binds all of its values anew.
-    private func binding(_ values: [SQLValue], from index: Int, to statement: OpaquePointer, _ body: () throws -> Void)
-        throws
-    {
-        guard index < values.count else { return try body() }
-        let place: Int32 = Int32(index + 1)
-        switch values[index] {
-        case .integer(nil), .text(nil): try check(sqlite3_bind_null(statement, place))
-        case .integer(let number?): try check(sqlite3_bind_int64(statement, place, Int64(number)))
-        case .text(let text?):
-            return try text.withCString { (start: UnsafePointer<CChar>) in
-                try check(
-                    sqlite3_bind_text64(statement, place, start, UInt64(text.utf8.count), nil, UInt8(SQLITE_UTF8)))
-                try binding(values, from: index + 1, to: statement, body)
+    private func binding(
+        _ values: Span<SQLValue>, from first: Int, to statement: OpaquePointer, _ body: () throws -> Void
+    ) throws {
+        for index: Int in first..<values.count {
+            let place: Int32 = Int32(index + 1)
+            switch values[index] {
+            case .integer(nil), .text(nil): try check(sqlite3_bind_null(statement, place))
+            case .integer(let number?): try check(sqlite3_bind_int64(statement, place, Int64(number)))
+            case .text(let text?):
+                let length: UInt64 = UInt64(text.utf8.count)
+                return try text.withCString { (start: UnsafePointer<CChar>) in
+                    try check(sqlite3_bind_text64(statement, place, start, length, nil, UInt8(SQLITE_UTF8)))
+                    try binding(values, from: index + 1, to: statement, body)
+                }
             }
         }
-        try binding(values, from: index + 1, to: statement, body)
+        try body()
     }
 
     private func prepared(_ sql: StaticString) throws -> OpaquePointer {

@@ -26,22 +26,24 @@ extension Database {
     }
 
     private func save(_ entries: [Entry], in feed: Int, now: Int) throws -> Int {
-        let keys: [String] = entries.map(\.key)
+        let keys: [String] = entries.indices.map { entries[$0].key }
         let matches: [Match] = try match(entries, keys: keys, in: feed)
-        for (index, entry): (Int, Entry) in entries.enumerated() where matches[index] != .pruned {
-            let columns: [SQLValue] = [
-                .text(entry.title), .text(entry.link), .integer(entry.published?.seconds), .text(entry.author),
-                .lines(entry.categories), .text(entry.enclosure?.url), .text(entry.enclosure?.type),
-                .integer(entry.enclosure?.length), .text(entry.content),
-            ]
-            if case .item(let id) = matches[index] {
-                try connection.run(Self.updateItem, columns + [.integer(id)])
-            } else {
-                try connection.run(
-                    Self.insertItem, columns + [.integer(feed), .text(keys[index]), .text(entry.id), .integer(now)])
-            }
+        for index: Int in entries.indices where matches[index] != .pruned {
+            try write(entries[index], as: matches[index], key: keys[index], in: feed, now: now)
         }
         return matches.count { $0 == .new }
+    }
+
+    private func write(_ entry: borrowing Entry, as match: Match, key: String, in feed: Int, now: Int) throws {
+        let item: Int? = if case .item(let id) = match { id } else { nil }
+        let values: [SQLValue] = [
+            .text(entry.title), .text(entry.link), .integer(entry.published?.seconds), .text(entry.author),
+            .lines(entry.categories), .text(entry.enclosure?.url), .text(entry.enclosure?.type),
+            .integer(entry.enclosure?.length), .text(entry.content), .integer(item ?? feed), .text(key),
+            .text(entry.id), .integer(now),
+        ]
+        // An update ends with the item's id, where an insertion goes on from the feed's.
+        try connection.run(item == nil ? Self.insertItem : Self.updateItem, item == nil ? values : values.dropLast(3))
     }
 
     /// Gives a feed its new URL. If that is subscribed too, the two become one. Returns the id that remains.

@@ -4,5 +4,7 @@ enum SQLValue {
     case text(String?)
 
     /// A list of single lines, kept as one text.
-    static func lines(_ lines: [String]) -> SQLValue { .text(lines.isEmpty ? nil : lines.joined(separator: "\n")) }
+    static func lines(_ lines: [String]) -> SQLValue {
+        .text(lines.count > 1 ? lines.joined(separator: "\n") : lines.first)
+    }
 }

@@ -6,6 +6,7 @@ package struct Store: Sendable {
     private typealias Request = @Sendable (Database) throws -> any Sendable
 
     private let actor: CoActor<Request, any Sendable>
+    private let saves: GroupCommit<Saved> = GroupCommit()
 
     /// Runs `body` with the database at `path`, and closes the database before it returns. Call it in a coroutine.
     package static func open<Value>(_ path: String, onlyReading: Bool = false, _ body: (Store) throws -> Value) throws
@@ -36,5 +37,12 @@ package struct Store: Sendable {
     @discardableResult
     package func ask<Reply: Sendable>(_ request: @escaping @Sendable (Database) throws -> Reply) throws -> Reply {
         try actor.ask(request) as! Reply
+    }
+
+    /// The same for what a download brought, which shares its commit with others that are waiting. See ``GroupCommit``.
+    func save(_ request: @escaping @Sendable (Database) throws -> Saved) throws -> Saved {
+        let write: GroupCommit<Saved>.Write = saves.add(request)
+        defer { saves.withdraw(write) }
+        return try ask { [saves] (database: Database) in try saves.finish(write, in: database) }
     }
 }
