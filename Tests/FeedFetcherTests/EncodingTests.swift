@@ -33,6 +33,18 @@ import Testing
         #expect(try title(Array("é ü it".utf8) + [0x92, 0x73], declared: "utf-8") == "é ü it’s")
     }
 
+    /// The check for UTF-8 works in blocks. A fault that it missed would stay in the title, or fail the parse.
+    @Test(arguments: [
+        ([0xC3, 0xA9], "é"), ([0xE2, 0x82, 0xAC], "€"), ([0xF0, 0x9F, 0x98, 0x80], "😀"), ([0xC3], "Ã"), ([0xA9], "©"),
+        ([0xC1, 0xA9], "Á©"), ([0xE2, 0xA9], "â©"), ([0xC3, 0xC3], "ÃÃ"), ([0xED, 0xA1, 0xA9], "í¡©"),
+    ])
+    func bytesReadTheSameAtEveryOffset(bytes: [UInt8], text: String) throws {
+        for offset in 0..<270 {
+            let padding = String(repeating: "a", count: offset)
+            #expect(try title(padding.utf8 + bytes) == padding + text)
+        }
+    }
+
     @Test(
         arguments: [String.Encoding.utf16LittleEndian, .utf16BigEndian, .utf32LittleEndian, .utf32BigEndian],
         ["", "\u{FEFF}"])

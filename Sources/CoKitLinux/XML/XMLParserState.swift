@@ -36,6 +36,8 @@ final class XMLParserState {
         failingLevel = isLenient ? XML_ERR_FATAL : XML_ERR_ERROR
     }
 
+    var hasFailed: Bool { failure != nil }
+
     /// `byteCount` is nil at the end of the input.
     func willParse(byteCount: Int?) {
         hasInputEnded = byteCount == nil
@@ -96,7 +98,7 @@ final class XMLParserState {
     private func flushText() {
         cdataEndedInCarriageReturn = false
         guard !text.isEmpty else { return }
-        text.withUnsafeBufferPointer(consumer.add(text:))
+        text.withUnsafeBufferPointer { consumer.add(text: $0) }
         text.removeAll(keepingCapacity: true)
     }
 

@@ -64,10 +64,13 @@ extension XMLParserState {
             .takeUnretainedValue()
     }
 
-    /// Nil once the document has failed, so that the rest of the piece reaches no consumer.
-    fileprivate static func active(_ context: UnsafeMutableRawPointer?) -> XMLParserState? {
-        let state: XMLParserState = of(context)
-        return state.failure == nil ? state : nil
+    /// Does nothing once the document has failed, so that the rest of the piece reaches no consumer.
+    ///
+    /// The parser owns the state for as long as libxml2 runs, so a callback need not retain it.
+    @inline(__always)
+    fileprivate static func ifActive(_ context: UnsafeMutableRawPointer?, _ body: (XMLParserState) -> Void) {
+        Unmanaged<XMLParserState>.fromOpaque(context!.assumingMemoryBound(to: xmlParserCtxt.self).pointee._private)
+            ._withUnsafeGuaranteedRef { if !$0.hasFailed { body($0) } }
     }
 }
 
@@ -88,20 +91,29 @@ extension xmlSAXHandler {
         handler.getEntity = { admit(xmlSAX2GetEntity($0, $1), named: $1, in: $0) }
         handler.getParameterEntity = { admit(xmlSAX2GetParameterEntity($0, $1), named: $1, in: $0) }
         handler.startElementNs = { context, name, prefix, namespace, _, _, attributeCount, defaultedCount, attributes in
-            XMLParserState.active(context)?.startElement(
-                XMLRawName(local: name!, prefix: prefix, namespace: namespace),
-                attributes: XMLRawAttributes(
-                    fields: UnsafeBufferPointer(start: attributes, count: Int(attributeCount) * 5)),
-                defaultedCount: Int(defaultedCount))
+            XMLParserState.ifActive(context) {
+                $0.startElement(
+                    XMLRawName(local: name!, prefix: prefix, namespace: namespace),
+                    attributes: XMLRawAttributes(
+                        fields: UnsafeBufferPointer(start: attributes, count: Int(attributeCount) * 5)),
+                    defaultedCount: Int(defaultedCount))
+            }
         }
-        handler.endElementNs = { context, _, _, _ in XMLParserState.active(context)?.endElement() }
-        handler.characters = { XMLParserState.active($0)?.addText(UnsafeBufferPointer(start: $1, count: Int($2))) }
+        handler.endElementNs = { context, _, _, _ in XMLParserState.ifActive(context) { $0.endElement() } }
+        handler.characters = { context, start, count in
+            XMLParserState.ifActive(context) { $0.addText(UnsafeBufferPointer(start: start, count: Int(count))) }
+        }
         handler.ignorableWhitespace = handler.characters
-        handler.cdataBlock = { XMLParserState.active($0)?.addCDATA(UnsafeBufferPointer(start: $1, count: Int($2))) }
-        handler.comment = { XMLParserState.active($0)?.add(aside: .comment(String(xml: $1))) }
-        handler.processingInstruction = {
-            XMLParserState.active($0)?.add(
-                aside: .processingInstruction(target: String(xml: $1), data: String(xml: $2)))
+        handler.cdataBlock = { context, start, count in
+            XMLParserState.ifActive(context) { $0.addCDATA(UnsafeBufferPointer(start: start, count: Int(count))) }
+        }
+        handler.comment = { context, text in
+            XMLParserState.ifActive(context) { $0.add(aside: .comment(String(xml: text))) }
+        }
+        handler.processingInstruction = { context, target, data in
+            XMLParserState.ifActive(context) {
+                $0.add(aside: .processingInstruction(target: String(xml: target), data: String(xml: data)))
+            }
         }
         return handler
     }
@@ -112,8 +124,8 @@ private func admit(_ entity: xmlEntityPtr?, named name: UnsafePointer<xmlChar>?,
     -> xmlEntityPtr?
 {
     let parser: xmlParserCtxtPtr = context!.assumingMemoryBound(to: xmlParserCtxt.self)
-    XMLParserState.active(context)?.willExpand(entity?.pointee, named: name, depth: parser.pointee.depth)
-    guard XMLParserState.active(context) == nil else { return entity }
+    XMLParserState.ifActive(context) { $0.willExpand(entity?.pointee, named: name, depth: parser.pointee.depth) }
+    guard XMLParserState.of(context).hasFailed else { return entity }
     // While a document counts as well formed, libxml2 answers a nil by looking the entity up itself.
     parser.pointee.wellFormed = 0
     return nil

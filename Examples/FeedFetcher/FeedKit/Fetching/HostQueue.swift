@@ -37,7 +37,7 @@ struct HostQueue {
 
     /// A tie goes by host number and not by the dictionary's order, so that an explored schedule can be replayed.
     private func leastBusyHost() -> Int? {
-        running.filter { $0.value < perHost && !waiting[$0.key].isEmpty }
+        running.lazy.filter { $0.value < perHost && !waiting[$0.key].isEmpty }
             .min { ($0.value, $0.key) < ($1.value, $1.key) }?.key
     }
 }

@@ -25,7 +25,7 @@ package struct SubscriptionList: Sendable {
             return
         }
         do {
-            let root: Element = try XMLReader.read(text, url: nil) { _ in () }.root
+            let root: Element = try XMLReader.read(text, url: nil, into: ()) { _, _ in }.root
             guard root.tag == .opml else { throw ParseError.notAFeed }
             readOutlines(in: root, folder: [], isComment: false)
         } catch ParseError.webPage, ParseError.notAFeed {

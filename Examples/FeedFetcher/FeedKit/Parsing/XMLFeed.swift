@@ -3,31 +3,42 @@ import Foundation
 /// Reads every version of RSS and Atom. Feeds mix the vocabularies, so each field has one list of
 /// elements in order of preference. Only an entry's own children count, never deeper ones of the same name.
 enum XMLFeed {
-    /// An entry, and its dates if they must wait for the feed's language, which may be stated after it.
-    private struct Draft {
-        var entry: Entry
-        var dates: [(text: String, language: String?)] = []
+    private struct Drafts {
+        var entries: [Entry] = []
+        /// The dates that must wait for the feed's language, which may be stated after their entries.
+        var dates: [(entry: Int, text: String, language: String?)] = []
+
+        mutating func finish(language: String?, author: String?) -> [Entry] {
+            for date: (entry: Int, text: String, language: String?) in dates
+            where entries[date.entry].published == nil {
+                entries[date.entry].published = Timestamp(parsing: date.text, language: date.language ?? language)
+            }
+            for index: Int in entries.indices where entries[index].author == nil { entries[index].author = author }
+            return entries
+        }
     }
 
     static func read(_ text: ArraySlice<UInt8>, url: String?, links: ContentLinks) throws -> Feed {
-        let (root, found): (Element, [Draft]) = try XMLReader.read(text, url: url) { try draft($0, links: links) }
+        let root: Element
+        var found: Drafts
+        (root, found) = try XMLReader.read(text, url: url, into: Drafts()) { try add($1, to: &$0, links: links) }
         let channel: Element
         switch root.tag {
         case .atomFeed, .channel: channel = root
         case .atomEntry:
             // An entry may be a document by itself. Its source then describes the feed.
             guard let source: Element = root.child(.atomSource) else {
-                return Feed(entries: finish(found, language: nil, author: nil))
+                return Feed(entries: found.finish(language: nil, author: nil))
             }
             channel = source
         case .rss, .rdf:
-            guard root.child(.channel) != nil || !found.isEmpty else { throw ParseError.notAFeed }
+            guard root.child(.channel) != nil || !found.entries.isEmpty else { throw ParseError.notAFeed }
             channel = root.child(.channel) ?? root
         case .opml: throw ParseError.subscriptionList
         default: throw root.name == "html" ? ParseError.webPage : ParseError.notAFeed
         }
-        let entries: [Entry] = finish(
-            found, language: channel.first(.language, .dcLanguage, reading: \.line),
+        let entries: [Entry] = found.finish(
+            language: channel.first(.language, .dcLanguage, reading: \.line),
             author: channel.tag == .atomFeed ? author(of: channel).flatMap(Limit.inheritable) : nil)
         return Feed(
             title: title(of: channel), link: link(of: channel), icon: icon(of: channel) ?? icon(of: root),
@@ -35,26 +46,17 @@ enum XMLFeed {
             entries: entries)
     }
 
-    private static func finish(_ drafts: [Draft], language: String?, author: String?) -> [Entry] {
-        drafts.map { (draft: Draft) in
-            var entry: Entry = draft.entry
-            for date: (text: String, language: String?) in draft.dates where entry.published == nil {
-                entry.published = Timestamp(parsing: date.text, language: date.language ?? language)
-            }
-            if entry.author == nil { entry.author = author }
-            return entry
-        }
-    }
-
-    private static func draft(_ item: Element, links: ContentLinks) throws -> Draft {
-        var dates: [(text: String, language: String?)] = []
+    private static func add(_ item: Element, to drafts: inout Drafts, links: ContentLinks) throws {
+        var waiting: Int = 0
         let published: Timestamp? = item.first(
             .pubDate, .atomPublished, .atomIssued, .dcDate, .dcIssued, .dcCreated, .atomUpdated, .atomModified,
             .dcModified, .atomCreated
         ) { (date: Element) -> Timestamp? in
-            guard dates.count < 4, let text: String = date.line else { return nil }
-            if dates.isEmpty, let moment: Timestamp = Timestamp(parsingEnglish: text) { return moment }
-            dates.append((text, item.first(.dcLanguage, .language, reading: \.line) ?? date.language))
+            guard waiting < 4, let text: String = date.line else { return nil }
+            if waiting == 0, let moment: Timestamp = Timestamp(parsingEnglish: text) { return moment }
+            let language: String? = item.first(.dcLanguage, .language, reading: \.line) ?? date.language
+            drafts.dates.append((drafts.entries.count, text, language))
+            waiting += 1
             return nil
         }
         let entry: Entry = Entry(
@@ -69,7 +71,7 @@ enum XMLFeed {
             ) { try $0.html(links: links) } ?? media(.mediaDescription, of: item) { $0.textAsHTML }
                 ?? item.first(.atomContent) { $0.dataAsHTML },
             enclosure: enclosure(of: item))
-        return Draft(entry: entry, dates: dates)
+        drafts.entries.append(entry)
     }
 
     private static func title(of parent: Element) -> String? {

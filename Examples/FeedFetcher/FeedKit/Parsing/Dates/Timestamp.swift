@@ -37,9 +37,9 @@ extension Timestamp {
 
     /// Reads only a date that means the same whatever the feed's language turns out to be.
     init?(parsingEnglish text: String) {
-        guard text.utf8.count < Self.longestDate, text.utf8.allSatisfy({ $0 < 0x80 && $0 != .ampersand }) else {
-            return nil
-        }
+        guard text.utf8.count < Self.longestDate, text.utf8Span.isKnownASCII || text.utf8.allSatisfy({ $0 < 0x80 }),
+            !text.has(.ampersand)
+        else { return nil }
         var reader: DateReader = DateReader(text)
         guard let seconds: Int = reader.read(), !reader.hasForeignWords else { return nil }
         self.init(seconds: seconds)

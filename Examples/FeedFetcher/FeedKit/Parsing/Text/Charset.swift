@@ -8,7 +8,7 @@ enum Charset {
             return convert(bytes, from: wide)?.text ?? []
         }
         // Other encodings are almost never valid UTF-8 by chance, except the 7-bit ones that shift with ESC.
-        let isUTF8: Bool = isValidUTF8(bytes.span)
+        let isUTF8: Bool = bytes.withUnsafeBufferPointer(isValidUTF8)
         if isUTF8 && bytes[...].offset(of: "\u{1B}$") == nil { return bytes }
 
         let labels: [String] = [
@@ -31,22 +31,30 @@ enum Charset {
     /// What a byte above 127 means in windows-1252, and U+FFFD for the five that mean nothing.
     static func western(_ byte: UInt8) -> String { upperHalf[Int(byte) - 0x80] }
 
-    /// The standard library's check goes a byte at a time, so it is given only the runs that are not ASCII.
-    private static func isValidUTF8(_ bytes: Span<UInt8>) -> Bool {
-        var position: Int = 0
-        while position < bytes.count {
-            if bytes.count - position >= 8 {
-                let word: UInt64 = bytes.bytes.unsafeLoadUnaligned(fromByteOffset: position, as: UInt64.self)
-                let asciiCount: Int = (word.littleEndian & 0x8080_8080_8080_8080).trailingZeroBitCount / 8
-                position += asciiCount
-                if asciiCount == 8 { continue }
-            }
-            let start: Int = position
-            while position < bytes.count, bytes[position] >= 0x80 { position += 1 }
-            guard (try? UTF8Span(validating: bytes.extracting(start..<position))) != nil else { return false }
-            position += 1
+    /// The standard library's check goes a byte at a time, so it is given only the blocks that need it.
+    private static func isValidUTF8(_ bytes: UnsafeBufferPointer<UInt8>) -> Bool {
+        var start: Int = 0
+        while start < bytes.count {
+            var end: Int = min(start + 129, bytes.count)
+            while end < bytes.count, bytes[end] & 0xC0 == 0x80 { end += 1 }
+            let block: UnsafeBufferPointer<UInt8> = UnsafeBufferPointer(rebasing: bytes[start..<end])
+            guard hasOnlyShortCharacters(block) || (try? UTF8Span(validating: block.span)) != nil else { return false }
+            start = end
         }
         return true
+    }
+
+    /// Whether each character has one byte or two, as in Latin, Greek, Cyrillic, Hebrew and Arabic letters. With no
+    /// branch in it, the compiler can vectorise the loop.
+    private static func hasOnlyShortCharacters(_ bytes: UnsafeBufferPointer<UInt8>) -> Bool {
+        guard let first: UInt8 = bytes.first, first & 0xC0 != 0x80, bytes[bytes.count - 1] < 0xC0 else { return false }
+        var faults: UInt8 = 0
+        for index: Int in 1..<bytes.count {
+            let (before, byte): (UInt8, UInt8) = (bytes[index - 1], bytes[index])
+            let (leads, follows): (UInt8, UInt8) = (before >= 0xC0 ? 1 : 0, byte & 0xC0 == 0x80 ? 1 : 0)
+            faults |= (leads ^ follows) | (leads & (before &- 0xC2 > 0xDF - 0xC2 ? 1 : 0))
+        }
+        return faults == 0
     }
 
     private static let upperHalf: [String] = (UInt8(0x80)...0xFF).map {

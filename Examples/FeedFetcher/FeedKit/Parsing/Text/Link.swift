@@ -4,7 +4,7 @@ import Foundation
 enum Link {
     /// Returns `reference` as it is when it is absolute, or when there is nothing to resolve it against.
     static func resolve(_ reference: String, against base: String?) -> String {
-        guard !reference.utf8.starts(with: "https://".utf8), scheme(of: reference) == nil,
+        guard !reference.hasPrefix("https://"), scheme(of: reference) == nil,
             let base: URL = base.flatMap(Limit.inheritable).flatMap({ url($0) })
         else {
             return reference

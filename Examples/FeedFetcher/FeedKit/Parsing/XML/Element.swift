@@ -29,7 +29,15 @@ struct Element {
     var language: String? { node.scope.language.flatMap { tree.attributes[$0].value.singleLine } }
 
     var text: String { string(node.text) }
-    var line: String? { text.singleLine }
+    var line: String? {
+        let tidy: String? = tree.characters.withUnsafeBufferPointer {
+            let bytes: UnsafeBufferPointer<UInt8> = UnsafeBufferPointer(rebasing: $0[node.text])
+            guard bytes.count <= Limit.lineLength, bytes.isTidyASCII else { return nil }
+            // A string that knows it is ASCII is hashed and compared without being normalised.
+            return String(copying: UTF8Span(unchecked: bytes.span, isKnownASCII: true))
+        }
+        return tidy ?? text.singleLine
+    }
 
     /// An attribute's value as one line, or nil if it is absent or blank. One with a prefix never hides a plain one.
     subscript(name: String) -> String? {

@@ -7,19 +7,23 @@ enum XMLReader {
     /// The parser copies what it is fed and notices a failure only between pieces, but it rescans an
     /// unfinished construct for each piece. A guess between those costs.
     private static let pieceSize: Int = 1 << 20
+    /// A tag of this many bytes cannot hold enough attributes to be slow.
+    private static let harmlessTagSize: Int = 16_384
 
-    /// Returns the root element without its entries, and what `eachEntry` made of those.
-    static func read<Value>(
-        _ text: ArraySlice<UInt8>, url: String?, eachEntry: @escaping (Element) throws -> Value
-    ) throws -> (root: Element, entries: [Value]) {
-        func attempt(_ xml: ArraySlice<UInt8>) throws -> (root: Element, entries: [Value]) {
-            var entries: [Value] = []
+    /// Returns the root element without its entries, and what `eachEntry` has gathered from those into `empty`.
+    static func read<Found>(
+        _ text: ArraySlice<UInt8>, url: String?, into empty: Found,
+        eachEntry: @escaping (inout Found, Element) throws -> Void
+    ) throws -> (root: Element, found: Found) {
+        func attempt(_ xml: ArraySlice<UInt8>) throws -> (root: Element, found: Found) {
+            var (found, count): (Found, Int) = (empty, 0)
             let tree: Tree = Tree(url: url) {
-                entries.append(try eachEntry($0))
-                try Limit.entries.check(entries.count)
+                try eachEntry(&found, $0)
+                count += 1
+                try Limit.entries.check(count)
             }
             try xml.withUnsafeBytes { try parse($0, into: tree) }
-            return (Element(tree: tree, index: 0), entries)
+            return (Element(tree: tree, index: 0), exchange(&found, with: empty))
         }
         // The text is UTF-8 by now, whatever its declaration says.
         var body: ByteScanner = ByteScanner(text)
@@ -66,12 +70,17 @@ enum XMLReader {
     /// libxml2 compares all the attributes of a tag with each other before we hear of the tag.
     private static func refuseCrowdedTags(in xml: UnsafeRawBufferPointer) throws {
         var rest: Slice<UnsafeRawBufferPointer> = xml[...]
-        while let base: UnsafeRawPointer = xml.baseAddress, !rest.isEmpty {
+        while let base: UnsafeRawPointer = xml.baseAddress, rest.count > harmlessTagSize {
+            // No long tag starts before the last bracket that is within reach.
+            if let near: Int = rest.prefix(harmlessTagSize).lastIndex(of: .lessThan) {
+                rest = rest[(near + 1)...]
+                continue
+            }
             let bracket: UnsafeRawPointer? = UnsafeRawPointer(
                 memchr(base + rest.startIndex, Int32(UInt8.lessThan), rest.count))
             let stretch: Slice<UnsafeRawBufferPointer> = rest[..<(bracket.map { $0 - base } ?? xml.count)]
             rest = rest.dropFirst(stretch.count + 1)
-            guard stretch.count > 16_384, stretch.first?.isAny(of: "!?") == false else { continue }
+            guard stretch.count > harmlessTagSize, stretch.first?.isAny(of: "!?") == false else { continue }
             var tag: ByteScanner = ByteScanner(ArraySlice(stretch))
             var values: Int = 0
             while let byte: UInt8 = tag.next(), byte != .greaterThan {
