@@ -31,7 +31,8 @@ struct cco_thread {
     cco_fiber *fiber; /* running now; first, since the assembly sets it */
     int32_t budget;   /* calls left before the running coroutine must yield */
     uint16_t number;
-    bool is_ahead; /* its last wait was for room in a long buffer, so nobody needs it back at once */
+    bool is_ahead;   /* its last wait was on a long buffer, so the other side can go on without it; see loop/spin.c */
+    bool has_posted; /* to another loop, since it was last idle */
     _Atomic(struct cco_lock *) holding; /* see lock.h */
     /* `loop`, as long as no other thread can take that and no event is observed. Otherwise CCO_NO_FAST_LOOP. */
     cco_loop *fast_loop;

@@ -19,16 +19,12 @@ enum { EVENT_BATCH = 128 };
 #define DOORBELL UINT64_MAX
 #define GUEST (UINT64_MAX - 1)
 
-/* About what sleeping and being woken cost together, so that spinning at most doubles the price of a wait. */
-#define SPIN_TIME (30 * CCO_MICROSECOND)
-/* A sender that is woken for each free place in a full buffer moves its cache lines back and forth for every element.
- * Staying away this long lets it refill in batches. Measured on the select workload. */
-#define HEAD_START (3 * CCO_MICROSECOND)
 /* How often a busy loop looks at its descriptors, which takes a system call. Guessed. */
 #define POLL_INTERVAL (200 * CCO_MICROSECOND)
 
 static void announce(cco_loop *loop, cco_waiter *waiter) {
     cco_thread *thread = cco_thread_if_attached();
+    if (thread && waiter) thread->has_posted = true;
     cco_spin_lock(&loop->lock);
     if (waiter) {
         cco_queue_push(&loop->inbox, waiter);
@@ -179,25 +175,6 @@ void cco_loop_collect(cco_loop *loop) {
     if (CCO_LOAD(loop->epoll, acquire) >= 0 && cco_clock() >= CCO_LOAD(loop->next_poll, relaxed)) cco_loop_poll(loop);
 }
 
-bool cco_loop_spin(cco_loop *loop) {
-    /* Not for a server, whose next event takes far longer to come and whose clients may need the CPU. */
-    if (!loop->expects_posts || CCO_LOAD(loop->descriptor_waits, relaxed) > 0) return false;
-    cco_thread *thread = cco_this_thread();
-    if (thread->is_ahead) {
-        thread->is_ahead = false;
-        for (int64_t until = cco_clock() + HEAD_START; cco_clock() < until;) cco_cpu_relax();
-    }
-    for (int64_t until = 0;;) {
-        for (int i = 0; i < 32; i++) {
-            if (CCO_LOAD(loop->has_news, relaxed)) return true;
-            cco_cpu_relax();
-        }
-        int64_t now = cco_clock();
-        if (!until) until = now + SPIN_TIME;
-        if (now >= until) return false;
-    }
-}
-
 void cco_loop_sleep(cco_loop *loop, int64_t until) {
     cco_spin_lock(&loop->lock);
     int epoll = CCO_LOAD(loop->epoll, relaxed);
@@ -224,6 +201,6 @@ void cco_loop_sleep(cco_loop *loop, int64_t until) {
     CCO_STORE(loop->asleep, AWAKE, relaxed);
     cco_spin_unlock(&loop->lock);
     cco_this_thread()->coarse_now = cco_coarse_clock(); /* what its descriptors wake runs before the next round */
-    loop->expects_posts = was_rung && cco_cpu_count() > 1 && cco_clock() - start < 10 * SPIN_TIME;
+    loop->expects_posts = was_rung && cco_cpu_count() > 1 && cco_clock() - start < 10 * CCO_SPIN_TIME;
     if (epoll >= 0) deliver(loop, events, count);
 }

@@ -9,6 +9,9 @@
  * descriptors and other threads wait longer. Guessed. */
 enum { CCO_TURNS = 64 };
 
+/* About what sleeping and being woken cost together, so that spinning at most doubles the price of a wait. */
+#define CCO_SPIN_TIME (30 * CCO_MICROSECOND)
+
 struct cco_loop {
     /* Its owner's. */
     cco_queue ready;
@@ -22,6 +25,7 @@ struct cco_loop {
     bool was_yielded;       /* a coroutine has asked that the others run */
     bool is_simulated;
     bool expects_posts; /* its last sleep was ended soon by another thread, so spinning may pay */
+    int32_t head_start; /* in nanoseconds; see spin.c */
     cco_scheduler *scheduler;
     _Atomic unsigned descriptor_waits; /* any thread's, since a waiter may have moved by the time it wakes */
     _Atomic int64_t next_poll; /* atomic because a thread that has just lost the loop may finish its last poll */

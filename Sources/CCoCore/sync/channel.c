@@ -10,7 +10,7 @@
 
 enum { MOST_IDLE_ROOM = 4096 }; /* an unbounded channel that has drained gives a larger buffer back */
 
-enum { LONG_BUFFER = 64 }; /* its receivers have microseconds of work when it is full */
+enum { LONG_BUFFER = 64 }; /* filling or draining it is microseconds of work */
 
 /* The next two return the work left for after the unlock by value. An out-pointer would stop the wait from being a
  * tail call. */
@@ -79,7 +79,7 @@ CCO_NOINLINE static cco_status wake_and_receive(cco_thread *thread, cco_channel 
 }
 
 CCO_INLINE cco_status wait_locked(cco_thread *thread, cco_channel *channel, void *slot, bool sends) {
-    thread->is_ahead = sends && channel->capacity >= LONG_BUFFER;
+    thread->is_ahead = channel->capacity >= LONG_BUFFER;
     return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
                        thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
 }
