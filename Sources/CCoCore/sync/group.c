@@ -45,12 +45,17 @@ cco_group *cco_group_enter(size_t limit) {
     return group;
 }
 
-cco_status cco_group_admit(cco_group *group) {
-    if (count_members(group, 1) == 0) return cco_refuse(CCO_MISUSE, "this group has ended");
+CCO_NOINLINE static cco_status wait_for_place(cco_group *group) {
     cco_status status = CCO_OUTSIDE_COROUTINE;
     if (group->can_wait) status = group->places ? cco_channel_send(group->places, group) : cco_checkpoint();
     if (status != CCO_OK) drop_member(group);
     return status;
+}
+
+cco_status cco_group_admit(cco_group *group) {
+    if (count_members(group, 1) == 0) return cco_refuse(CCO_MISUSE, "this group has ended");
+    return group->can_wait && !group->places && cco_may_proceed(cco_thread_if_attached()) ? CCO_OK
+                                                                                          : wait_for_place(group);
 }
 
 void cco_group_dismiss(cco_group *group) {

@@ -43,7 +43,7 @@ bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread) {
             fiber->coroutine = coroutine;
             fiber->region = &coroutine->region;
             fiber->name = coroutine->name;
-            fiber->site = cco_coroutine_site(coroutine);
+            fiber->site = (cco_site){coroutine->file, coroutine->line};
             coroutine->ready.top = coroutine->fiber = fiber;
             return true;
         }

@@ -144,7 +144,7 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         case .managed(let body): body(self, status.succeeded ? nil : status.error)
         case nil: break
         }
-        if _slowPath(storedLocals != nil) { _ = storedLocals.take() }
+        while _slowPath(storedLocals != nil) { _ = storedLocals.take() }  // a deinit may set more
     }
 
     func isOwnCancellation(_ error: any Error) -> Bool {
