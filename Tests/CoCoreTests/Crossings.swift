@@ -466,5 +466,18 @@ extension Contract {
             }
             #expect(log.value == ["run", "simulate", "now", "pool"])
         }
+
+        @Test func runOfAGenericCallMayBeTheOnlyStatementOfAClosureThatReturnsVoid() async {
+            let log = Log([])
+            @Sendable func note() -> Int {
+                log.append("ran")
+                return 1
+            }
+            await outside { try co_run { try co_timeout(never) { note() } } }
+            await outside { try co_simulate { co_shield { note() } } }
+            await outside { try co_run(on: CoPool.shared) { note() } }
+            await inTask { try await co_enter { note() } }
+            #expect(log.value.count == 4)
+        }
     }
 }
