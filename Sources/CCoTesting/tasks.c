@@ -33,12 +33,14 @@ SWIFT_CALL created_task swift_task_create(size_t flags, void *options, void *res
 
 static cct_executor main_executor;
 static cct_executor gate;
+static const void *exchange;
 /* On its way from swift_task_switch to the gate, or from the gate to continue_hop. */
 static _Thread_local hop hop_in_hand;
 
-void cct_set_executors(cct_executor main, cct_executor new_gate) {
+void cct_set_executors(cct_executor main, cct_executor new_gate, const void *exchange_class) {
     main_executor = main;
     gate = new_gate;
+    exchange = exchange_class;
 }
 
 static void welcome_back(cct_run *run, cco_strand *strand) {
@@ -222,10 +224,15 @@ static bool stops_at_gate(cct_context *context, hop wanted) {
     return true;
 }
 
+/* An executor is an object, whose first word is its class. */
+static bool is_users_actor(cct_executor executor) {
+    return executor.identity && *(const void **)executor.identity != exchange;
+}
+
 static SWIFT_ASYNC_CALL void continue_hop(SWIFT_CONTEXT cct_context *context) {
     hop wanted = hop_in_hand;
     cct_run *run = cct_run_of_thread;
-    run->has_entered_actor = wanted.target.identity != NULL;
+    run->has_entered_actor = is_users_actor(wanted.target);
     if (wanted.target.identity == main_executor.identity) {
         cco_step *step = cco_exploration_current_step(run->exploration);
         step->end = CCO_STEP_COULD_GO_ON;

@@ -12,6 +12,8 @@
 CCO_SWIFT_RUNTIME void swift_task_cancel(void *task);
 CCO_SWIFT_RUNTIME void *swift_task_getCurrent(void);
 
+static char idle_report; /* its address is queued like a job's */
+
 struct cco_task_link {
     cco_waiter waiter; /* first */
     cco_region region;
@@ -78,21 +80,31 @@ void cco_task_link_release(cco_task_link *link) {
     cco_object_free(link);
 }
 
-/* It takes the Task's own jobs, and the one that serves an actor which the Task is hopping to: the runtime offers that
- * one on the Task's stack, after the Task has stopped being current. It leaves child Tasks to run in parallel. */
-bool cco_task_link_offer(cco_task_link *link, void *job) {
-    if (CCO_UNLIKELY(!link->task)) link->task = job;
-    bool is_at_hand = cco_this_thread()->fiber == CCO_LOAD(link->fiber, relaxed);
-    if (job != link->task && (!is_at_hand || swift_task_getCurrent())) return false;
+static bool is_on_callers_stack(cco_task_link *link) {
+    return cco_this_thread()->fiber == CCO_LOAD(link->fiber, relaxed);
+}
+
+CCO_INLINE void queue(cco_task_link *link, void *job, bool is_at_hand) {
     if (is_at_hand && !link->own_job && !link->is_receiving) {
         link->own_job = job;
-        return true;
+        return;
     }
     if (!is_at_hand) atomic_fetch_add_explicit(&link->references, 1, memory_order_relaxed); /* the call may end first */
     cco_channel_try_send(link->jobs, &job);
     if (!is_at_hand) cco_task_link_release(link);
+}
+
+/* It takes the Task's own jobs, and the one that serves an actor which the Task is hopping to: the runtime offers that
+ * one on the Task's stack, after the Task has stopped being current. It leaves child Tasks to run in parallel. */
+bool cco_task_link_offer(cco_task_link *link, void *job) {
+    if (CCO_UNLIKELY(!link->task)) link->task = job;
+    bool is_at_hand = is_on_callers_stack(link);
+    if (job != link->task && (!is_at_hand || swift_task_getCurrent())) return false;
+    queue(link, job, is_at_hand);
     return true;
 }
+
+void cco_task_link_report_idle(cco_task_link *link) { queue(link, &idle_report, is_on_callers_stack(link)); }
 
 void cco_task_link_begin(cco_task_link *link) {
     cco_fiber *fiber = cco_this_thread()->fiber;
@@ -133,12 +145,13 @@ static void *receive_job(cco_task_link *link) {
 
 void *cco_task_link_await_job(cco_task_link *link) {
     void *job = take_own_job(link);
+    if (job == &idle_report) return NULL;
     if (job && cco_may_proceed(cco_this_thread())) return job;
     if (job) cco_channel_try_send(link->jobs, &job); /* a receive lets the others run, and notices a cancellation */
     link->is_receiving = true;
     job = receive_job(link);
     link->is_receiving = false;
-    return job;
+    return job == &idle_report ? NULL : job;
 }
 
 void *cco_task_link_take_job(cco_task_link *link) {

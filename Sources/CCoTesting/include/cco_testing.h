@@ -11,8 +11,9 @@ typedef struct {
     uintptr_t implementation;
 } cct_executor;
 
-/* Call once, before there is a second thread. Jobs that `gate` is given must go to cct_enqueue_at_gate. */
-void cct_set_executors(cct_executor main, cct_executor gate);
+/* Call once, before there is a second thread. Jobs that `gate` is given must go to cct_enqueue_at_gate.
+ * `exchange_class` is that of the actor on which co_await's Task waits between calls, which is no way out of a run. */
+void cct_set_executors(cct_executor main, cct_executor gate, const void *exchange_class);
 /* Call in a Task. Whether Tasks are laid out as task_layout.h says. */
 bool cct_task_layout_is_known(void);
 

@@ -15,16 +15,32 @@ public func co_await<T>(_ work: @isolated(any) () async throws -> T) throws -> T
 @inlinable
 func resultOfCall<T>(to work: () async throws -> T, isolation: (any Actor)?) throws -> T {
     try withSlot(for: T.self) { result in
-        try callFromCoroutine(isolation: isolation) { result.initialize(to: try await work()) }
+        try call(work, isolation: isolation, into: result, by: store)
         return result.move()
     }
 }
 
-@usableFromInline
+/// Code that touches memory after an await first hops to its executor, which is dear for a Task that prefers one, even
+/// if it is there already. A plain function that is passed as an async one runs wherever it is called.
+@inlinable
+func call<T>(
+    _ work: () async throws -> T, isolation: (any Actor)?, into result: UnsafeMutablePointer<T>,
+    by store: (UnsafeMutablePointer<T>, consuming T) async -> Void
+) throws {
+    try callFromCoroutine(isolation: isolation) { try await store(result, work()) }
+}
+
+@inlinable
+func store<T>(at slot: UnsafeMutablePointer<T>, _ value: consuming T) {
+    slot.initialize(to: value)
+}
+
+/// Out of line, so that to the optimizer `work` is in use for the whole of the call.
+@usableFromInline @inline(never)
 func callFromCoroutine(isolation: (any Actor)?, _ work: () async throws -> Void) throws {
     try noteAwait {
         try cco_checkpoint().check()
         try cco_check_may_wait().check()
-        try withoutActuallyEscaping(work) { try CallingTask.call($0, isolation: isolation) }
+        try CallingTask.call(BorrowedWork(work), isolation: isolation)
     }
 }

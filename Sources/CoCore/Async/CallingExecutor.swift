@@ -5,6 +5,12 @@ class CallingExecutor: TaskExecutor, @unchecked Sendable {
     final let link: OpaquePointer = cco_task_link_create()
     /// Runs the jobs that the coroutine does not. It is set before each call, when there are none.
     @exclusivity(unchecked) final var elsewhere: OpaquePointer!
+    /// Kept because making it looks up a type and a conformance.
+    @exclusivity(unchecked) private var unowned: UnownedTaskExecutor!
+
+    init() {
+        unowned = UnownedTaskExecutor(ordinary: self)
+    }
 
     static func forCallingCode() -> CallingExecutor {
         #if compiler(>=6.3) && !compiler(>=6.4)
@@ -29,11 +35,10 @@ class CallingExecutor: TaskExecutor, @unchecked Sendable {
 
     /// `serial` is an executor that the calling code is on.
     func run(_ job: UnownedJob, holding serial: UnownedSerialExecutor?) {
-        let executor: UnownedTaskExecutor = UnownedTaskExecutor(ordinary: self)
         if let serial {
-            job.runSynchronously(isolatedTo: serial, taskExecutor: executor)
+            job.runSynchronously(isolatedTo: serial, taskExecutor: unowned)
         } else {
-            job.runSynchronously(on: executor)
+            job.runSynchronously(on: unowned)
         }
     }
 

@@ -3,46 +3,37 @@ import CCoCore
 /// The Task in which a coroutine's `co_await` calls run. The coroutine runs that Task's jobs on its own stack, and keeps
 /// it for the next call, since a new Task costs more than all the rest of a call.
 final class CallingTask {
-    /// What the coroutine and the Task share. Sendable because the Task touches it only on the coroutine's stack.
-    private final class Exchange: @unchecked Sendable {
-        /// Set for the length of a call. A Task that is resumed with none ends.
-        @exclusivity(unchecked) var work: (() async throws -> Void)?
-        @exclusivity(unchecked) var failure: (any Error)?
-        /// Set between calls.
-        @exclusivity(unchecked) var idle: UnsafeContinuation<Void, Never>?
-    }
-
-    private let exchange: Exchange = Exchange()
+    private let exchange: CallExchange
     private let executor: CallingExecutor
     private let task: Task<Void, Never>
 
     /// Returns once `work` has ended. The caller is a coroutine that can wait.
-    static func call(_ work: @escaping () async throws -> Void, isolation: (any Actor)?) throws {
-        let locals: Coroutine.Locals = Coroutine.existingLocals ?? Coroutine.current.unsafelyUnwrapped.locals
-        let callingTask: CallingTask = locals.callingTask.take() ?? CallingTask()
-        if callingTask.call(work, isolation: isolation) { locals.callingTask = callingTask }
-        if let failure = callingTask.exchange.failure.take() { throw failure }
+    static func call(_ work: BorrowedWork, isolation: (any Actor)?) throws {
+        var kept: CallingTask?
+        Coroutine.withExistingLocals { swap(&$0.callingTask, &kept) }
+        let callingTask: CallingTask = kept.take() ?? CallingTask()
+        let canServeAnother: Bool = callingTask.call(work, isolation: isolation)
+        let failure: (any Error)? = callingTask.exchange.failure.take()
+        if canServeAnother {
+            kept = consume callingTask
+            Coroutine.withExistingLocals { swap(&$0.callingTask, &kept) }
+            if let kept { Coroutine.current.unsafelyUnwrapped.locals.callingTask = kept }
+        }
+        if let failure { throw failure }
     }
 
     private init() {
         SwiftRuntime.prepare()
         executor = CallingExecutor.forCallingCode()
-        task = Task.detached(executorPreference: executor) { [exchange] in
-            while exchange.work != nil {
-                do {
-                    try await exchange.work?()
-                } catch {
-                    exchange.failure = error
-                }
-                exchange.work = nil
-                await withUnsafeContinuation { exchange.idle = $0 }
-            }
+        exchange = CallExchange(link: executor.link)
+        task = Task.detached(executorPreference: executor) { [exchange] in await exchange.serve(by: BorrowedWork.caller)
         }
         _ = Unmanaged<AnyObject>.fromOpaque(address).retain()  // released by the link, once it is retired
+        _ = cco_task_link_take_job(executor.link)  // the Task, which each call starts by running
     }
 
     deinit {
-        exchange.idle.take()?.resume()
+        run(address, holding: nil)
         runQueuedJobs()
         cco_task_link_retire(executor.link)
     }
@@ -50,17 +41,15 @@ final class CallingTask {
     private var address: UnsafeMutableRawPointer { unsafeBitCast(task, to: UnsafeMutableRawPointer.self) }
 
     /// Returns whether the Task can serve another call.
-    private func call(_ work: @escaping () async throws -> Void, isolation: (any Actor)?) -> Bool {
+    private func call(_ work: BorrowedWork, isolation: (any Actor)?) -> Bool {
         let link: OpaquePointer = executor.link
         exchange.work = work
         executor.elsewhere = cco_scheduler_for_jobs()
         cco_task_link_begin(link)
-        exchange.idle.take()?.resume()
-        var job: UnsafeMutableRawPointer = cco_task_link_take_job(link).unsafelyUnwrapped
-        while true {
+        var next: UnsafeMutableRawPointer? = address
+        while let job = next {
             run(job, holding: job == address ? isolation.flatMap(heldExecutor) : nil)
-            if exchange.idle != nil { break }
-            job = cco_task_link_await_job(link)
+            next = cco_task_link_await_job(link)
         }
         let isUncancelled: Bool = cco_task_link_end(link)
         runQueuedJobs()

@@ -124,6 +124,13 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     /// The calling coroutine's, if it has any yet.
     static var existingLocals: Locals? { cco_coroutine_current().flatMap(handle)?.storedLocals }
 
+    /// Calls `body` with those, if there are any, and without the cost of retaining them.
+    @inline(__always)
+    static func withExistingLocals(_ body: (Locals) -> Void) {
+        guard let coroutine = cco_coroutine_current().flatMap(handle) else { return }
+        unsafeBitCast(coroutine.storedLocals, to: Unmanaged<Locals>?.self)?._withUnsafeGuaranteedRef(body)
+    }
+
     var locals: Locals {
         if let storedLocals { return storedLocals }
         let fresh: Locals = Locals()

@@ -52,7 +52,7 @@ public func co_getError() -> (any Error)? {
 func noteAwait<T>(_ body: () throws -> T) throws -> T {
     do {
         let value: T = try body()
-        _ = Coroutine.existingLocals?.lastError.take()
+        Coroutine.withExistingLocals { $0.lastError = nil }
         return value
     } catch {
         Coroutine.current?.locals.lastError = error

@@ -7,7 +7,8 @@ import CoCore
 @_cdecl("cct_replace_executors")
 package func replaceExecutors() {
     _createExecutors(factory: Replacements.self)
-    cct_set_executors(cct_executor(Replacements.mainExecutor), cct_executor(Gate.shared))
+    let exchange: UnsafeRawPointer = unsafeBitCast(CallExchange.self, to: UnsafeRawPointer.self)
+    cct_set_executors(cct_executor(Replacements.mainExecutor), cct_executor(Gate.shared), exchange)
 }
 
 private enum Replacements: ExecutorFactory {

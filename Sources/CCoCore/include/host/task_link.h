@@ -14,13 +14,17 @@ void cco_task_link_retire(cco_task_link *link);
 void cco_task_link_release(cco_task_link *link);
 /* From any thread. Queues the job for the coroutine; or returns false for one that some other thread should run. */
 bool cco_task_link_offer(cco_task_link *link, void *job);
+/* From any thread, when the Task has done its call. Its next job is not queued: running that one starts the next call.
+ */
+void cco_task_link_report_idle(cco_task_link *link);
 
 /* Between these two the Task sees the calling code's task-local values, and is cancelled when that code is.
  * The second returns false if that has happened. */
 void cco_task_link_begin(cco_task_link *link);
 bool cco_task_link_end(cco_task_link *link);
-/* The next job. The first waits for it, even if the caller is cancelled. */
-void *cco_task_link_await_job(cco_task_link *link);
+/* Waits for the next job, even if the caller is cancelled. NULL means that the Task has reported itself idle. */
+void *CCO_NULLABLE cco_task_link_await_job(cco_task_link *link);
+/* Between calls: a job that is still queued, or NULL. */
 void *CCO_NULLABLE cco_task_link_take_job(cco_task_link *link);
 
 /* CCO_OK if the calling code could wait now, or else why it could not. */
