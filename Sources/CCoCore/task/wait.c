@@ -9,7 +9,9 @@
 #include "task/scope.h"
 
 /* The main queue has no loop of ours, but keeps to one thread for as long as the main thread serves it. */
-CCO_NOINLINE static cco_status check_pinned_without_loop(cco_coroutine *coroutine) {
+CCO_NOINLINE static cco_status check_pinned_without_loop(cco_fiber *fiber) {
+    if (!cco_is_pinned(fiber)) return CCO_OK;
+    cco_coroutine *coroutine = fiber->coroutine;
     if (coroutine->scheduler->identity == cco_dispatch_main_queue() && cco_dispatch_can_serve_main()) return CCO_OK;
     return cco_refuse(CCO_MISUSE, "this scheduler cannot keep a coroutine on one thread, so it cannot wait in "
                                   "co_pinned or in an isolated deinit");
@@ -21,9 +23,8 @@ CCO_INLINE cco_status check_suspendable(cco_thread *thread) {
     if (CCO_CHECKS_QUEUE && cco_dispatch_current_queue() != thread->queue_at_resume) {
         return cco_refuse(CCO_MISUSE, "a coroutine cannot suspend inside DispatchQueue.sync; use queue.await { }");
     }
-    if (!coroutine->ready.waiter.loop && CCO_UNLIKELY(cco_is_pinned(thread->fiber)))
-        return check_pinned_without_loop(coroutine);
-    return CCO_OK;
+    if (CCO_LIKELY(coroutine->ready.waiter.loop) || !cco_may_be_pinned(thread, thread->fiber)) return CCO_OK;
+    return check_pinned_without_loop(thread->fiber);
 }
 
 /* Before it arms. A coroutine that cannot hold its loop is a stray; see wake.c. */
@@ -85,7 +86,8 @@ CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_region *reg
     coroutine->waits_on = what;
     coroutine->waiting_since = thread->coarse_now;
     if (!is_fast && loop) CCO_BUMP(loop->calls, CCO_BUDGET + 1 - thread->budget);
-    if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) || (!is_fast && cco_is_pinned(fiber)))) {
+    if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) ||
+                     (!is_fast && cco_may_be_pinned(thread, fiber)))) {
         return park_slowly(thread, region);
     }
     if (!is_fast && (!loop || cco_events_are_observed())) return cco_depart(thread, CCO_PARKED);
@@ -100,6 +102,11 @@ CCO_INLINE cco_status sign_up_and_park(cco_thread *thread, cco_lock *lock, cco_w
     cco_waitlist_add(list, lock, &fiber->entry, waiter, slot);
     cco_lock_release(lock, thread);
     return park(thread, fiber, region, what, is_fast);
+}
+
+CCO_HOT static cco_status wait_quickly(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
+                                       cco_region *region, const char *what) {
+    return sign_up_and_park(thread, lock, list, slot, region, what, true);
 }
 
 CCO_HOT static cco_status wait_carefully(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
@@ -126,13 +133,14 @@ CCO_HOT cco_status cco_depart(cco_thread *thread, cco_departure why) {
     return cco_fiber_suspend(thread, fiber, coroutine->resumer, is_the_loops ? 0 : (uintptr_t)coroutine);
 }
 
+/* It only chooses, and so saves no registers. */
 CCO_HOT cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
                                const char *what) {
     cco_coroutine *coroutine = thread->fiber->coroutine;
     if (CCO_CHECKS_QUEUE || CCO_UNLIKELY(!coroutine || coroutine->ready.waiter.loop != thread->fast_loop)) {
         return wait_carefully(thread, lock, list, slot, region, what);
     }
-    return sign_up_and_park(thread, lock, list, slot, region, what, true);
+    return wait_quickly(thread, lock, list, slot, region, what);
 }
 
 cco_waiter *cco_wait_arm(cco_thread *thread, cco_region *region) {
