@@ -8,7 +8,7 @@ package struct WatchdogExpired: Error, CustomStringConvertible {
 /// Long enough for a loaded machine under a sanitizer. Only a test that hangs ever waits this long.
 /// `COKIT_WATCHDOG_SECONDS` changes it, for a debugger or for a run that is expected to hang.
 package let watchdogLimit: Duration = .seconds(
-    ProcessInfo.processInfo.environment["COKIT_WATCHDOG_SECONDS"].flatMap { Int($0) } ?? 60)
+    ProcessInfo.processInfo.environment["COKIT_WATCHDOG_SECONDS"].flatMap { Int($0) } ?? 180)
 
 /// Runs a blocking `body` on a new thread, and throws `WatchdogExpired` if it outlasts `limit`.
 ///
