@@ -18,7 +18,8 @@ static cco_status take_part(void *argument) {
     CHECK_OK(cco_await(self->all_launched, NULL));
     if (!self->next) return cco_pause();
     self->status = self->has_deadline ? cco_timeout(5 * CCO_MILLISECOND, join_next, self) : join_next(self);
-    if (self->status == CCO_DEADLOCK || self->status == CCO_MISUSE) self->reason = strdup(cco_take_reason());
+    const char *reason = cco_take_reason();
+    if (reason && (self->status == CCO_DEADLOCK || self->status == CCO_MISUSE)) self->reason = strdup(reason);
     return CCO_OK;
 }
 

@@ -23,7 +23,7 @@ TEST(nested_regions_that_each_leave_a_child_end_in_linear_time) {
         TAILQ_FOREACH (child, &nest[i].children, sibling) passed_on++;
         cco_region_dissolve(&nest[i]);
     }
-    CHECK(passed_on <= 5 * DEPTH);
+    CHECK(passed_on <= 5L * DEPTH);
 
     cco_region_cancel(&top);
     for (int i = 0; i < DEPTH; i++) {

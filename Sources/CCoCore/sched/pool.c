@@ -106,6 +106,7 @@ bool cco_worker_serve(cco_worker *worker) {
         cco_loop_collect(loop);
         if (!cco_loop_hold(loop, thread) || run_round(worker, thread)) continue;
         disengage_if_empty(worker);
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): this thread is counted in `threads`, so the pool is not freed */
         if (cco_pool_has_ended(worker->pool)) return false;
         rest(worker);
     }

@@ -201,6 +201,6 @@ void cco_worker_end_spell(cco_worker *worker);
 
 /* ---- monitor.c ---- */
 
-void *cco_monitor_run(void *pool);
+void *cco_monitor_run(void *context);
 /* For a worker that has just cleared `is_idle`. */
 void cco_monitor_rouse(cco_pool *pool);

@@ -74,8 +74,13 @@ extension cco_status {
 package final class SimulationHold: @unchecked Sendable {
     private let letGo: () -> Void
 
-    /// Nil outside a simulation. An exploration takes it only for work that it cannot simulate, and names that `escape`.
-    package init?(escape: String? = nil) {
+    /// Nil outside `co_simulate`.
+    package convenience init?() {
+        self.init(escape: nil)
+    }
+
+    /// An exploration takes it too, for work that it cannot simulate, and names that `escape`.
+    package init?(escape: String?) {
         if let escape, let run: any ExplorationHost = Exploration.host {
             letGo = run.beginOutsideWork(escape)
             return

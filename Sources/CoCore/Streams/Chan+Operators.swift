@@ -85,6 +85,7 @@ extension Chan {
 
     /// Nil if the time is up with no element there, or if the channel is closed and drained.
     private func receive(within limit: Duration, of start: ContinuousClock.Instant) throws -> Element? {
-        try co_select(onReceive { $0 }, .after(Swift.max(limit, .zero) - (co_now() - start)) { nil })
+        let left: Duration = Swift.max(limit, .zero) - start.duration(to: co_now())
+        return try co_select(onReceive { $0 }, .after(left) { nil })
     }
 }

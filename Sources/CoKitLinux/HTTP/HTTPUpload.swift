@@ -37,7 +37,7 @@ public struct HTTPUpload: Sendable {
     /// - Parameters:
     ///   - length: The total, for `Content-Length`. The request fails if the chunks add up to another. With nil, the
     ///     body is sent with no stated length, which some servers refuse.
-    ///   - make: Returns a new generator. Both run in a coroutine on ``CoPool/shared``, and may wait.
+    ///   - make: Returns a new generator. Both run in a coroutine on `CoPool.shared`, and may wait.
     public static func chunks(length: Int? = nil, _ make: @escaping @Sendable () throws -> Generator<Data>)
         -> HTTPUpload
     {
