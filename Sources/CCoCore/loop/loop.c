@@ -201,6 +201,8 @@ void cco_loop_sleep(cco_loop *loop, int64_t until) {
     CCO_STORE(loop->asleep, AWAKE, relaxed);
     cco_spin_unlock(&loop->lock);
     cco_this_thread()->coarse_now = cco_coarse_clock(); /* what its descriptors wake runs before the next round */
-    loop->expects_posts = was_rung && cco_cpu_count() > 1 && cco_clock() - start < 10 * CCO_SPIN_TIME;
+    int64_t slept = cco_clock() - start;
+    loop->expects_posts = was_rung && cco_cpu_count() > 1 && slept < 10 * CCO_SPIN_TIME;
+    loop->is_trickled = loop->expects_posts && slept > CCO_SPIN_TIME;
     if (epoll >= 0) deliver(loop, events, count);
 }

@@ -25,6 +25,7 @@ struct cco_loop {
     bool was_yielded;       /* a coroutine has asked that the others run */
     bool is_simulated;
     bool expects_posts; /* its last sleep was ended soon by another thread, so spinning may pay */
+    bool is_trickled;   /* the same, but only after longer than it would spin; see spin.c */
     int32_t head_start; /* in nanoseconds; see spin.c */
     cco_scheduler *scheduler;
     _Atomic unsigned descriptor_waits; /* any thread's, since a waiter may have moved by the time it wakes */
@@ -76,6 +77,8 @@ void cco_loop_poll(cco_loop *loop);
 cco_status cco_loop_host_guest(cco_loop *loop, int descriptor);
 /* Spins for a moment, where that may pay, and returns whether there is news. */
 bool cco_loop_spin(cco_loop *loop);
+/* In place of that, where no CPU is free: sleeps for a moment and lets news gather. Returns whether there is any. */
+bool cco_loop_doze(cco_loop *loop);
 /* Until there is news, a timer is due, a descriptor is ready or it is `until`. It may return early. */
 void cco_loop_sleep(cco_loop *loop, int64_t until);
 

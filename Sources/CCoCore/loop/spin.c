@@ -3,12 +3,19 @@
  * The faster end of a buffered channel between two threads would be woken for every element, and move the channel's
  * cache lines back and forth each time. So its loop first gives the other end a head start, and then works in a batch.
  * The head start grows for as long as the other end has woken it again by then. It is halved whenever this loop has had
- * to wake another, which was then waiting for it. */
+ * to wake another, which was then waiting for it.
+ *
+ * Where every CPU is taken, each wake would also interrupt a computation. There the head start is a short sleep. */
 #include "loop/loop.h"
+
+#include <time.h>
 
 /* Measured on the select and broadcast workloads. The longest is also the most that it delays the loop's other work. */
 #define LONGEST_HEAD_START (8 * CCO_MICROSECOND)
 #define HEAD_START_STEP CCO_MICROSECOND
+
+/* A long buffer does not fill in this time at the pace of a trickle. */
+#define DOZE CCO_MILLISECOND
 
 /* Even with no time, it looks for about a microsecond. */
 static bool spin_for_news(cco_loop *loop, int64_t time) {
@@ -43,4 +50,16 @@ bool cco_loop_spin(cco_loop *loop) {
     if (thread->is_ahead) give_head_start(loop, thread->has_posted);
     thread->is_ahead = thread->has_posted = false;
     return spin_for_news(loop, CCO_SPIN_TIME);
+}
+
+bool cco_loop_doze(cco_loop *loop) {
+    cco_thread *thread = cco_this_thread();
+    bool may_doze = loop->is_trickled && thread->is_ahead && !thread->has_posted;
+    thread->is_ahead = thread->has_posted = false;
+    if (!may_doze || CCO_LOAD(loop->descriptor_waits, relaxed) > 0) return false;
+    int64_t until_timer = CCO_LOAD(loop->timers.next_check, relaxed) - cco_clock();
+    if (until_timer < DOZE) return false;
+    struct timespec time = cco_timespec(DOZE);
+    nanosleep(&time, NULL);
+    return CCO_LOAD(loop->has_news, relaxed);
 }

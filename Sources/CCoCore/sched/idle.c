@@ -127,12 +127,19 @@ static void lie_dormant(cco_worker *worker) {
     worker->is_lookout = has_seen_work || was_recruited;
 }
 
+/* Returns whether news came. A thread that has lost its worker is still running, so then spinning has no CPU to use. */
+static bool wait_a_moment(cco_worker *worker) {
+    size_t running = CCO_LOAD(worker->pool->strays, relaxed);
+    if (running == 0) return cco_loop_spin(&worker->loop);
+    CCO_EACH_WORKER (each, worker->pool) running += !CCO_LOAD(each->is_idle, relaxed);
+    return running >= worker->pool->size && cco_loop_doze(&worker->loop);
+}
+
 void cco_worker_idle(cco_worker *worker) {
     if (steal(worker)) return;
     bool others_are_busy = sighting_holds(&worker->sighting) || look_around(worker);
     worker->is_lookout |= others_are_busy;
-    bool has_cpu_to_spare = CCO_LOAD(worker->pool->strays, relaxed) == 0;
-    if ((has_cpu_to_spare && cco_loop_spin(&worker->loop)) || steal(worker)) return;
+    if (wait_a_moment(worker) || steal(worker)) return;
     cco_relief relief = worker->loop.is_movable ? cco_worker_relieve_another(worker) : CCO_NOTHING_TO_TAKE;
     if (relief != CCO_NOTHING_TO_TAKE) worker->is_lookout = true;
     if (relief == CCO_TAKEN) return;
