@@ -5,7 +5,8 @@ enum {
     /* A revocation costs about as much as this many atomic locks. Fewer, and shared channels pay for it often; more,
      * and short-lived ones never gain. Each revocation doubles it. */
     STREAK_FOR_BIAS = 256,
-    MOST_DOUBLINGS = 12,
+    /* More, and a lock that threads use in long turns is never biased again. Measured on the mutex workload. */
+    MOST_DOUBLINGS = 4,
     /* A thread that finds the lock taken stays away this long, about a microsecond, so that the holder gets through a
      * batch with the cache line to itself. Measured on the fanin workload. */
     FIRST_BACK_OFF = 4
