@@ -20,14 +20,16 @@ extension AsyncThrowingStream: TerminatedByCancellation {}
 
 extension TerminatedByCancellation {
     func terminate() {
-        // A stream may be read from any thread, and the element, if there is one, is dropped.
-        nonisolated(unsafe) let stream: Self = self
-        let read: () async -> Void = {
+        let last: LastRead = LastRead {
             withUnsafeCurrentTask { $0?.cancel() }
-            var iterator: AsyncIterator = stream.makeAsyncIterator()
+            var iterator: AsyncIterator = makeAsyncIterator()
             _ = try? await iterator.next(isolation: nil)
         }
-        nonisolated(unsafe) let operation: () async -> Void = read
-        outsideCoroutine { _ = Task.immediateDetached { await operation() } }
+        outsideCoroutine { _ = Task.immediateDetached { await last.perform() } }
     }
+}
+
+/// Sendable because a stream may be read from any thread, and the element, if there is one, is dropped.
+private struct LastRead: @unchecked Sendable {
+    let perform: () async -> Void
 }
