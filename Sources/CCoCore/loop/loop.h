@@ -77,8 +77,10 @@ void cco_loop_poll(cco_loop *loop);
 cco_status cco_loop_host_guest(cco_loop *loop, int descriptor);
 /* Spins for a moment, where that may pay, and returns whether there is news. */
 bool cco_loop_spin(cco_loop *loop);
-/* In place of that, where no CPU is free: sleeps for a moment and lets news gather. Returns whether there is any. */
-bool cco_loop_doze(cco_loop *loop);
+/* In place of that, where no CPU is free: sleeps for a moment and lets news gather. Returns whether there is any.
+ * `hogs` counts threads that take a CPU, and was `seen`. Whoever lowers it ends the dozes. */
+bool cco_loop_doze(cco_loop *loop, _Atomic uint32_t *hogs, uint32_t seen);
+void cco_loop_end_dozes(_Atomic uint32_t *hogs);
 /* Until there is news, a timer is due, a descriptor is ready or it is `until`. It may return early. */
 void cco_loop_sleep(cco_loop *loop, int64_t until);
 

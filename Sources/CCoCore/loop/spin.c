@@ -8,14 +8,16 @@
  * Where every CPU is taken, each wake would also interrupt a computation. There the head start is a short sleep. */
 #include "loop/loop.h"
 
-#include <time.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Measured on the select and broadcast workloads. The longest is also the most that it delays the loop's other work. */
 #define LONGEST_HEAD_START (8 * CCO_MICROSECOND)
 #define HEAD_START_STEP CCO_MICROSECOND
 
 /* A long buffer does not fill in this time at the pace of a trickle. */
-#define DOZE CCO_MILLISECOND
+#define DOZE (2 * CCO_MILLISECOND)
 
 /* Even with no time, it looks for about a microsecond. */
 static bool spin_for_news(cco_loop *loop, int64_t time) {
@@ -52,7 +54,7 @@ bool cco_loop_spin(cco_loop *loop) {
     return spin_for_news(loop, CCO_SPIN_TIME);
 }
 
-bool cco_loop_doze(cco_loop *loop) {
+bool cco_loop_doze(cco_loop *loop, _Atomic uint32_t *hogs, uint32_t seen) {
     cco_thread *thread = cco_this_thread();
     bool may_doze = loop->is_trickled && thread->is_ahead && !thread->has_posted;
     thread->is_ahead = thread->has_posted = false;
@@ -60,6 +62,8 @@ bool cco_loop_doze(cco_loop *loop) {
     int64_t until_timer = CCO_LOAD(loop->timers.next_check, relaxed) - cco_clock();
     if (until_timer < DOZE) return false;
     struct timespec time = cco_timespec(DOZE);
-    nanosleep(&time, NULL);
+    syscall(SYS_futex, hogs, FUTEX_WAIT_PRIVATE, seen, &time);
     return CCO_LOAD(loop->has_news, relaxed);
 }
+
+void cco_loop_end_dozes(_Atomic uint32_t *hogs) { syscall(SYS_futex, hogs, FUTEX_WAKE_PRIVATE, INT32_MAX); }

@@ -129,10 +129,11 @@ static void lie_dormant(cco_worker *worker) {
 
 /* Returns whether news came. A thread that has lost its worker is still running, so then spinning has no CPU to use. */
 static bool wait_a_moment(cco_worker *worker) {
-    size_t running = CCO_LOAD(worker->pool->strays, relaxed);
-    if (running == 0) return cco_loop_spin(&worker->loop);
+    uint32_t strays = CCO_LOAD(worker->pool->strays, relaxed);
+    if (strays == 0) return cco_loop_spin(&worker->loop);
+    size_t running = strays;
     CCO_EACH_WORKER (each, worker->pool) running += !CCO_LOAD(each->is_idle, relaxed);
-    return running >= worker->pool->size && cco_loop_doze(&worker->loop);
+    return running >= worker->pool->size && cco_loop_doze(&worker->loop, &worker->pool->strays, strays);
 }
 
 void cco_worker_idle(cco_worker *worker) {

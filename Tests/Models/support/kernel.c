@@ -20,6 +20,7 @@ int model_descriptors;
 /* The kernel's lock is its own, so that weakening the engine's spin lock does not weaken it too. */
 static _Atomic bool is_locked;
 static bool futex_has_sleeper;
+static _Atomic uint32_t *slept_on;
 static bool doorbell_has_rung;
 
 static void lock(void) {
@@ -42,7 +43,8 @@ static void use_descriptors(void) { assert(model_descriptors == 0); }
 static void use_futex(_Atomic uint32_t *word, int operation, uint32_t expected) {
     lock();
     bool sleeps = operation == FUTEX_WAIT_PRIVATE && CCO_LOAD(*word, relaxed) == expected;
-    futex_has_sleeper = sleeps;
+    if (sleeps) slept_on = word;
+    if (word == slept_on) futex_has_sleeper = sleeps;
     unlock();
     if (operation == FUTEX_WAKE_PRIVATE) use_descriptors();
     if (sleeps) await_and_clear(&futex_has_sleeper, false);
