@@ -9,12 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* These count only as the condition of a branch: one that a function returns is lost. */
 #define CCO_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CCO_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CCO_INLINE static inline __attribute__((always_inline))
 #define CCO_NOINLINE __attribute__((noinline))
 /* Being noinline also keeps Swift's clang from splitting it into parts, which undoes its tail calls. */
 #define CCO_HOT __attribute__((hot, noinline))
+/* For the rare way out of a short, hot function. Being cold keeps the usual path straight. Being no tail call leaves
+ * that way with the only need of a frame, so the compiler makes the frame there instead of on entry. */
+#if __has_attribute(not_tail_called)
+#define CCO_RARE __attribute__((cold, noinline, not_tail_called))
+#else
+#define CCO_RARE __attribute__((cold, noinline))
+#endif
 #define CCO_CONTAINER(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 
 #define CCO_LOAD(atomic, order) atomic_load_explicit(&(atomic), memory_order_##order)

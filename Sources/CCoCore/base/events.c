@@ -36,8 +36,15 @@ void cco_events_subscribe(cco_event_observer observer) {
 
 void cco_events_unsubscribe(cco_event_observer observer) { atomic_fetch_and(&cco_observer_places, ~bit_for(observer)); }
 
+CCO_NOINLINE static void deliver_to_each(cco_thread *thread, cco_event event, void *subject, unsigned places) {
+    for (; places; places &= places - 1) observers[__builtin_ctz(places)](thread, event, subject);
+}
+
 void cco_event_deliver(cco_thread *thread, cco_event event, void *subject) {
-    for (unsigned places = CCO_LOAD(cco_observer_places, acquire); places; places &= places - 1) {
+    unsigned places = CCO_LOAD(cco_observer_places, acquire);
+    if (CCO_UNLIKELY(places & (places - 1))) {
+        deliver_to_each(thread, event, subject, places);
+    } else if (CCO_LIKELY(places)) {
         observers[__builtin_ctz(places)](thread, event, subject);
     }
 }

@@ -8,8 +8,9 @@
 
 typedef enum {
     /* The subject is a cco_coroutine. */
-    CCO_EVENT_LAUNCH, /* created, and not yet handed to its scheduler */
-    CCO_EVENT_RUN,    /* about to be switched to; one of the next four follows on the same thread */
+    CCO_EVENT_LAUNCH,    /* created, and not yet handed to its scheduler */
+    CCO_EVENT_RUN,       /* about to be switched to; a park, a yield, a move or an end follows on the same thread */
+    CCO_EVENT_TAKE_OVER, /* the same, straight from a coroutine whose park was the last event */
     CCO_EVENT_PARK,
     CCO_EVENT_YIELD,
     CCO_EVENT_MOVE, /* to another scheduler */
@@ -32,7 +33,11 @@ extern __attribute__((visibility("hidden"))) _Atomic unsigned cco_observer_place
 void cco_events_subscribe(cco_event_observer observer);
 void cco_events_unsubscribe(cco_event_observer observer);
 
-CCO_INLINE bool cco_events_are_observed(void) { return CCO_UNLIKELY(CCO_LOAD(cco_observer_places, relaxed)); }
+CCO_INLINE bool cco_events_are_observed(void) { return CCO_LOAD(cco_observer_places, relaxed); }
+
+CCO_INLINE bool cco_event_begins_run(cco_event event) {
+    return event == CCO_EVENT_RUN || event == CCO_EVENT_TAKE_OVER || event == CCO_EVENT_JOB_RUN;
+}
 
 CCO_INLINE bool cco_event_ends_run(cco_event event) {
     return (event >= CCO_EVENT_PARK && event <= CCO_EVENT_END) || event == CCO_EVENT_JOB_END;
@@ -44,5 +49,5 @@ void cco_read_switches(void);
 void cco_event_deliver(cco_thread *thread, cco_event event, void *subject);
 
 CCO_INLINE void cco_event_report(cco_thread *thread, cco_event event, void *subject) {
-    if (cco_events_are_observed()) cco_event_deliver(thread, event, subject);
+    if (CCO_UNLIKELY(cco_events_are_observed())) cco_event_deliver(thread, event, subject);
 }

@@ -19,15 +19,28 @@ static void revoke_bias(cco_lock *lock, cco_thread *owner) {
     if (lock->revocations < MOST_DOUBLINGS) lock->revocations++;
 }
 
-void cco_lock_unbiased(cco_lock *lock, cco_thread *thread) {
-    for (unsigned attempt = FIRST_BACK_OFF; CCO_UNLIKELY(!cco_spin_try(&lock->spin)); attempt++) cco_back_off(attempt);
-    cco_thread *owner = CCO_LOAD(lock->bias, relaxed);
-    if (CCO_UNLIKELY(owner)) revoke_bias(lock, owner);
+CCO_INLINE void count_turn(cco_lock *lock, cco_thread *thread) {
     if (lock->last_holder != thread->number) {
         lock->last_holder = thread->number;
         lock->streak = 0;
     } else if (++lock->streak >= (uint32_t)STREAK_FOR_BIAS << lock->revocations && cco_has_membarrier) {
         lock->streak = 0;
         CCO_STORE(lock->bias, thread, relaxed);
+    }
+}
+
+CCO_RARE static void take_from_another(cco_lock *lock, cco_thread *thread, bool has_spin) {
+    for (unsigned attempt = FIRST_BACK_OFF; !has_spin; has_spin = cco_spin_try(&lock->spin)) cco_back_off(attempt++);
+    cco_thread *owner = CCO_LOAD(lock->bias, relaxed);
+    if (CCO_UNLIKELY(owner)) revoke_bias(lock, owner);
+    count_turn(lock, thread);
+}
+
+void cco_lock_unbiased(cco_lock *lock, cco_thread *thread) {
+    bool has_spin = cco_spin_try(&lock->spin);
+    if (CCO_LIKELY(has_spin && !CCO_LOAD(lock->bias, relaxed))) {
+        count_turn(lock, thread);
+    } else {
+        take_from_another(lock, thread, has_spin);
     }
 }

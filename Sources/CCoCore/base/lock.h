@@ -30,7 +30,7 @@ CCO_INLINE bool cco_lock_try_biased(cco_lock *lock, cco_thread *thread) {
 }
 
 CCO_INLINE void cco_lock_acquire(cco_lock *lock, cco_thread *thread) {
-    if (!cco_lock_try_biased(lock, thread)) cco_lock_unbiased(lock, thread);
+    if (CCO_UNLIKELY(!cco_lock_try_biased(lock, thread))) cco_lock_unbiased(lock, thread);
 }
 
 /* After cco_lock_try_biased. Release: pairs with the acquire in revoke_bias. */

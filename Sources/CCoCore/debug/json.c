@@ -49,6 +49,8 @@ char *cco_json_text(char *end, const char *text, size_t length) {
         taken = 1;
         if (length - i >= 8 && is_plain(text + i)) {
             end = mempcpy(end, text + i, taken = 8);
+        } else if (length >= 8 && length - i < 8 && is_plain(text + length - 8)) {
+            end = mempcpy(end, text + i, taken = length - i);
         } else if (bytes[i] >= 0x80) {
             size_t whole = character_length(bytes + i, length - i);
             end = whole ? mempcpy(end, text + i, taken = whole) : CCO_JSON_LITERAL(end, "\\ufffd");

@@ -132,7 +132,7 @@ static void write_arrow_from_thread(const cco_trace_output *output, writer *trac
 static void change_thread(const cco_trace_output *output, writer *track, const cco_record *record) {
     track->place_length = (size_t)snprintf(track->place, sizeof track->place,
                                            "\",\"pid\":%d,\"tid\":%d,\"ts\":", output->process, (int)record->id);
-    snprintf(track->thread_name, sizeof track->thread_name, "%.*s", record->name_length, cco_record_name(record));
+    snprintf(track->thread_name, sizeof track->thread_name, "%.*s", (int)record->name_length, cco_record_name(record));
     track->is_named = false;
     track->depth = 0;
 }

@@ -12,42 +12,64 @@ sem_t cco_tracks_need_reading;
 /* Odd while events are recorded. A track that last saw another value starts afresh. */
 static _Atomic uint64_t epoch;
 
-/* Returns false if the trace has ended meanwhile. The code that caused the event may be about to read errno. */
-CCO_NOINLINE static bool wait_for_room(cco_track *track, uint64_t end) {
-    int earlier_errno = errno;
+/* Returns false if the trace has ended meanwhile. */
+static bool wait_for_room(cco_track *track, uint64_t end) {
     uint64_t read = CCO_LOAD(track->read, acquire); /* pairs with the writer's release, after it has used the records */
     if (end - read > CCO_RING_SIZE / 2) sem_post(&cco_tracks_need_reading);
     for (unsigned attempt = 0; end - read > CCO_RING_SIZE && CCO_LOAD(epoch, relaxed) == track->epoch; attempt++) {
         cco_back_off(attempt);
         read = CCO_LOAD(track->read, acquire);
     }
-    track->next_pause = read + (end - read > CCO_RING_SIZE / 2 ? CCO_RING_SIZE : CCO_RING_SIZE / 2);
-    errno = earlier_errno;
-    return end - read <= CCO_RING_SIZE;
+    if (end - read > CCO_RING_SIZE) return false;
+    uint64_t next_look = read + (end - read > CCO_RING_SIZE / 2 ? CCO_RING_SIZE : CCO_RING_SIZE / 2);
+    uint64_t next_wrap = (end + CCO_RING_SIZE - 1) / CCO_RING_SIZE * CCO_RING_SIZE;
+    track->next_pause = next_look < next_wrap ? next_look : next_wrap;
+    return true;
 }
 
-CCO_INLINE void append(cco_track *track, cco_record record, const char *name) {
-    size_t length = name ? strlen(name) : 0;
-    record.name_length = length < CCO_LONGEST_TRACED_NAME ? length : CCO_LONGEST_TRACED_NAME;
-    record.size = (sizeof record + record.name_length + 7) & ~7U;
+CCO_INLINE cco_record *next_record(cco_track *track) {
+    return (cco_record *)&track->ring[CCO_LOAD(track->written, relaxed) % CCO_RING_SIZE];
+}
+
+/* Completes the next record, whose other fields are filled in, and shows it to the writer. */
+CCO_INLINE void publish(cco_track *track, size_t size, cco_record_kind kind) {
+    cco_record *record = next_record(track);
+    record->size = (uint16_t)size;
+    record->kind = kind;
+    CCO_STORE(track->written, CCO_LOAD(track->written, relaxed) + size, release); /* pairs with the writer's acquire */
+}
+
+/* The code that caused the event may be about to read errno. */
+CCO_RARE static bool make_room(cco_track *track, size_t size) {
     uint64_t start = CCO_LOAD(track->written, relaxed);
-    uint32_t until_wrap = CCO_RING_SIZE - start % CCO_RING_SIZE;
-    uint32_t gap = CCO_UNLIKELY(until_wrap < record.size) ? until_wrap : 0;
-    uint64_t end = start + gap + record.size;
-    if (CCO_UNLIKELY(end > track->next_pause) && !wait_for_room(track, end)) return;
-    if (gap) {
-        cco_record filler = {.size = gap, .kind = CCO_RECORD_GAP};
-        memcpy(&track->ring[start % CCO_RING_SIZE], &filler, offsetof(cco_record, ticks));
-    }
-    cco_record *place = (cco_record *)&track->ring[(start + gap) % CCO_RING_SIZE];
-    *place = record;
-    place->ticks = cco_ticks();
-    if (name) memcpy(place + 1, name, record.name_length);
-    CCO_STORE(track->written, end, release); /* pairs with the writer's acquire */
+    size_t until_wrap = CCO_RING_SIZE - start % CCO_RING_SIZE;
+    size_t gap = until_wrap < size ? until_wrap : 0;
+    int earlier_errno = errno;
+    bool has_room = wait_for_room(track, start + gap + size);
+    errno = earlier_errno;
+    if (has_room && gap) publish(track, gap, CCO_RECORD_GAP);
+    return has_room;
+}
+
+/* The next record, with room for `size` bytes. NULL if the trace has ended. */
+CCO_INLINE cco_record *reserve(cco_track *track, size_t size) {
+    bool fits = CCO_LOAD(track->written, relaxed) + size <= track->next_pause;
+    return CCO_LIKELY(fits) || make_room(track, size) ? next_record(track) : NULL;
+}
+
+/* The same for a whole record and a name, which it fills in, as it does `size`. */
+static cco_record *reserve_with_name(cco_track *track, const char *name, size_t *size) {
+    size_t length = strnlen(name, CCO_LONGEST_TRACED_NAME);
+    *size = (sizeof(cco_record) + length + 7) & ~(size_t)7;
+    cco_record *record = reserve(track, *size);
+    if (!record) return NULL;
+    record->name_length = (uint32_t)length;
+    memcpy(record + 1, name, length);
+    return record;
 }
 
 /* A thread record, and so its track, passes to a new thread when one exits. NULL if nothing is being recorded. */
-CCO_NOINLINE static cco_track *renew_track(cco_thread *thread) {
+CCO_RARE static cco_track *renew_track(cco_thread *thread) {
     uint64_t now = CCO_LOAD(epoch, relaxed);
     if (now % 2 == 0) return NULL;
     int earlier_errno = errno;
@@ -61,9 +83,16 @@ CCO_NOINLINE static cco_track *renew_track(cco_thread *thread) {
     track->tid = thread->tid;
     track->depth = 0;
     track->latest_end.lock = NULL;
+    track->latest_end.ticks = 0;
     char name[16] = "";
     prctl(PR_GET_NAME, name);
-    append(track, (cco_record){.kind = CCO_RECORD_THREAD, .id = (uint64_t)thread->tid}, name);
+    size_t size;
+    cco_record *record = reserve_with_name(track, name, &size);
+    if (record) {
+        record->ticks = cco_ticks();
+        record->id = (uint64_t)thread->tid;
+        publish(track, size, CCO_RECORD_THREAD);
+    }
     errno = earlier_errno;
     return track;
 }
@@ -76,31 +105,43 @@ CCO_INLINE cco_track *track_of(cco_thread *thread) {
 
 CCO_INLINE uint32_t round_of(cco_thread *thread) { return thread->loop ? CCO_LOAD(thread->loop->rounds, relaxed) : 0; }
 
-static void begin_run(cco_track *track, cco_thread *thread, cco_event event, cco_runnable *subject) {
-    cco_record record = {.kind = CCO_RECORD_BEGIN, .event = event, .arrow = subject->arrow};
-    record.virtual_time = cco_is_simulating(thread) ? thread->loop->virtual_now : -1;
-    const char *name = NULL;
-    if (subject->is_job) {
-        record.id = cco_job_task((cco_job *)subject);
-    } else {
-        cco_coroutine *coroutine = cco_coroutine_of(&subject->waiter);
-        record.id = cco_coroutine_id(coroutine);
-        record.text = coroutine->file;
-        record.line = coroutine->line;
-        name = coroutine->name;
-    }
+CCO_HOT static void begin_run(cco_thread *thread, cco_event event, cco_runnable *subject, cco_track *track) {
+    cco_coroutine *coroutine = subject->is_job ? NULL : cco_coroutine_of(&subject->waiter);
+    uint32_t arrow = subject->arrow;
     subject->arrow = 0;
     track->depth++;
-    append(track, record, name);
+    size_t size = sizeof(cco_record);
+    bool is_named = coroutine && coroutine->name;
+    cco_record *record = is_named ? reserve_with_name(track, coroutine->name, &size) : reserve(track, size);
+    if (CCO_UNLIKELY(!record)) return;
+    if (!is_named) record->name_length = 0;
+    record->event = event;
+    record->arrow = arrow;
+    /* Reading the counter is a third of an event's cost, so a hand-over does it once for both runs. */
+    record->ticks = event == CCO_EVENT_TAKE_OVER && track->latest_end.ticks ? track->latest_end.ticks : cco_ticks();
+    record->virtual_time = cco_is_simulating(thread) ? thread->loop->virtual_now : -1;
+    if (coroutine) {
+        record->id = cco_coroutine_id(coroutine);
+        record->text = coroutine->file;
+        record->line = coroutine->line;
+    } else {
+        record->id = cco_job_task((cco_job *)subject);
+    }
+    publish(track, size, CCO_RECORD_BEGIN);
 }
 
-static void end_run(cco_track *track, cco_thread *thread, cco_event event, cco_coroutine *unless_job) {
+CCO_HOT static void end_run(cco_thread *thread, cco_event event, cco_coroutine *unless_job, cco_track *track) {
+    track->latest_end.ticks = 0;
     if (track->depth == 0) return; /* it began before the trace did */
     track->depth--;
     track->latest_end.lock = event == CCO_EVENT_END ? &unless_job->ended.lock : NULL;
     track->latest_end.round = round_of(thread);
-    const char *waits_on = event == CCO_EVENT_PARK ? unless_job->waits_on : NULL;
-    append(track, (cco_record){.kind = CCO_RECORD_END, .event = event, .text = waits_on}, NULL);
+    cco_record *record = reserve(track, offsetof(cco_record, id));
+    if (CCO_UNLIKELY(!record)) return;
+    record->event = event;
+    record->ticks = track->latest_end.ticks = cco_ticks();
+    record->text = event == CCO_EVENT_PARK ? unless_job->waits_on : NULL;
+    publish(track, offsetof(cco_record, id), CCO_RECORD_END);
 }
 
 /* Those who wait for a coroutine are woken after its run has ended. A loop's timers and descriptors come in a later
@@ -121,7 +162,7 @@ static uint32_t take_arrow(cco_track *track) {
 }
 
 /* The subject is not yet ready, so no other thread can be running it. */
-static void start_arrow(cco_track *track, cco_thread *thread, cco_event event, cco_runnable *subject) {
+CCO_HOT static void start_arrow(cco_thread *thread, cco_event event, cco_runnable *subject, cco_track *track) {
     cco_record_kind kind = CCO_RECORD_ARROW;
     if (track->depth == 0) {
         if (event == CCO_EVENT_WAKE && is_woken_by_latest_end(track, thread, subject)) {
@@ -133,18 +174,22 @@ static void start_arrow(cco_track *track, cco_thread *thread, cco_event event, c
         }
     }
     subject->arrow = take_arrow(track);
-    append(track, (cco_record){.kind = kind, .event = event, .arrow = subject->arrow}, NULL);
+    cco_record *record = reserve(track, offsetof(cco_record, text));
+    if (CCO_UNLIKELY(!record)) return;
+    record->arrow = subject->arrow;
+    record->ticks = cco_ticks();
+    publish(track, offsetof(cco_record, text), kind);
 }
 
-static void observe(cco_thread *thread, cco_event event, void *subject) {
+CCO_HOT static void observe(cco_thread *thread, cco_event event, void *subject) {
     cco_track *track = track_of(thread);
     if (CCO_UNLIKELY(!track)) return;
-    if (event == CCO_EVENT_RUN || event == CCO_EVENT_JOB_RUN) {
-        begin_run(track, thread, event, subject);
+    if (cco_event_begins_run(event)) {
+        begin_run(thread, event, subject, track);
     } else if (cco_event_ends_run(event)) {
-        end_run(track, thread, event, subject);
+        end_run(thread, event, subject, track);
     } else if (event == CCO_EVENT_WAKE || event == CCO_EVENT_LAUNCH || event == CCO_EVENT_JOB_SUBMIT) {
-        start_arrow(track, thread, event, subject);
+        start_arrow(thread, event, subject, track);
     }
 }
 
@@ -161,5 +206,5 @@ void cco_tracks_stop(void) {
 void cco_tracks_include_caller(void) {
     cco_thread *thread = cco_thread_if_attached();
     cco_track *track = thread && thread->fiber->coroutine ? track_of(thread) : NULL;
-    if (track && track->depth == 0) begin_run(track, thread, CCO_EVENT_RUN, &thread->fiber->coroutine->ready);
+    if (track && track->depth == 0) begin_run(thread, CCO_EVENT_RUN, &thread->fiber->coroutine->ready, track);
 }

@@ -23,18 +23,22 @@ typedef enum {
     CCO_RECORD_ARROW_FROM_THREAD
 } cco_record_kind;
 
+/* Each kind has only as much of it as it uses, since filling the ring's cache lines is much of an event's cost. */
 typedef struct {
-    uint32_t size; /* with the name that follows it, and a multiple of 8 */
+    uint16_t size; /* with the name that follows it, and a multiple of 8 */
     uint8_t kind;
-    uint8_t event; /* the cco_event that caused it */
-    uint16_t name_length;
-    uint64_t ticks;
+    uint8_t event;  /* the cco_event that caused it */
     uint32_t arrow; /* that starts here, or at a beginning ends here; or 0 */
-    uint32_t line;
+    uint64_t ticks;
+    /* An arrow ends here. */
     const char *text; /* static: the launch site's file at a beginning, what it waits on at an end */
+    /* An end ends here. */
     uint64_t id;
     int64_t virtual_time; /* -1 outside a simulation */
+    uint32_t line;
+    uint32_t name_length;
 } cco_record;
+_Static_assert(sizeof(cco_record) + CCO_LONGEST_TRACED_NAME <= UINT16_MAX, "a record's size must fit its field");
 
 CCO_INLINE const char *cco_record_name(const cco_record *record) { return (const char *)(record + 1); }
 
@@ -42,7 +46,7 @@ typedef struct cco_track cco_track;
 struct cco_track {
     /* Its thread's. */
     _Atomic uint64_t written; /* bytes, ever */
-    uint64_t next_pause;      /* the value of `written` from which it must look at `read` again */
+    uint64_t next_pause;      /* `written` may reach this before it must wrap, or look at `read` again */
     uint64_t epoch;
     pid_t tid;
     unsigned depth;
@@ -50,6 +54,7 @@ struct cco_track {
     struct {
         const void *lock; /* of its `ended` latch; NULL if the latest run did not end a coroutine */
         uint32_t round;
+        uint64_t ticks;
     } latest_end;
 
     /* The writer's. */

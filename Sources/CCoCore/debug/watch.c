@@ -56,7 +56,7 @@ CCO_NOINLINE static post *take_post(cco_thread *thread) {
 }
 
 static void observe(cco_thread *thread, cco_event event, void *subject) {
-    bool begins = event == CCO_EVENT_RUN || event == CCO_EVENT_JOB_RUN;
+    bool begins = cco_event_begins_run(event);
     if (!begins && !cco_event_ends_run(event)) return;
     post *mine = CCO_LOAD(thread->watch_post, relaxed);
     if (CCO_UNLIKELY(!mine || mine->tid != thread->tid)) mine = take_post(thread);

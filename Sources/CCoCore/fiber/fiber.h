@@ -41,7 +41,7 @@ struct cco_fiber {
     struct cco_task_locals *inherited_locals;
     uint8_t pinning; /* see task/pin.h */
 
-    cco_entry entry;        /* for a wait on one source; `waiter` is NULL between waits */
+    cco_entry entry;        /* for a wait on one source; between waits `waiter` is NULL and `status` CCO_OK */
     cco_region *own_region; /* a generator's outermost */
 
     cco_stack stack; /* all NULL for a thread's own */

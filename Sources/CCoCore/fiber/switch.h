@@ -28,18 +28,18 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
 CCO_INLINE bool cco_switch_is_plain(cco_thread *thread, cco_fiber *to) {
     uintptr_t any = to->has_swift_words;
     for (int i = 0; i < CCO_WATCHED_WORDS; i++) any |= (uintptr_t)*thread->watched_words[i];
-    return CCO_LIKELY(!any);
+    return !any;
 }
 
 /* To a fiber that runs on behalf of `from`, and so on its executor.
  * All the work comes before the switch, so that callers can make this a tail call. */
 CCO_INLINE uintptr_t cco_fiber_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
-    if (!cco_switch_is_plain(thread, to)) return cco_fiber_switch_slowly(from, to, value, thread);
+    if (CCO_UNLIKELY(!cco_switch_is_plain(thread, to))) return cco_fiber_switch_slowly(from, to, value, thread);
     return cco_switch_stacks(from, to, value, thread);
 }
 
 /* For a fiber that will be resumed with a status. */
 CCO_INLINE cco_status cco_fiber_suspend(cco_thread *thread, cco_fiber *from, cco_fiber *to, uintptr_t value) {
-    if (!cco_switch_is_plain(thread, to)) return cco_fiber_suspend_slowly(from, to, value, thread);
+    if (CCO_UNLIKELY(!cco_switch_is_plain(thread, to))) return cco_fiber_suspend_slowly(from, to, value, thread);
     return cco_switch_stacks_for_status(from, to, value, thread);
 }

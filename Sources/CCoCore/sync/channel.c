@@ -114,15 +114,10 @@ CCO_HOT static cco_status receive_generally(cco_channel *channel, void *slot, cc
 
 static const cco_element word = {.size = sizeof(void *)};
 
-CCO_NOINLINE static cco_status wake_slowly(cco_waiter *waiter) {
-    waiter->wake(waiter);
-    return CCO_OK;
-}
-
 CCO_INLINE cco_status unlock_and_wake(cco_thread *thread, cco_entry *peer) {
     cco_waiter *waiter = peer ? peer->waiter : NULL;
     cco_lock_release_biased(thread);
-    return !peer || cco_wake_here(thread, waiter) ? CCO_OK : wake_slowly(waiter);
+    return CCO_LIKELY(!peer || cco_wake_here(thread, waiter)) ? CCO_OK : cco_wake_elsewhere(waiter);
 }
 
 CCO_INLINE cco_status send(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
@@ -144,24 +139,27 @@ CCO_INLINE cco_status send(cco_channel *channel, void *slot, cco_thread *thread,
 }
 
 CCO_INLINE cco_status receive(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
-    if (CCO_LIKELY(cco_lock_try_biased(&channel->lock, thread) && channel->is_plain)) {
+    if (CCO_LIKELY(cco_lock_try_biased(&channel->lock, thread))) {
         cco_ring *buffer = &channel->buffer;
-        if (buffer->count == 0) {
+        if (buffer->count > 0) {
+            if (CCO_LIKELY(channel->is_plain && TAILQ_EMPTY(&channel->senders) && buffer->room <= MOST_IDLE_ROOM)) {
+                cco_ring_pop(buffer, &word, slot);
+                return unlock_and_wake(thread, NULL);
+            }
+        } else if (TAILQ_EMPTY(&channel->senders)) {
+            if (CCO_LIKELY(waits && !channel->closed)) return wait_locked(thread, channel, slot, false);
+        } else if (CCO_LIKELY(channel->is_plain)) {
             cco_entry *sender = cco_waitlist_claim(&channel->senders, CCO_OK);
-            if (sender) {
+            if (CCO_LIKELY(sender)) {
                 cco_element_move(&word, slot, sender->slot);
                 return unlock_and_wake(thread, sender);
             }
-            if (waits) return wait_locked(thread, channel, slot, false);
-        } else if (CCO_LIKELY(TAILQ_EMPTY(&channel->senders) && buffer->room <= MOST_IDLE_ROOM)) {
-            cco_ring_pop(buffer, &word, slot);
-            return unlock_and_wake(thread, NULL);
         }
     }
     return receive_generally(channel, slot, thread, waits);
 }
 
-CCO_NOINLINE static cco_status check_and_transfer(cco_channel *channel, void *slot, bool sends) {
+CCO_RARE static cco_status check_and_transfer(cco_channel *channel, void *slot, bool sends) {
     cco_status status = cco_checkpoint();
     if (status != CCO_OK) return status;
     cco_thread *thread = cco_this_thread();
@@ -231,13 +229,14 @@ void cco_channel_release(cco_channel *channel) {
 
 CCO_HOT cco_status cco_channel_send(cco_channel *channel, void *element) {
     cco_thread *thread = cco_thread_if_attached();
-    return cco_may_proceed(thread) ? send(channel, element, thread, true) : check_and_transfer(channel, element, true);
+    return CCO_LIKELY(cco_may_proceed(thread)) ? send(channel, element, thread, true)
+                                               : check_and_transfer(channel, element, true);
 }
 
 CCO_HOT cco_status cco_channel_receive(cco_channel *channel, void *element) {
     cco_thread *thread = cco_thread_if_attached();
-    return cco_may_proceed(thread) ? receive(channel, element, thread, true)
-                                   : check_and_transfer(channel, element, false);
+    return CCO_LIKELY(cco_may_proceed(thread)) ? receive(channel, element, thread, true)
+                                               : check_and_transfer(channel, element, false);
 }
 
 CCO_HOT cco_status cco_channel_try_send(cco_channel *channel, void *element) {

@@ -59,7 +59,7 @@ CCO_HOT intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected
     return found;
 }
 
-CCO_NOINLINE static bool take_unbiased(cco_wait_queue *queue, cco_coroutine *taker) {
+CCO_RARE static bool take_unbiased(cco_wait_queue *queue, cco_coroutine *taker) {
     return cco_wait_queue_replace(queue, 0, (intptr_t)taker) == 0;
 }
 
@@ -68,10 +68,11 @@ CCO_HOT bool cco_wait_queue_try_take(cco_wait_queue *queue) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_UNLIKELY(!cco_may_proceed(thread))) return false;
     cco_fiber *fiber = thread->fiber;
-    if (CCO_UNLIKELY(!fiber->coroutine || fiber->generator)) return false;
-    if (CCO_UNLIKELY(!cco_lock_try_biased(&queue->lock, thread))) return take_unbiased(queue, fiber->coroutine);
+    cco_coroutine *taker = fiber->coroutine;
+    if (CCO_UNLIKELY(!taker || fiber->generator)) return false;
+    if (CCO_UNLIKELY(!cco_lock_try_biased(&queue->lock, thread))) return take_unbiased(queue, taker);
     bool is_free = queue->value == 0;
-    if (CCO_LIKELY(is_free)) queue->value = (intptr_t)fiber->coroutine;
+    if (CCO_LIKELY(is_free)) queue->value = (intptr_t)taker;
     cco_lock_release_biased(thread);
     return is_free;
 }
@@ -95,21 +96,23 @@ CCO_HOT cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *e
 }
 
 cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation *expectation) {
-    static const cco_dependency_kind kind = {
-        .verb = "waits for a lock held by", .blocker = find_holder, .passes_to_waiter = true};
+    static const cco_dependency_kind kind = {.verb = "waits for a lock held by", .blocker = find_holder};
     cco_thread *thread = cco_this_thread();
     if (!thread->fiber->coroutine) return cco_wait_queue_wait(queue, expectation);
     wait_for_holder wait;
     wait.queue = queue;
     wait.expectation = expectation;
+    atomic_fetch_add(&cco_waits_for_locks, 1);
     cco_dependency_begin(thread, &wait.dependency, &kind);
-    cco_status status = cco_dependency_check(&wait.dependency);
+    /* The wait begins only if there is still no holder to follow, and the next one takes the queue's lock first. */
+    cco_status status = expectation->value & NO_ADDRESS ? CCO_OK : cco_dependency_check(&wait.dependency);
     if (status == CCO_OK) status = cco_wait_queue_wait(queue, expectation);
     cco_dependency_end(cco_this_thread(), &wait.dependency);
+    atomic_fetch_sub(&cco_waits_for_locks, 1);
     return status;
 }
 
-CCO_NOINLINE static bool hand_over_slowly(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
+CCO_RARE static bool hand_over_slowly(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
     cco_waiter *waiter = claim_longest(queue);
@@ -125,7 +128,7 @@ CCO_NOINLINE static bool hand_over_slowly(cco_wait_queue *queue, intptr_t if_wok
 CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_LIKELY(thread && cco_lock_try_biased(&queue->lock, thread))) {
-        bool is_quiet = TAILQ_EMPTY(&queue->waiters) && CCO_LOAD(queue->convoy, relaxed) == 0;
+        bool is_quiet = !((uintptr_t)TAILQ_FIRST(&queue->waiters) | CCO_LOAD(queue->convoy, relaxed));
         if (CCO_LIKELY(is_quiet)) queue->value = otherwise;
         cco_lock_release_biased(thread);
         if (CCO_LIKELY(is_quiet)) return false;

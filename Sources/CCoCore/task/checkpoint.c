@@ -3,13 +3,21 @@
 #include "task/scope.h"
 #include "task/wait.h"
 
-static cco_status yield(cco_thread *thread) {
-    cco_fiber *fiber = thread->fiber;
+CCO_NOINLINE static void yield_tied_and_pinned(cco_thread *thread, cco_fiber *fiber) {
     cco_generators_tie(fiber);
     cco_thread *pin = cco_pin_take(thread);
     cco_depart(thread, CCO_YIELDED);
     cco_pin_give_back(pin);
     cco_generators_untie(fiber);
+}
+
+CCO_INLINE cco_status yield(cco_thread *thread) {
+    cco_fiber *fiber = thread->fiber;
+    if (CCO_UNLIKELY(cco_may_be_pinned(thread, fiber))) {
+        yield_tied_and_pinned(thread, fiber);
+    } else {
+        cco_depart(thread, CCO_YIELDED);
+    }
     return cco_region_is_cancelled(fiber->region) ? CCO_CANCELLED : CCO_OK;
 }
 
@@ -24,9 +32,8 @@ CCO_NOINLINE static cco_status report_cancellation(cco_thread *thread) {
     return CCO_CANCELLED;
 }
 
-cco_status cco_checkpoint(void) {
+CCO_RARE static cco_status check_slowly(void) {
     cco_thread *thread = cco_this_thread();
-    if (cco_may_proceed(thread)) return CCO_OK;
     bool spent = thread->budget < 0;
     if (spent) thread->budget = thread->full_budget;
     if (cco_region_is_cancelled(thread->fiber->region)) return report_cancellation(thread);
@@ -38,6 +45,10 @@ cco_status cco_checkpoint(void) {
     }
     cco_take_reason(); /* a yield that cannot be made is no failure */
     return CCO_OK;
+}
+
+cco_status cco_checkpoint(void) {
+    return CCO_LIKELY(cco_may_proceed(cco_thread_if_attached())) ? CCO_OK : check_slowly();
 }
 
 cco_status cco_pause(void) {

@@ -31,8 +31,7 @@ typedef struct {
     bool is_found;
 } search_for_outsider;
 
-/* While there is none, only an actor or a coroutine that has been joined can be anyone's blocker. */
-static _Atomic long waits_for_locks;
+_Atomic long cco_waits_for_locks;
 /* Two members may find one cycle at the same time. Under this lock, only the first of them is refused. */
 static cco_spin verdict_lock;
 
@@ -164,21 +163,14 @@ CCO_NOINLINE static cco_status search(cco_coroutine *self, cco_dependency *depen
 CCO_INLINE cco_status check(cco_coroutine *self, cco_dependency *dependency) {
     CCO_STORE(self->dependency, dependency, seq_cst); /* of two that close a cycle at once, one then sees the other */
     /* Without this test, a long chain of joins would be followed once for each of its members. */
-    bool may_block = self->mailbox || CCO_LOAD(self->was_joined, seq_cst) || CCO_LOAD(waits_for_locks, seq_cst);
+    bool may_block = self->mailbox || CCO_LOAD(self->was_joined, seq_cst) || CCO_LOAD(cco_waits_for_locks, seq_cst);
     return may_block ? search(self, dependency) : CCO_OK;
 }
 
-cco_status cco_dependency_check(cco_dependency *dependency) {
-    if (dependency->kind->passes_to_waiter && !dependency->is_counted) {
-        dependency->is_counted = true;
-        atomic_fetch_add(&waits_for_locks, 1);
-    }
-    return check(dependency->fiber->coroutine, dependency);
-}
+cco_status cco_dependency_check(cco_dependency *dependency) { return check(dependency->fiber->coroutine, dependency); }
 
-void cco_dependency_end_slowly(cco_dependency *dependency) {
+void cco_dependency_outlast_readers(cco_dependency *dependency) {
     for (unsigned attempt = 0; CCO_LOAD(dependency->readers, acquire); attempt++) cco_back_off(attempt);
-    if (dependency->is_counted) atomic_fetch_sub(&waits_for_locks, 1);
 }
 
 static cco_coroutine *unless_ended(cco_dependency *dependency) {

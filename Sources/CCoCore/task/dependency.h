@@ -11,7 +11,6 @@ typedef struct {
     /* Returns the blocker, retained; or NULL if the wait is over or someone else could end it. Any thread may call it
      * between begin and end, with no lock held. */
     cco_coroutine *(*blocker)(cco_dependency *dependency);
-    bool passes_to_waiter; /* it is a lock, so the blocker changes and any coroutine may be one */
     bool may_be_delegated; /* the blocker may have left the answer to a child */
 } cco_dependency_kind;
 
@@ -21,8 +20,11 @@ struct cco_dependency {
     cco_fiber *fiber;
     _Atomic uint32_t readers; /* searches that are looking at it; raised under the waiter's `ended.lock` */
     bool is_refused;          /* see dependency.c's verdict_lock */
-    bool is_counted;          /* among the waits for locks */
 };
+
+/* A wait for a lock counts itself here from before its begin. While there is none, only an actor or a coroutine that
+ * has been joined can be anyone's blocker. */
+extern __attribute__((visibility("hidden"))) _Atomic long cco_waits_for_locks;
 
 /* Only in a coroutine. */
 CCO_INLINE void cco_dependency_begin(cco_thread *thread, cco_dependency *dependency, const cco_dependency_kind *kind) {
@@ -30,20 +32,18 @@ CCO_INLINE void cco_dependency_begin(cco_thread *thread, cco_dependency *depende
     CCO_STORE(thread->fiber->coroutine->dependency, dependency, release); /* pairs with the load in a search */
 }
 
-/* CCO_OK, or CCO_DEADLOCK with a reason that names the members. A caller that has woken its blocker since the begin
- * may leave it out, since the blocker's own next check will see this wait. */
+/* CCO_OK, or CCO_DEADLOCK with a reason that names the members. A caller may leave it out if its blocker is sure to
+ * run, and to take a lock that the caller has had since the begin: the blocker's own next check will see this wait. */
 cco_status cco_dependency_check(cco_dependency *dependency);
 
-void cco_dependency_end_slowly(cco_dependency *dependency);
+CCO_RARE void cco_dependency_outlast_readers(cco_dependency *dependency);
 
 CCO_INLINE void cco_dependency_end(cco_thread *thread, cco_dependency *dependency) {
     cco_coroutine *coroutine = thread->fiber->coroutine;
     cco_lock_acquire(&coroutine->ended.lock, thread);
     CCO_STORE(coroutine->dependency, NULL, relaxed);
     cco_lock_release(&coroutine->ended.lock, thread);
-    if (CCO_UNLIKELY(CCO_LOAD(dependency->readers, acquire) || dependency->is_counted)) {
-        cco_dependency_end_slowly(dependency);
-    }
+    if (CCO_UNLIKELY(CCO_LOAD(dependency->readers, acquire))) cco_dependency_outlast_readers(dependency);
 }
 
 /* The wait of cco_join. */

@@ -30,7 +30,7 @@ CCO_INLINE bool cco_is_pinned(cco_fiber *fiber) {
 
 /* A quick test, which is true whenever cco_is_pinned is. */
 CCO_INLINE bool cco_may_be_pinned(cco_thread *thread, cco_fiber *fiber) {
-    return CCO_UNLIKELY(fiber->generator || fiber->pinning == CCO_PINNED || *thread->swift_words[CCO_SWIFT_EXECUTOR]);
+    return fiber->generator || fiber->pinning == CCO_PINNED || *thread->swift_words[CCO_SWIFT_EXECUTOR];
 }
 
 /* Around an absence from the thread. The first returns NULL if the running code is not pinned. */

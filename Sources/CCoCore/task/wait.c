@@ -35,21 +35,35 @@ CCO_INLINE void hold_own_loop(cco_thread *thread, cco_coroutine *coroutine) {
     coroutine->ready.waiter.loop = NULL;
 }
 
+CCO_NOINLINE static cco_status switch_with_care(cco_thread *thread, cco_fiber *from, cco_fiber *to) {
+    return cco_fiber_suspend(thread, from, to, cco_wait_conclude(to, thread));
+}
+
+CCO_NOINLINE static cco_status report_and_switch(cco_thread *thread, cco_fiber *from, cco_coroutine *next) {
+    cco_event_deliver(thread, CCO_EVENT_PARK, from->coroutine);
+    cco_event_deliver(thread, CCO_EVENT_TAKE_OVER, next);
+    return switch_with_care(thread, from, next->ready.top);
+}
+
 /* Switches straight to the next coroutine that is ready, and returns to the loop's driver only now and then. */
 CCO_INLINE cco_status hand_over(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop,
-                                bool may_have_moved) {
+                                bool is_fast) {
     cco_coroutine *next = cco_coroutine_of(loop->ready.first);
     int turns = CCO_LOAD(loop->turns, relaxed);
     if (CCO_UNLIKELY(turns <= 0 || coroutine->resumer != loop->driver || !next || !next->ready.top ||
-                     next == coroutine || (may_have_moved && next->pinned_to))) {
+                     (!is_fast && (next == coroutine || next->pinned_to)))) {
         return cco_depart(thread, CCO_PARKED);
     }
+    cco_fiber *to = next->ready.top;
+    next->resumer = coroutine->resumer;
     cco_queue_pop(&loop->ready);
     CCO_STORE(loop->turns, turns - 1, relaxed);
     coroutine->ready.top = fiber;
-    next->resumer = coroutine->resumer;
     thread->budget = CCO_BUDGET;
-    return cco_fiber_suspend(thread, fiber, next->ready.top, cco_wait_conclude(next->ready.top, thread));
+    if (CCO_UNLIKELY(!is_fast && cco_events_are_observed())) return report_and_switch(thread, fiber, next);
+    bool was_interrupted = CCO_LOAD(next->ready.waiter.claim, relaxed) == CCO_INTERRUPTED;
+    if (CCO_UNLIKELY(was_interrupted || !cco_switch_is_plain(thread, to))) return switch_with_care(thread, fiber, to);
+    return cco_switch_stacks_for_status(fiber, to, cco_wait_take_status(to), thread);
 }
 
 /* For a cancellation that came before the waiter was armed, and so found nothing to claim. */
@@ -64,7 +78,7 @@ static void set_waiter(cco_region *region, cco_waiter *waiter) {
 }
 
 /* Also the way for a generator's body, which its consumer's cancellation reaches only while it waits. */
-CCO_NOINLINE static cco_status park_slowly(cco_thread *thread, cco_region *region) {
+CCO_RARE static cco_status park_slowly(cco_thread *thread, cco_region *region) {
     cco_fiber *fiber = thread->fiber;
     cco_waiter *waiter = &fiber->coroutine->ready.waiter;
     bool lends_waiter = fiber->generator && region != &cco_root_region;
@@ -80,33 +94,32 @@ CCO_NOINLINE static cco_status park_slowly(cco_thread *thread, cco_region *regio
 }
 
 /* `is_fast` says that the coroutine's loop is the thread's fast_loop. */
-CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_region *region, const char *what, bool is_fast) {
-    cco_coroutine *coroutine = fiber->coroutine;
+CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_region *region,
+                           bool is_fast) {
     cco_loop *loop = coroutine->ready.waiter.loop;
-    coroutine->waits_on = what;
-    coroutine->waiting_since = thread->coarse_now;
     if (!is_fast && loop) CCO_BUMP(loop->calls, CCO_BUDGET + 1 - thread->budget);
     if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) ||
                      (!is_fast && cco_may_be_pinned(thread, fiber)))) {
         return park_slowly(thread, region);
     }
-    if (!is_fast && (!loop || cco_events_are_observed())) return cco_depart(thread, CCO_PARKED);
-    return hand_over(thread, fiber, coroutine, loop, !is_fast);
+    if (!is_fast && !loop) return cco_depart(thread, CCO_PARKED);
+    return hand_over(thread, fiber, coroutine, loop, is_fast);
+}
+
+CCO_INLINE void describe_wait(cco_thread *thread, cco_coroutine *coroutine, const char *what) {
+    coroutine->waits_on = what;
+    coroutine->waiting_since = thread->coarse_now;
 }
 
 CCO_INLINE cco_status sign_up_and_park(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
                                        cco_region *region, const char *what, bool is_fast) {
     cco_fiber *fiber = thread->fiber;
-    cco_waiter *waiter = &fiber->coroutine->ready.waiter;
-    cco_waiter_arm(waiter, region);
-    cco_waitlist_add(list, lock, &fiber->entry, waiter, slot);
+    cco_coroutine *coroutine = fiber->coroutine;
+    describe_wait(thread, coroutine, what);
+    cco_waitlist_add(list, lock, &fiber->entry, &coroutine->ready.waiter, slot);
+    cco_waiter_arm(&coroutine->ready.waiter, region);
     cco_lock_release(lock, thread);
-    return park(thread, fiber, region, what, is_fast);
-}
-
-CCO_HOT static cco_status wait_quickly(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
-                                       cco_region *region, const char *what) {
-    return sign_up_and_park(thread, lock, list, slot, region, what, true);
+    return park(thread, fiber, coroutine, region, is_fast);
 }
 
 CCO_HOT static cco_status wait_carefully(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
@@ -133,14 +146,14 @@ CCO_HOT cco_status cco_depart(cco_thread *thread, cco_departure why) {
     return cco_fiber_suspend(thread, fiber, coroutine->resumer, is_the_loops ? 0 : (uintptr_t)coroutine);
 }
 
-/* It only chooses, and so saves no registers. */
+/* Its only calls are last ones, so it saves no registers. */
 CCO_HOT cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
                                const char *what) {
     cco_coroutine *coroutine = thread->fiber->coroutine;
     if (CCO_CHECKS_QUEUE || CCO_UNLIKELY(!coroutine || coroutine->ready.waiter.loop != thread->fast_loop)) {
         return wait_carefully(thread, lock, list, slot, region, what);
     }
-    return wait_quickly(thread, lock, list, slot, region, what);
+    return sign_up_and_park(thread, lock, list, slot, region, what, true);
 }
 
 cco_waiter *cco_wait_arm(cco_thread *thread, cco_region *region) {
@@ -151,7 +164,8 @@ cco_waiter *cco_wait_arm(cco_thread *thread, cco_region *region) {
 }
 
 cco_status cco_park(cco_thread *thread, cco_region *region, const char *what) {
-    return park(thread, thread->fiber, region, what, false);
+    describe_wait(thread, thread->fiber->coroutine, what);
+    return park(thread, thread->fiber, thread->fiber->coroutine, region, false);
 }
 
 void cco_wait_give_up(cco_thread *thread) {

@@ -12,12 +12,15 @@ enum { CCO_BUDGET = 512 };
 
 /* cco_checkpoint's fast path. When it returns false, call that. */
 CCO_INLINE bool cco_may_proceed(cco_thread *thread) {
-    return CCO_LIKELY(thread && --thread->budget >= 0 && !CCO_LOAD(thread->fiber->region->cancelled, relaxed));
+    if (CCO_UNLIKELY(!thread)) return false;
+    thread->budget = (int32_t)((uint32_t)thread->budget - 1); /* unsigned, so that it is one instruction */
+    if (CCO_UNLIKELY(thread->budget < 0)) return false;
+    return !CCO_LOAD(thread->fiber->region->cancelled, relaxed);
 }
 
 /* In an exploration a switch may come after a call has taken effect as well as before, since on a pool the coroutine
  * that the call wakes may outrun the caller. Ask only once cco_may_proceed has said no, which there it always does. */
-CCO_INLINE bool cco_is_exploring(cco_thread *thread) { return CCO_UNLIKELY(thread->full_budget == 0); }
+CCO_INLINE bool cco_is_exploring(cco_thread *thread) { return thread->full_budget == 0; }
 cco_status cco_give_way_after(cco_status outcome);
 
 /* CCO_OK, or why the running code cannot suspend. */
@@ -43,15 +46,21 @@ cco_status cco_timer_start(cco_timer *timer, cco_thread *thread, int64_t due, cc
 cco_status cco_depart(cco_thread *thread, cco_departure why);
 
 /* The end of cco_wait_on, done by whoever switches to the fiber so that the switch can return straight into the
- * caller's code: a return after a switch is always mispredicted. */
+ * caller's code: a return after a switch is always mispredicted. This one is for a wait that was not interrupted. */
+CCO_INLINE cco_status cco_wait_take_status(cco_fiber *fiber) {
+    cco_status status = fiber->entry.status;
+    fiber->entry.status = CCO_OK;
+    fiber->entry.waiter = NULL;
+    return status;
+}
+
+/* The same for any wait. */
 CCO_INLINE cco_status cco_wait_conclude(cco_fiber *fiber, cco_thread *thread) {
     cco_entry *entry = &fiber->entry;
     if (!entry->waiter) return CCO_OK;
-    cco_status status = entry->status;
     if (CCO_UNLIKELY(CCO_LOAD(entry->waiter->claim, relaxed) == CCO_INTERRUPTED)) {
         cco_entry_withdraw(entry, thread);
-        status = CCO_CANCELLED;
+        entry->status = CCO_CANCELLED;
     }
-    entry->waiter = NULL;
-    return status;
+    return cco_wait_take_status(fiber);
 }

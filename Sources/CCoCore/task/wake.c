@@ -15,6 +15,11 @@
 
 enum { RUNNING, PARKED, WOKEN };
 
+cco_status cco_wake_elsewhere(cco_waiter *waiter) {
+    waiter->wake(waiter);
+    return CCO_OK;
+}
+
 void cco_coroutine_wake(cco_waiter *waiter) {
     cco_coroutine *coroutine = cco_coroutine_of(waiter);
     cco_thread *thread = cco_this_thread();

@@ -12,9 +12,12 @@ CCO_INLINE bool cco_wake_here(cco_thread *thread, cco_waiter *waiter) {
     return true;
 }
 
+/* The other cases. It returns CCO_OK, so that a caller which has succeeded can make it a tail call. */
+cco_status cco_wake_elsewhere(cco_waiter *waiter);
+
 /* After the unlock. The waiter's frame may be gone as soon as this is called. */
 CCO_INLINE void cco_wake(cco_thread *thread, cco_waiter *waiter) {
-    if (!cco_wake_here(thread, waiter)) waiter->wake(waiter);
+    if (CCO_UNLIKELY(!cco_wake_here(thread, waiter))) waiter->wake(waiter);
 }
 
 /* A coroutine's wake function, for every other case. */

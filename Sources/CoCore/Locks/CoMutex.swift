@@ -52,8 +52,12 @@ public final class CoMutex: Sendable {
     @usableFromInline
     func restIfInConvoy() {
         let length: Int = withExtendedLifetime(self) { cco_wait_queue_convoy(queue.raw) }
-        guard length >= Self.shortestConvoy else { return }
-        co_shield { try? co_delay(min(Self.restPerTurn * length, Self.longestRest)) }
+        if length >= Self.shortestConvoy { Self.rest(turns: length) }
+    }
+
+    @inline(never)
+    private static func rest(turns: Int) {
+        co_shield { try? co_delay(min(restPerTurn * turns, longestRest)) }
     }
 
     @usableFromInline
@@ -61,7 +65,7 @@ public final class CoMutex: Sendable {
         try cco_checkpoint().check()
         let caller: Int = cco_holder_token()
         var found: Int = queue.replace(Self.free, with: caller)
-        if found != Self.free && (found == caller || found == cco_holder_identity()) { throw CoError.lockedTwice }
+        if found > Self.handedOver && (found == caller || found == cco_holder_identity()) { throw CoError.lockedTwice }
         while found != Self.free {
             // This is `queue.wait(ifEqual:)`, and also takes part in the search for cycles.
             var expectation: cco_expectation = cco_expectation(value: found, was_woken: false)
