@@ -1,22 +1,14 @@
 """Runs one trial, and reads its figure. Each program verifies its own checksum."""
-import os
-import re
-import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
+import servers
+from figures import WATCHDOG_SECONDS, TrialFailed, number
 from rows import DROP_IN, LINE_READING, OURS, Trial
 
 NOT_EXPRESSIBLE: int = 3
-WATCHDOG_SECONDS: int = 120
-CONNECTIONS: int = 100
-
-
-class TrialFailed(Exception):
-    pass
 
 
 class Programs(NamedTuple):
@@ -28,13 +20,7 @@ class Programs(NamedTuple):
     def run(self, trial: Trial) -> float | None:
         """None if that program has no way to do the work."""
         try:
-            if not trial.workload.endswith("http"):
-                return self.compute(trial)
-            with tempfile.TemporaryDirectory() as folder:
-                switches: dict[str, dict[str, str]] = {
-                    "watch-http": {"COKIT_WATCH": "50ms"}, "trace-http": {"COKIT_TRACE": f"{folder}/trace.json"}
-                }
-                return self.serve(trial, switches.get(trial.workload, {}))
+            return self.serve(trial) if trial.workload.endswith("http") else self.compute(trial)
         except (OSError, subprocess.SubprocessError) as error:
             raise TrialFailed(error) from error
 
@@ -54,59 +40,17 @@ class Programs(NamedTuple):
             raise TrialFailed(f"exit status {result.returncode}: {result.stderr.strip()}")
         return number(rf"^{trial.workload} \d+ (\S+)", result.stdout)
 
-    def serve(self, trial: Trial, variables: dict[str, str]) -> float:
-        """Requests a second under wrk. The checksum is that the server and wrk count the same requests."""
-        port: int = free_port()
+    def serve(self, trial: Trial) -> float:
         program: list[str] = (
             [str(self.products / "hello-server")]
             if trial.program == OURS
             else [str(self.peers / trial.program), "http"]
         )
-        with subprocess.Popen(
-            [*program, str(trial.threads), str(port)],
-            env=os.environ | variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        ) as server:
-            try:
-                wait_until_listening(server, port)
-                load: str = subprocess.check_output(
-                    ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{self.load_seconds}s", f"http://127.0.0.1:{port}/"],
-                    text=True,
-                    timeout=WATCHDOG_SECONDS,
-                )
-                server.terminate()
-                farewell: str = server.communicate(timeout=WATCHDOG_SECONDS)[0]
-            finally:
-                server.kill()
-        served: float = number(r"^http \d+ (\S+) requests", farewell)
-        received: float = number(r"(\d+) requests in", load)
-        # Each connection may have one reply on its way when wrk stops.
-        if "Socket errors" in load or "Non-2xx" in load or not 0 < received <= served <= received + CONNECTIONS:
-            raise TrialFailed(f"the server answered {served:.0f} requests, and wrk says:\n{load}")
-        return number(r"^Requests/sec:\s*(\S+)", load)
-
-
-def number(pattern: str, output: str) -> float:
-    match: re.Match[str] | None = re.search(pattern, output, re.MULTILINE)
-    if not match:
-        raise TrialFailed(f"no figure in its output: {output!r}")
-    return float(match[1])
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-def wait_until_listening(server: subprocess.Popen[str], port: int) -> None:
-    deadline: float = time.monotonic() + WATCHDOG_SECONDS
-    while server.poll() is None:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        if time.monotonic() > deadline:
-            raise TrialFailed("the server did not start listening")
-        time.sleep(0.02)
-    raise TrialFailed(f"the server ended early: {server.communicate()[0].strip()}")
+        command: list[str] = [*program, str(trial.threads)]
+        if trial.workload == "http":
+            return servers.requests_a_second(command, self.load_seconds)
+        with tempfile.TemporaryDirectory() as folder:
+            switches: dict[str, dict[str, str]] = {
+                "watch-http": {"COKIT_WATCH": "50ms"}, "trace-http": {"COKIT_TRACE": f"{folder}/trace.json"}
+            }
+            return servers.extra_cpu_percent(command, switches[trial.workload], self.load_seconds)

@@ -5,7 +5,8 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from programs import Programs, TrialFailed
+from figures import TrialFailed
+from programs import Programs
 from rows import DROP_IN, MOST_RUNS, OURS, Contest, Trial
 
 # The targets rest on these programs, so they get every run, however long it takes.

@@ -105,11 +105,6 @@ def async_on_a_pool(name: str, unit: str = "ns") -> Comparison:
     return Comparison(f"async-{name}", unit, ours, Trial("swift", name, 2), "on Swift's own pool", lead=1)
 
 
-def http_with(tool: str, slack: float) -> Comparison:
-    name: str = f"{tool}-http"
-    return Comparison(name, "requests/s", Trial(OURS, name), Trial(OURS, "http"), "with it off", slack=slack)
-
-
 CONTESTS: list[Contest] = [
     Contest("generator", 1, "ns", {"go": 9}),
     Contest("treewalk", 1, "ns", {"go": 7}),
@@ -160,8 +155,8 @@ COMPARISONS: list[Comparison] = [
     *map(async_on_a_pool, ["generator", "treewalk", "pingpong", "pipeline", "fanin", "spawn", "ask", "timeout"]),
     async_on_a_pool("ask-native"),
     async_on_a_pool("skynet", "ms"),
-    http_with("watch", slack=1.02),
-    http_with("trace", slack=1.05),
+    Comparison("watch-http", "% more CPU", Trial(OURS, "watch-http"), ceiling=2),
+    Comparison("trace-http", "% more CPU", Trial(OURS, "trace-http"), ceiling=5),
     Comparison("trace-event", "ns", Trial(OURS, "trace-event"), ceiling=30),
     Comparison("trace-flood", "ns", Trial(OURS, "trace-flood")),
     Comparison("snapshot", "ms", Trial(OURS, "snapshot"), ceiling=1000),

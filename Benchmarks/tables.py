@@ -107,8 +107,6 @@ class Tables:
         baseline: Figure | None = self.results.figure(row.baseline)
         faster: float | None = ratio(baseline, subject)
         slower: float | None = ratio(subject, baseline)
-        if row.unit.endswith("/s"):
-            faster, slower = slower, faster
         verdicts: list[Verdict] = ceiling_verdicts(subject, row.ceiling)
         if row.lead:
             verdicts.append(at_least(faster, row.lead, f"{row.lead:g}× faster"))
