@@ -1,7 +1,9 @@
 /* The balanced pool. Each test would hang on a pool that pins, so none needs a stopwatch. */
 #include "base/base.h"
+#include "base/cpu_count.h"
 #include "harness.h"
-#include "loop/loop.h"
+#include "loop/ownership.h"
+#include "task/wait.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -245,6 +247,13 @@ static pool_threads survey(void) {
     return found;
 }
 
+static void wait_until_nothing_wakes(void) {
+    for (long before = -1; before != survey().switches;) {
+        before = survey().switches;
+        CHECK_OK(cco_delay(200 * CCO_MILLISECOND));
+    }
+}
+
 static atomic_int blocked;
 
 static cco_status count_and_block(void *flag) {
@@ -264,10 +273,7 @@ COROUTINE_TEST(balanced_spare_threads_are_limited_and_retire_and_then_nothing_wa
     flag = 1;
     for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
     while (survey().threads > 2) CHECK_OK(cco_delay(10 * CCO_MILLISECOND));
-    for (long before = -1; before != survey().switches;) {
-        before = survey().switches;
-        CHECK_OK(cco_delay(200 * CCO_MILLISECOND));
-    }
+    wait_until_nothing_wakes();
     cco_pool_release(pool);
     while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
 }
@@ -296,4 +302,123 @@ COROUTINE_TEST(balanced_pool_lasts_as_long_as_a_job_that_has_lost_its_worker) {
     cco_pool_release(pool);
     while (steps < 2) CHECK_OK(cco_delay(CCO_MILLISECOND));
     while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
+}
+
+/* Out of line, since the caller may have changed threads. */
+CCO_NOINLINE static bool has_lost_its_worker(void) {
+    cco_thread *thread = cco_this_thread();
+    return !cco_loop_is_driven_by(thread->loop, thread);
+}
+
+static void lose_the_worker(void) {
+    while (!has_lost_its_worker()) usleep(200);
+}
+
+static cco_status count_and_compute(void *flag) {
+    count_one(flag);
+    while (*(atomic_int *)flag < 2) continue;
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_monitor_sleeps_beside_a_long_computation) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    cco_coroutine *hog = launch_on(pool, count_and_compute, &flag);
+    while (flag < 1) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    wait_until_nothing_wakes();
+    finish(launch_on(pool, tick_then_count, &flag));
+    finish(hog);
+    cco_pool_release(pool);
+}
+
+static cco_status check_in_slowly_then_quickly(void *unused) {
+    (void)unused;
+    lose_the_worker();
+    pid_t thread = gettid();
+    for (int budgets = 0; budgets < 3; budgets++) {
+        for (int i = 0; i <= CCO_BUDGET; i++) {
+            usleep(50); /* so that a budget lasts many ticks of the coarse clock */
+            CHECK_OK(cco_checkpoint());
+        }
+        CHECK_EQUAL(gettid(), thread);
+    }
+    while (has_lost_its_worker()) CHECK_OK(cco_checkpoint());
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_coroutine_keeps_its_own_thread_only_while_it_is_slow) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    finish(launch_on(pool, check_in_slowly_then_quickly, NULL));
+    cco_pool_release(pool);
+}
+
+typedef enum { A_STRAY, A_WORKER, ANOTHER_POOLS_STRAY } poster;
+
+/* Returns how many posts it takes to wake a loop that dozes. No thread sleeps on the loop: it only says so. */
+static int posts_to_end_a_doze(poster who, bool pokes_after_the_first) {
+    cco_loop dozer, own;
+    cco_loop_init(&dozer);
+    cco_loop_init(&own);
+    dozer.scheduler = cco_pool_shared();
+    own.scheduler = who == ANOTHER_POOLS_STRAY ? NULL : dozer.scheduler;
+    cco_outer_loop outer = cco_loop_enter(&own);
+    if (who != A_WORKER) own.owner = NULL;
+    dozer.is_dozing = true;
+    dozer.asleep = 1;
+    cco_waiter waiters[3] = {0};
+    int posts = 0;
+    while (dozer.asleep && posts < (int)COUNT(waiters)) {
+        cco_loop_post(&dozer, &waiters[posts++]);
+        CHECK(dozer.has_news);
+        if (pokes_after_the_first) cco_loop_poke(&dozer);
+    }
+    cco_loop_leave(outer);
+    cco_loop_destroy(&own);
+    cco_loop_destroy(&dozer);
+    return posts;
+}
+
+TEST(doze_outlasts_only_the_first_post_of_its_own_pools_stray) {
+    CHECK_EQUAL(posts_to_end_a_doze(A_STRAY, false), 2);
+    CHECK_EQUAL(posts_to_end_a_doze(A_STRAY, true), 1);
+    CHECK_EQUAL(posts_to_end_a_doze(A_WORKER, false), 1);
+    CHECK_EQUAL(posts_to_end_a_doze(ANOTHER_POOLS_STRAY, false), 1);
+}
+
+typedef struct {
+    cco_channel *numbers;
+    atomic_int received;
+} trickle;
+
+static cco_status receive_in_order(void *context) {
+    trickle *stream = context;
+    for (int number; cco_channel_receive(stream->numbers, &number) == CCO_OK;) CHECK_EQUAL(number, stream->received++);
+    return CCO_OK;
+}
+
+/* Its last numbers find the receiver's worker dozing, and it does not wait afterwards: the doze must end by itself. */
+static cco_status trickle_into_dozes(void *unused) {
+    (void)unused;
+    trickle stream = {cco_channel_create(sizeof(int), 1000), 0};
+    cco_coroutine *receiver = launch_on(NULL, receive_in_order, &stream);
+    cco_loop *loop = cco_this_thread()->loop;
+    int sent = 0;
+    for (int sent_to_dozer = 0; sent_to_dozer < 5; sent++) {
+        lose_the_worker();
+        usleep(50);
+        sent_to_dozer += loop->is_dozing;
+        CHECK_OK(cco_channel_send(stream.numbers, &sent));
+    }
+    while (stream.received < sent) continue;
+    cco_channel_close(stream.numbers);
+    finish(receiver);
+    cco_channel_release(stream.numbers);
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_trickle_from_a_computation_arrives_whole_through_dozes) {
+    if (cco_cpu_count() == 1) skip("with one CPU a loop expects no posts");
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    finish(launch_on(pool, trickle_into_dozes, NULL));
+    cco_pool_release(pool);
 }

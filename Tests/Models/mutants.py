@@ -123,7 +123,7 @@ MUTANTS: list[Mutant] = [
     # The monitor's sleep
     removed("monitor roused-at-the-start", "sched/balance.c", "cco_monitor_rouse(worker->pool);"),
     Mutant("monitor hands-over", "sched/monitor.c", "looking for ever at a backlog that cannot start",
-           "cco_backlog_size(worker) > 0", "false"),
+           "looks >= LOOKS_IN_A_SLICE || !is_computing(worker)", "false"),
     weakened("monitor roused-at-the-start", "sched/monitor.c",
              "CCO_STORE(pool->monitor_sleeps, true, seq_cst)", "release"),
     weakened("monitor roused-at-the-start", "sched/monitor.c",

@@ -22,16 +22,23 @@ enum { EVENT_BATCH = 128 };
 /* How often a busy loop looks at its descriptors, which takes a system call. Guessed. */
 #define POLL_INTERVAL (200 * CCO_MICROSECOND)
 
+/* With its lock held. See cco_loop_sleep_through_post. */
+static bool dozes_through_post(cco_loop *loop, cco_thread *poster) {
+    if (CCO_LIKELY(!CCO_LOAD(loop->is_dozing, relaxed)) || loop->inbox.first || !poster || !poster->loop) return false;
+    return poster->loop->scheduler == loop->scheduler && !cco_loop_is_driven_by(poster->loop, poster);
+}
+
 static void announce(cco_loop *loop, cco_waiter *waiter) {
     cco_thread *thread = cco_thread_if_attached();
     if (thread && waiter) thread->has_posted = true;
     cco_spin_lock(&loop->lock);
+    bool dozes_on = waiter && dozes_through_post(loop, thread);
     if (waiter) {
         cco_queue_push(&loop->inbox, waiter);
         CCO_STORE(loop->last_poster, thread ? thread->loop : NULL, relaxed);
     }
     CCO_STORE(loop->has_news, true, relaxed);
-    uint32_t asleep = CCO_LOAD(loop->asleep, relaxed);
+    uint32_t asleep = dozes_on ? AWAKE : CCO_LOAD(loop->asleep, relaxed);
     if (asleep != AWAKE) {
         CCO_STORE(loop->asleep, AWAKE, relaxed);
         atomic_fetch_add(&loop->ringing, 1);
@@ -175,11 +182,12 @@ void cco_loop_collect(cco_loop *loop) {
     if (CCO_LOAD(loop->epoll, acquire) >= 0 && cco_clock() >= CCO_LOAD(loop->next_poll, relaxed)) cco_loop_poll(loop);
 }
 
-void cco_loop_sleep(cco_loop *loop, int64_t until) {
+static void go_to_sleep(cco_loop *loop, int64_t until, bool dozes) {
     cco_spin_lock(&loop->lock);
     int epoll = CCO_LOAD(loop->epoll, relaxed);
     bool has_news = CCO_LOAD(loop->has_news, relaxed);
     if (!has_news) CCO_STORE(loop->asleep, epoll >= 0 ? ON_EPOLL : ON_FUTEX, relaxed);
+    if (!has_news && dozes) CCO_STORE(loop->is_dozing, true, relaxed);
     cco_spin_unlock(&loop->lock);
     if (has_news) return;
 
@@ -199,10 +207,15 @@ void cco_loop_sleep(cco_loop *loop, int64_t until) {
     cco_spin_lock(&loop->lock);
     bool was_rung = CCO_LOAD(loop->asleep, relaxed) == AWAKE;
     CCO_STORE(loop->asleep, AWAKE, relaxed);
+    if (dozes) CCO_STORE(loop->is_dozing, false, relaxed);
     cco_spin_unlock(&loop->lock);
     cco_this_thread()->coarse_now = cco_coarse_clock(); /* what its descriptors wake runs before the next round */
     int64_t slept = cco_clock() - start;
     loop->expects_posts = was_rung && cco_cpu_count() > 1 && slept < 10 * CCO_SPIN_TIME;
-    loop->is_trickled = loop->expects_posts && slept > CCO_SPIN_TIME;
+    loop->is_trickled = dozes ? CCO_LOAD(loop->has_news, relaxed) : loop->expects_posts && slept > CCO_SPIN_TIME;
     if (epoll >= 0) deliver(loop, events, count);
 }
+
+void cco_loop_sleep(cco_loop *loop, int64_t until) { go_to_sleep(loop, until, false); }
+
+void cco_loop_sleep_through_post(cco_loop *loop, int64_t until) { go_to_sleep(loop, until, true); }

@@ -41,6 +41,7 @@ struct cco_loop {
     /* What other threads write. */
     _Alignas(CCO_CACHE_LINE) cco_spin lock;
     _Atomic bool has_news;           /* `lock`; posted to or poked since the last collection */
+    _Atomic bool is_dozing;          /* `lock`; in cco_loop_sleep_through_post */
     _Atomic uint32_t asleep;         /* `lock`; how it sleeps, and its futex */
     _Atomic uint32_t ringing;        /* threads that are waking it, which it must outlive */
     cco_spin seizure;                /* held by a thread that is seizing it */
@@ -77,12 +78,12 @@ void cco_loop_poll(cco_loop *loop);
 cco_status cco_loop_host_guest(cco_loop *loop, int descriptor);
 /* Spins for a moment, where that may pay, and returns whether there is news. */
 bool cco_loop_spin(cco_loop *loop);
-/* In place of that, where no CPU is free: sleeps for a moment and lets news gather. Returns whether there is any.
- * `hogs` counts threads that take a CPU, and was `seen`. Whoever lowers it ends the dozes. */
-bool cco_loop_doze(cco_loop *loop, _Atomic uint32_t *hogs, uint32_t seen);
-void cco_loop_end_dozes(_Atomic uint32_t *hogs);
+/* In place of that, where no CPU is free: may sleep for a few milliseconds, and returns whether it did. */
+bool cco_loop_doze(cco_loop *loop);
 /* Until there is news, a timer is due, a descriptor is ready or it is `until`. It may return early. */
 void cco_loop_sleep(cco_loop *loop, int64_t until);
+/* The same, but the first post does not end it if that is from a thread that has lost a loop of the same scheduler. */
+void cco_loop_sleep_through_post(cco_loop *loop, int64_t until);
 
 /* The one place that decides between real and virtual time. `loop` may be NULL. */
 CCO_INLINE int64_t cco_loop_now(cco_loop *loop) { return loop && loop->is_simulated ? loop->virtual_now : cco_clock(); }

@@ -5,19 +5,16 @@
  * The head start grows for as long as the other end has woken it again by then. It is halved whenever this loop has had
  * to wake another, which was then waiting for it.
  *
- * Where every CPU is taken, each wake would also interrupt a computation. There the head start is a short sleep. */
+ * Where every CPU is taken, each wake would also interrupt a computation. There the head start is a doze: a short sleep
+ * that the other end's wake does not end. A waiter is woken only once, so a second post is another's, and ends it. */
 #include "loop/loop.h"
-
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Measured on the select and broadcast workloads. The longest is also the most that it delays the loop's other work. */
 #define LONGEST_HEAD_START (8 * CCO_MICROSECOND)
 #define HEAD_START_STEP CCO_MICROSECOND
 
-/* A long buffer does not fill in this time at the pace of a trickle. */
-#define DOZE (2 * CCO_MILLISECOND)
+/* Less than the monitor lets a computation keep work from starting. */
+#define DOZE (8 * CCO_MILLISECOND)
 
 /* Even with no time, it looks for about a microsecond. */
 static bool spin_for_news(cco_loop *loop, int64_t time) {
@@ -54,16 +51,10 @@ bool cco_loop_spin(cco_loop *loop) {
     return spin_for_news(loop, CCO_SPIN_TIME);
 }
 
-bool cco_loop_doze(cco_loop *loop, _Atomic uint32_t *hogs, uint32_t seen) {
+bool cco_loop_doze(cco_loop *loop) {
     cco_thread *thread = cco_this_thread();
     bool may_doze = loop->is_trickled && thread->is_ahead && !thread->has_posted;
     thread->is_ahead = thread->has_posted = false;
-    if (!may_doze || CCO_LOAD(loop->descriptor_waits, relaxed) > 0) return false;
-    int64_t until_timer = CCO_LOAD(loop->timers.next_check, relaxed) - cco_clock();
-    if (until_timer < DOZE) return false;
-    struct timespec time = cco_timespec(DOZE);
-    syscall(SYS_futex, hogs, FUTEX_WAIT_PRIVATE, seen, &time);
-    return CCO_LOAD(loop->has_news, relaxed);
+    if (may_doze) cco_loop_sleep_through_post(loop, cco_clock() + DOZE);
+    return may_doze;
 }
-
-void cco_loop_end_dozes(_Atomic uint32_t *hogs) { syscall(SYS_futex, hogs, FUTEX_WAKE_PRIVATE, INT32_MAX); }

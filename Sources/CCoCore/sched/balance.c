@@ -16,6 +16,7 @@ enum { LABOUR_FOR_A_CALL = 500 };
 /* How long a worker that was needed keeps looking, so that work which comes in short bursts need not wait for the
  * monitor each time. */
 #define WATCH (2 * CCO_MILLISECOND)
+#define BRIEF_WATCH (500 * CCO_MICROSECOND)
 
 enum { SPELLS_TO_REJOIN = 128, LARGEST_MOVE = 256 };
 
@@ -89,15 +90,29 @@ cco_relief cco_worker_relieve_another(cco_worker *worker) {
     return CCO_WORTH_WATCHING;
 }
 
+static void ask_to_watch(cco_worker *worker, int64_t time) {
+    CCO_STORE(worker->watches_until, cco_clock() + time, relaxed);
+    cco_worker_end_dormancy(worker);
+    cco_loop_poke(&worker->loop);
+}
+
 bool cco_pool_ask_for_relief(cco_pool *pool) {
     CCO_EACH_WORKER (each, pool) {
         if (!CCO_LOAD(each->is_idle, relaxed)) continue;
-        CCO_STORE(each->watches_until, cco_clock() + WATCH, relaxed);
-        cco_worker_end_dormancy(each);
-        cco_loop_poke(&each->loop);
+        ask_to_watch(each, WATCH);
         return true;
     }
     return false;
+}
+
+/* It ends every doze. And the end of one computation often starts the next ones: two workers watch for those, since
+ * either may be the one on which they queue. */
+void cco_pool_offer_cpu(cco_pool *pool) {
+    int asked = 0;
+    CCO_EACH_WORKER (each, pool) {
+        if (!CCO_LOAD(each->is_idle, relaxed)) continue;
+        if (asked++ < 2 || CCO_LOAD(each->loop.is_dozing, relaxed)) ask_to_watch(each, BRIEF_WATCH);
+    }
 }
 
 /* Only towards the front of the pool, so that two workers never swap. */

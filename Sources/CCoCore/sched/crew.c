@@ -59,7 +59,7 @@ static void *work(void *first_worker) {
         bool has_lost_it = cco_worker_serve(worker);
         if (has_lost_it) {
             atomic_fetch_sub(&pool->strays, 1);
-            cco_loop_end_dozes(&pool->strays);
+            cco_pool_offer_cpu(pool);
             pool->scheduler.kind->dismiss(&pool->scheduler, &worker->loop); /* see cco_crew_replace */
             serve_pinned(&spare, thread);
         }

@@ -127,13 +127,12 @@ static void lie_dormant(cco_worker *worker) {
     worker->is_lookout = has_seen_work || was_recruited;
 }
 
-/* Returns whether news came. A thread that has lost its worker is still running, so then spinning has no CPU to use. */
+/* Returns whether to go round again. A thread that has lost its worker is still running, so then spinning has no CPU to
+ * use. A lookout never dozes, since others count on it. */
 static bool wait_a_moment(cco_worker *worker) {
     uint32_t strays = CCO_LOAD(worker->pool->strays, relaxed);
     if (strays == 0) return cco_loop_spin(&worker->loop);
-    size_t running = strays;
-    CCO_EACH_WORKER (each, worker->pool) running += !CCO_LOAD(each->is_idle, relaxed);
-    return running >= worker->pool->size && cco_loop_doze(&worker->loop, &worker->pool->strays, strays);
+    return strays >= worker->pool->size && !worker->is_lookout && cco_loop_doze(&worker->loop);
 }
 
 void cco_worker_idle(cco_worker *worker) {

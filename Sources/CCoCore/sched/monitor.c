@@ -1,7 +1,8 @@
 /* A balanced pool's monitor. Swift code cannot be preempted safely, and need not be: a coroutine that computes or
  * blocks keeps its thread, and the monitor gives the rest of that worker to another. The kernel then shares the CPUs.
  *
- * It looks once a millisecond while any worker is busy, and otherwise sleeps until one rouses it. */
+ * It looks once a millisecond while any worker is busy, and otherwise sleeps until one rouses it. A worker whose long
+ * computation has been left to a thread of its own is not busy. */
 #include "loop/ownership.h"
 #include "sched/backlog.h"
 
@@ -13,6 +14,8 @@
 /* How long a computation may keep work from starting. Otherwise a backlog of computations that take a few milliseconds
  * each would get a thread each, and gain nothing by it. */
 enum { LOOKS_IN_A_SLICE = 10 };
+/* Each look interrupts a computation, and an idle worker needs none. So even a stall that hurts nobody is ended. */
+enum { LOOKS_AT_A_HARMLESS_STALL = 2 };
 
 static bool has_events(cco_loop *loop, int64_t now) {
     if (CCO_LOAD(loop->timers.next_check, relaxed) <= now) return true;
@@ -38,7 +41,8 @@ static bool stall_hurts(cco_worker *worker, bool relief_is_coming, int64_t now) 
     uint32_t looks = worker->pulse.stalled_looks;
     if (has_events(&worker->loop, now)) return true;
     if (cco_worker_seems_to_have_ready(worker) && (!relief_is_coming || looks > 1)) return true;
-    return cco_backlog_size(worker) > 0 && (looks >= LOOKS_IN_A_SLICE || !is_computing(worker));
+    if (cco_backlog_size(worker) > 0) return looks >= LOOKS_IN_A_SLICE || !is_computing(worker);
+    return looks >= LOOKS_AT_A_HARMLESS_STALL;
 }
 
 /* Returns whether the worker is busy, or has been since the last look. */

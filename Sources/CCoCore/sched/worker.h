@@ -194,6 +194,8 @@ typedef enum { CCO_NOTHING_TO_TAKE, CCO_WORTH_WATCHING, CCO_TAKEN } cco_relief;
 cco_relief cco_worker_relieve_another(cco_worker *worker);
 /* From any thread. Has an idle worker look for such coroutines, and returns whether there was one. */
 bool cco_pool_ask_for_relief(cco_pool *pool);
+/* For a stray that is back, and so leaves a CPU free. */
+void cco_pool_offer_cpu(cco_pool *pool);
 /* The oldest ready coroutine that should run on this thread, or NULL. It sends the older ones where they belong. */
 cco_runnable *cco_worker_take_ready(cco_worker *worker);
 void cco_worker_begin_spell(cco_worker *worker);

@@ -1,4 +1,5 @@
 /* What a call that need not wait still does: notice cancellation, and now and then let the others run. */
+#include "loop/ownership.h"
 #include "task/pin.h"
 #include "task/scope.h"
 #include "task/wait.h"
@@ -32,12 +33,24 @@ CCO_NOINLINE static cco_status report_cancellation(cco_thread *thread) {
     return CCO_CANCELLED;
 }
 
+/* Nothing waits for a thread that has lost its loop. A coroutine that is still slow would only take the loop's next
+ * thread too, so it stays; a quick one goes back, and frees this one. */
+static bool may_keep_thread(cco_thread *thread) {
+    cco_loop *loop = thread->loop;
+    if (!loop || !loop->is_movable || cco_loop_is_driven_by(loop, thread) || thread->pins > 0) return false;
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    if (!coroutine || coroutine->ready.waiter.loop != loop) return false; /* its own scheduler may be waiting */
+    int64_t earlier = thread->coarse_now;
+    thread->coarse_now = cco_coarse_clock();
+    return thread->coarse_now != earlier;
+}
+
 CCO_RARE static cco_status check_slowly(void) {
     cco_thread *thread = cco_this_thread();
     bool spent = thread->budget < 0;
     if (spent) thread->budget = thread->full_budget;
     if (cco_region_is_cancelled(thread->fiber->region)) return report_cancellation(thread);
-    if (!spent) return CCO_OK;
+    if (!spent || may_keep_thread(thread)) return CCO_OK;
     if (cco_may_suspend(thread) == CCO_OK) {
         /* Only here: calls by code that cannot yield would hide from a monitor that it holds the loop up. */
         if (thread->loop) CCO_BUMP(thread->loop->calls, CCO_BUDGET);
