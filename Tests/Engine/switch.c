@@ -1,6 +1,6 @@
 /* What a switch must keep, and what unwinders see on a coroutine's stack. */
 #include "base/thread.h"
-#include "fiber/fiber.h"
+#include "fiber/creation.h"
 #include "harness.h"
 
 #include <fenv.h>

@@ -14,7 +14,8 @@
 #define CCO_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CCO_INLINE static inline __attribute__((always_inline))
 #define CCO_NOINLINE __attribute__((noinline))
-/* Being noinline also keeps Swift's clang from splitting it into parts, which undoes its tail calls. */
+/* Being noinline also keeps Swift's clang from splitting its cold parts off. That undoes tail calls, and now and then
+ * takes a whole function for cold: `objdump -t` then shows it in .text.unlikely. */
 #define CCO_HOT __attribute__((hot, noinline))
 /* For the rare way out of a short, hot function. Being cold keeps the usual path straight. Being no tail call leaves
  * that way with the only need of a frame, so the compiler makes the frame there instead of on entry. */

@@ -40,7 +40,7 @@ CCO_NOINLINE static void deliver_to_each(cco_thread *thread, cco_event event, vo
     for (; places; places &= places - 1) observers[__builtin_ctz(places)](thread, event, subject);
 }
 
-void cco_event_deliver(cco_thread *thread, cco_event event, void *subject) {
+CCO_HOT void cco_event_deliver(cco_thread *thread, cco_event event, void *subject) {
     unsigned places = CCO_LOAD(cco_observer_places, acquire);
     if (CCO_UNLIKELY(places & (places - 1))) {
         deliver_to_each(thread, event, subject, places);

@@ -51,7 +51,9 @@ struct cco_thread {
     cco_spares spare_coroutines;
     cco_spares spare_handles; /* see task/handles.h */
     cco_spares spare_jobs;
-    struct cco_stack_cache *spare_stacks;
+    cco_fiber *spare_fibers; /* see fiber/creation.h */
+    unsigned spare_fiber_count;
+    int32_t bias_credit;                  /* see lock.h */
     _Atomic long census[CCO_COUNT_KINDS]; /* created here minus destroyed here */
 
     cco_coroutine *resubmitting; /* see resume.c */

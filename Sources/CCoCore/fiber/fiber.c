@@ -4,31 +4,12 @@
 
 #if CCO_ASAN
 #include <sanitizer/asan_interface.h>
-#include <sanitizer/lsan_interface.h>
 #endif
 #if CCO_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif
 
-/* What cco_switch_stacks leaves on a suspended stack, lowest address first. */
-typedef struct {
-#if defined(__x86_64__)
-    int32_t rounded[2];
-    uintptr_t r15_to_r12[4];
-    cco_fiber *argument; /* rbx */
-#else
-    uint64_t fpcr;
-    uint64_t padding;
-    uint64_t d8_to_d15[8];
-    cco_fiber *argument; /* x19 */
-    uintptr_t x20_to_x28[9];
-#endif
-    uintptr_t frame_pointer;
-    void (*return_address)(void);
-} saved_registers;
-
-/* In assembly: the base frame of every fiber. It calls cco_fiber_begin. */
-void cco_fiber_base(void);
+/* Called by cco_fiber_base. */
 __attribute__((visibility("hidden"))) cco_fiber_exit cco_fiber_begin(cco_fiber *fiber);
 
 /* A running fiber's own copies are NULL, so a plain switch need not write them. */
@@ -92,20 +73,25 @@ CCO_INLINE uintptr_t without_signature(uintptr_t address) {
     return address;
 }
 
+__attribute__((noreturn)) CCO_NOINLINE static void leave_for_good(cco_fiber_exit exit) {
+    cco_thread *thread = cco_this_thread();
+    cco_fiber *fiber = thread->fiber;
+    if (!cco_switch_is_plain(thread, exit.to)) before_switch(thread, fiber, exit.to, true);
+    cco_switch_stacks(fiber, exit.to, exit.value, thread);
+    __builtin_unreachable();
+}
+
 cco_fiber_exit cco_fiber_begin(cco_fiber *fiber) {
     after_switch(fiber);
     cco_fiber_exit exit = fiber->main(fiber);
-    cco_thread *thread = cco_this_thread();
-    bool is_plain = cco_switch_is_plain(thread, exit.to);
 #if defined(__x86_64__)
-    if (is_plain) {
+    cco_thread *thread = cco_thread_if_attached(); /* only a thread with a record runs a fiber */
+    if (CCO_LIKELY(cco_switch_is_plain(thread, exit.to))) {
         thread->fiber = exit.to;
         return exit; /* cco_fiber_base does the rest */
     }
 #endif
-    if (!is_plain) before_switch(thread, fiber, exit.to, true);
-    cco_switch_stacks(fiber, exit.to, exit.value, thread);
-    __builtin_unreachable();
+    leave_for_good(exit);
 }
 
 uintptr_t cco_fiber_switch_slowly(cco_fiber *from, cco_fiber *to, uintptr_t value, cco_thread *thread) {
@@ -123,59 +109,9 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
     return result;
 }
 
-CCO_INLINE cco_fiber *create_on(cco_stack stack, cco_thread *thread, cco_fiber_main main) {
-    cco_count_add(thread, CCO_COUNT_STACKS, 1);
-    cco_fiber *fiber = (cco_fiber *)(stack.top - ((sizeof(cco_fiber) + 63) & ~(size_t)63));
-    saved_registers *registers = (saved_registers *)fiber - 1;
-    *registers = (saved_registers){.argument = fiber, .return_address = cco_fiber_base};
-#if defined(__x86_64__)
-    registers->rounded[0] = 1; /* to nearest */
-    registers->rounded[1] = -1;
-#endif
-    memset(fiber, 0, offsetof(cco_fiber, entry));
-    fiber->stack_pointer = registers;
-    fiber->entry.waiter = NULL;
-    fiber->entry.status = CCO_OK;
-    fiber->name = NULL;
-    fiber->stack = stack;
-    fiber->main = main;
-    fiber->swift_context[0] = fiber->swift_context[1] = NULL;
-#if CCO_ASAN
-    fiber->sanitizer_state = NULL;
-    fiber->sanitizer_bottom = stack.bottom;
-    fiber->sanitizer_size = (size_t)(stack.top - stack.bottom);
-    __lsan_register_root_region(stack.bottom, fiber->sanitizer_size);
-#elif CCO_TSAN
-    fiber->sanitizer_state = __tsan_create_fiber(0);
-#endif
-    return fiber;
-}
-
-CCO_NOINLINE static cco_fiber *create_from_pool(cco_thread *thread, uint8_t stack_class, cco_fiber_main main) {
-    cco_stack stack;
-    return cco_stack_take_from_pool(stack_class, &stack) ? create_on(stack, thread, main) : NULL;
-}
-
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, cco_fiber_main main) {
-    const cco_stack *cached = cco_stack_take_cached(thread, stack_class);
-    return CCO_LIKELY(cached) ? create_on(*cached, thread, main) : create_from_pool(thread, stack_class, main);
-}
-
-void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {
-#if CCO_ASAN
-    __lsan_unregister_root_region(fiber->stack.bottom, (size_t)(fiber->stack.top - fiber->stack.bottom));
-    /* The base frames never returned, so their red zones are still marked. */
-    __asan_unpoison_memory_region(fiber->stack_pointer, (size_t)(fiber->stack.top - (char *)fiber->stack_pointer));
-#elif CCO_TSAN
-    __tsan_destroy_fiber(fiber->sanitizer_state);
-#endif
-    cco_count_add(thread, CCO_COUNT_STACKS, -1);
-    cco_stack_release(thread, &fiber->stack);
-}
-
 __attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(const cco_fiber *fiber,
                                                                              uintptr_t *addresses, size_t capacity) {
-    const uintptr_t *frame = &((const saved_registers *)fiber->stack_pointer)->frame_pointer;
+    const uintptr_t *frame = &((const cco_saved_registers *)fiber->stack_pointer)->frame_pointer;
     const char *floor = fiber->stack.bottom;
     if (!floor) return 0; /* it has ended, and its pages have been given back */
     size_t count = 0;

@@ -45,7 +45,10 @@ struct cco_fiber {
     cco_region *own_region; /* a generator's outermost */
 
     cco_stack stack; /* all NULL for a thread's own */
-    cco_fiber_main main;
+    union {
+        cco_fiber_main main;
+        cco_fiber *next_spare; /* see creation.h */
+    };
     const char *name;
     cco_site site;
     void *swift_context[2];            /* when the accesses are swapped by runtime calls */
@@ -56,10 +59,6 @@ struct cco_fiber {
     size_t sanitizer_size;
 #endif
 };
-
-/* `main` starts at the first switch. NULL, with a reason, when there is no stack. */
-cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, cco_fiber_main main);
-void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread);
 
 /* The return addresses on a suspended fiber. If it resumes meanwhile they are wrong, but reading them is safe. */
 size_t cco_fiber_backtrace(const cco_fiber *fiber, uintptr_t *addresses, size_t capacity);

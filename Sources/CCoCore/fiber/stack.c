@@ -174,8 +174,3 @@ bool cco_stack_take_from_pool(uint8_t size_class, cco_stack *stack) {
     cco_spin_unlock(&pool_lock);
     return true;
 }
-
-void cco_stack_flush_cache(cco_thread *thread) {
-    while (thread->spare_stacks->count > 0)
-        cco_stack_return_to_pool(thread->spare_stacks->stacks[--thread->spare_stacks->count]);
-}

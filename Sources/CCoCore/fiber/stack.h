@@ -16,14 +16,6 @@ typedef struct {
     uint8_t size_class;
 } cco_stack;
 
-enum { CCO_CACHED_STACKS = 16 };
-
-/* One thread's free stacks of the default size. */
-typedef struct cco_stack_cache {
-    unsigned count;
-    cco_stack stacks[CCO_CACHED_STACKS];
-} cco_stack_cache;
-
 /* The logarithm of the size that is given for `size` bytes, or for 0 of the default. */
 CCO_INLINE uint8_t cco_stack_class(size_t size) {
     if (CCO_LIKELY(size == 0)) return CCO_DEFAULT_STACK_CLASS;
@@ -33,23 +25,6 @@ CCO_INLINE uint8_t cco_stack_class(size_t size) {
 /* The pool that all threads share. On failure the first leaves a reason. */
 bool cco_stack_take_from_pool(uint8_t size_class, cco_stack *stack);
 void cco_stack_return_to_pool(cco_stack stack);
-
-/* A stack from the thread's cache, or NULL. It is valid until the thread next releases one. */
-CCO_INLINE const cco_stack *cco_stack_take_cached(cco_thread *thread, uint8_t size_class) {
-    cco_stack_cache *cache = thread->spare_stacks;
-    return size_class == CCO_DEFAULT_STACK_CLASS && cache->count > 0 ? &cache->stacks[--cache->count] : NULL;
-}
-
-CCO_INLINE void cco_stack_release(cco_thread *thread, const cco_stack *stack) {
-    cco_stack_cache *cache = thread->spare_stacks;
-    if (CCO_LIKELY(stack->size_class == CCO_DEFAULT_STACK_CLASS && cache->count < CCO_CACHED_STACKS)) {
-        cache->stacks[cache->count++] = *stack;
-    } else {
-        cco_stack_return_to_pool(*stack);
-    }
-}
-
-void cco_stack_flush_cache(cco_thread *thread);
 
 /* Without the page that staggers it. */
 CCO_INLINE size_t cco_stack_size(cco_stack stack) { return (size_t)1 << stack.size_class; }

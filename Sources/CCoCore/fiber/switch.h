@@ -4,6 +4,26 @@
 #include "base/thread.h"
 #include "fiber/fiber.h"
 
+/* What cco_switch_stacks leaves on a suspended stack, lowest address first. */
+typedef struct {
+#if defined(__x86_64__)
+    int32_t rounded[2];
+    uintptr_t r15_to_r12[4];
+    cco_fiber *argument; /* rbx */
+#else
+    uint64_t fpcr;
+    uint64_t padding;
+    uint64_t d8_to_d15[8];
+    cco_fiber *argument; /* x19 */
+    uintptr_t x20_to_x28[9];
+#endif
+    uintptr_t frame_pointer;
+    void (*return_address)(void);
+} cco_saved_registers;
+
+/* In assembly: the base frame of every fiber. */
+void cco_fiber_base(void);
+
 /* Sets `watched_words` from the rest of the record. */
 void cco_thread_watch_words(cco_thread *thread);
 void cco_thread_prepare_slowly(cco_thread *thread);

@@ -1,4 +1,4 @@
-/* The stack switch for AArch64 (AAPCS64). A suspended stack, which fiber.c knows as saved_registers:
+/* The stack switch for AArch64 (AAPCS64). A suspended stack, which switch.h calls cco_saved_registers:
  *
  *   | fpcr, padding | d8 ... d15 | x19 ... x28 | x29 | x30 | the caller's frames ...
  *   0               16           80            160         176

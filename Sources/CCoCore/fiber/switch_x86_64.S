@@ -1,4 +1,4 @@
-/* The stack switch for x86-64 (System V). A suspended stack, which fiber.c knows as saved_registers:
+/* The stack switch for x86-64 (System V). A suspended stack, which switch.h calls cco_saved_registers:
  *
  *   | rounding | r15 | r14 | r13 | r12 | rbx | rbp | return address | the caller's frames ...
  *   ^ stack_pointer

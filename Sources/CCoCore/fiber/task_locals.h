@@ -5,8 +5,8 @@
 #include "host/fiber.h"
 
 CCO_INLINE bool cco_task_locals_may_be_bound(cco_thread *thread) {
-    return CCO_UNLIKELY((uintptr_t)*thread->watched_words[CCO_SWIFT_EXECUTOR] |
-                        (uintptr_t)*thread->watched_words[CCO_SWIFT_TASK_LOCALS]);
+    return (uintptr_t)*thread->watched_words[CCO_SWIFT_EXECUTOR] |
+           (uintptr_t)*thread->watched_words[CCO_SWIFT_TASK_LOCALS];
 }
 
 /* cco_task_locals_capture, with no call where no value can be bound. */

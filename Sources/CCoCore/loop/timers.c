@@ -23,7 +23,7 @@ void cco_timer_start_on(cco_timer *timer, cco_loop *loop, int64_t due, cco_timer
     if (is_sooner && !cco_loop_is_driven_by(loop, thread)) cco_loop_poke(loop);
 }
 
-void cco_timer_stop(cco_timer *timer, cco_thread *thread) {
+CCO_HOT void cco_timer_stop(cco_timer *timer, cco_thread *thread) {
     if (CCO_UNLIKELY(!timer->loop)) return;
     cco_timers *timers = &timer->loop->timers;
     cco_lock_acquire(&timers->lock, thread);

@@ -10,7 +10,7 @@
 CCO_INLINE cco_status hand_to(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
     CCO_STORE(coroutine->home, scheduler, relaxed);
     cco_status status = scheduler->kind->admit(scheduler);
-    if (status != CCO_OK) return status;
+    if (CCO_UNLIKELY(status != CCO_OK)) return status;
     coroutine->scheduler = scheduler;
     coroutine->began_at_once = at_once;
     scheduler->kind->submit(scheduler, coroutine, at_once);
@@ -42,7 +42,7 @@ CCO_NOINLINE static cco_status start_elsewhere(cco_scheduler *scheduler, cco_cor
 CCO_INLINE cco_scheduler *scheduler_at_hand(cco_scheduler *wanted, cco_thread *thread, cco_start start) {
     if (CCO_UNLIKELY(cco_is_simulating(thread)) && start != CCO_START_UNSIMULATED) return thread->loop->scheduler;
     cco_coroutine *launcher = thread->fiber->coroutine;
-    if (!launcher || is_guest(launcher)) return NULL;
+    if (CCO_UNLIKELY(!launcher || is_guest(launcher))) return NULL;
     return !wanted || wanted->identity == launcher->scheduler->identity ? launcher->scheduler : NULL;
 }
 
@@ -77,7 +77,7 @@ CCO_INLINE void fill_in(cco_coroutine *coroutine, const cco_launch_options *opti
     coroutine->line = options->site.line;
     atomic_init(&coroutine->references, options->handle ? 2 : 1);
     coroutine->stack_class = cco_stack_class(options->stack_size);
-    if (cco_task_locals_may_be_bound(thread)) coroutine->locals = cco_task_locals_capture();
+    if (CCO_UNLIKELY(cco_task_locals_may_be_bound(thread))) coroutine->locals = cco_task_locals_capture();
     if (CCO_UNLIKELY(options->mailbox)) coroutine->mailbox = cco_channel_retain(options->mailbox);
     if (CCO_UNLIKELY(name)) coroutine->name = cco_checked(strdup(name));
     cco_count_add(thread, CCO_COUNT_COROUTINES, 1);
@@ -102,12 +102,37 @@ void cco_coroutine_renew(cco_coroutine *coroutine, const cco_launch_options *opt
     fill_in(coroutine, options, NULL, cco_this_thread());
 }
 
-void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *scheduler, cco_start start) {
-    cco_thread *thread = cco_this_thread();
+CCO_INLINE void start_on(cco_scheduler *scheduler, cco_coroutine *coroutine, cco_start start, cco_thread *thread) {
     cco_event_report(thread, CCO_EVENT_LAUNCH, coroutine);
     bool at_once = start == CCO_START_AT_ONCE;
     cco_scheduler *own = scheduler_at_hand(scheduler, thread, start);
     cco_status status =
         CCO_LIKELY(own) ? hand_to(own, coroutine, at_once) : start_elsewhere(scheduler, coroutine, at_once);
     if (CCO_UNLIKELY(status != CCO_OK)) cco_coroutine_refuse(coroutine, status);
+}
+
+void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *scheduler, cco_start start) {
+    start_on(scheduler, coroutine, start, cco_this_thread());
+}
+
+/* The next two are those steps in one call, from which the compiler leaves out the options that they never have. */
+
+CCO_HOT void cco_coroutine_relaunch(cco_coroutine *coroutine, cco_site site, bool at_once) {
+    cco_thread *thread = cco_this_thread();
+    void *handle = coroutine->handle;
+    cco_launch_options options = {.entry = coroutine->entry, .context = handle, .handle = handle, .site = site};
+    fill_in(coroutine, &options, NULL, thread);
+    start_on(NULL, coroutine, at_once ? CCO_START_AT_ONCE : CCO_START_LATER, thread);
+}
+
+CCO_HOT cco_status cco_group_launch_bare(cco_group *group, cco_scheduler *scheduler, cco_completion entry,
+                                         void *context, cco_site site) {
+    cco_status status = cco_group_admit(group);
+    if (CCO_UNLIKELY(status != CCO_OK)) return status;
+    cco_thread *thread = cco_this_thread();
+    cco_coroutine *coroutine = cco_spares_take(&thread->spare_coroutines, sizeof *coroutine);
+    cco_launch_options options = {.entry = entry, .context = context, .site = site, .group = group};
+    fill_in(coroutine, &options, NULL, thread);
+    start_on(scheduler, coroutine, CCO_START_LATER, thread);
+    return CCO_OK;
 }

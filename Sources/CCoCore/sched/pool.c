@@ -136,7 +136,7 @@ CCO_INLINE void push(cco_worker *worker, cco_runnable *work, cco_backlog_queue q
 static void submit(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
     cco_thread *thread = cco_this_thread();
     cco_worker *worker = worker_at_hand(scheduler, thread);
-    if (!worker) {
+    if (CCO_UNLIKELY(!worker)) {
         cco_pool_place((cco_pool *)scheduler, &coroutine->ready, CCO_PLACED);
     } else if (at_once) {
         coroutine->ready.waiter.loop = &worker->loop;

@@ -192,6 +192,7 @@ static bool shut(cco_channel *channel, bool drops_buffer) {
 
 cco_channel *cco_channel_create_typed(const cco_element *element, size_t capacity, bool keeps_latest) {
     cco_channel *channel = cco_object_create(sizeof *channel);
+    cco_lock_place_bet(&channel->lock, cco_this_thread());
     channel->element = *element;
     channel->capacity = capacity;
     channel->keeps_latest = keeps_latest;
@@ -224,6 +225,7 @@ void cco_channel_release(cco_channel *channel) {
     if (!TAILQ_EMPTY(&channel->watchers) || !TAILQ_EMPTY(&channel->receivers) || !TAILQ_EMPTY(&channel->senders)) {
         shut(channel, true); /* only observers can be left */
     }
+    cco_lock_collect_bet(&channel->lock, cco_this_thread());
     cco_object_free(channel);
 }
 
@@ -298,7 +300,7 @@ cco_status cco_channel_wait_for_room(cco_channel *channel) {
     return status == CCO_CLOSED ? CCO_OK : status;
 }
 
-cco_put cco_channel_put(cco_channel *channel, void *element, cco_wakes *wakes) {
+CCO_HOT cco_put cco_channel_put(cco_channel *channel, void *element, cco_wakes *wakes) {
     cco_thread *thread = cco_this_thread();
     cco_aftermath after = {.claimed = {wakes->first, wakes->last}};
     cco_lock_acquire(&channel->lock, thread);
@@ -327,7 +329,7 @@ bool cco_channel_is_ready(cco_channel *channel, cco_case_kind kind, cco_waiter *
     return count < channel->capacity || channel->keeps_latest || cco_waitlist_has_other(&channel->receivers, self);
 }
 
-cco_status cco_channel_attempt(const cco_case *what, cco_aftermath *after) {
+CCO_HOT cco_status cco_channel_attempt(const cco_case *what, cco_aftermath *after) {
     if (what->kind == CCO_CASE_SEND) return send_locked(what->source, what->slot, after);
     return receive_locked(what->source, what->slot, after);
 }

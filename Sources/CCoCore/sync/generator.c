@@ -7,7 +7,7 @@
  * is that thread or that coroutine, and so knows that no such step is under way. Every other step takes the lock, as
  * the canceller does, and the first to change the phase has the stack. */
 #include "sync/generator.h"
-#include "fiber/switch.h"
+#include "fiber/creation.h"
 #include "fiber/task_locals.h"
 #include "sync/generator_layout.h"
 #include "task/wait.h"

@@ -3,6 +3,6 @@
 #include "base/base.h"
 #include "host/sync.h"
 
-cco_region *cco_group_region(cco_group *group);
+CCO_INLINE cco_region *cco_group_region(cco_group *group) { return (cco_region *)group; }
 /* Memory of whoever entered the group, from malloc, which is freed with it. */
 void **cco_group_owner(cco_group *group);

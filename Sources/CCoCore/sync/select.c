@@ -54,7 +54,7 @@ cco_status cco_case_try(cco_case_kind kind, void *source, void *slot) {
     return source ? try_rare_case(kind, source, slot) : CCO_WOULD_WAIT;
 }
 
-size_t cco_select_guess(size_t count) {
+CCO_HOT size_t cco_select_guess(size_t count) {
     cco_thread *thread = cco_thread_if_attached();
     return cco_may_proceed(thread) ? cco_random_below(thread, count) : count;
 }

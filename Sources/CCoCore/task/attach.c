@@ -1,8 +1,8 @@
 /* Giving a thread its record when it first calls the engine, and emptying the record's caches when the thread exits. */
 #include "base/clock.h"
 #include "claim/region.h"
+#include "fiber/creation.h"
 #include "fiber/overflow.h"
-#include "fiber/switch.h"
 #include "task/handles.h"
 #include "task/wait.h"
 
@@ -10,7 +10,6 @@
 
 typedef struct {
     cco_thread thread;
-    cco_stack_cache spare_stacks;
     cco_fiber root;
 } whole_record;
 
@@ -18,7 +17,7 @@ static pthread_key_t exit_key;
 
 static void detach(void *record) {
     cco_thread *thread = record;
-    cco_stack_flush_cache(thread);
+    cco_fibers_free_spares(thread);
     cco_handles_free_spares(thread);
     cco_spares_clear(&thread->spare_coroutines);
     cco_spares_clear(&thread->spare_jobs);
@@ -41,7 +40,6 @@ cco_thread *cco_thread_attach(void) {
     thread->root = &whole->root;
     /* Atomic, since a thread that is seizing a loop from this record's last thread may still read it. */
     __atomic_store_n(&thread->fiber, thread->root, __ATOMIC_RELAXED);
-    thread->spare_stacks = &whole->spare_stacks;
     thread->fast_loop = CCO_NO_FAST_LOOP;
     thread->full_budget = CCO_BUDGET;
     thread->prepared = false;

@@ -63,4 +63,4 @@ void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread);
 void cco_coroutine_refuse(cco_coroutine *coroutine, cco_status why);
 
 /* A hook, in sync/group.c: gives back the place that cco_group_admit took. The group may be gone when this returns. */
-void cco_group_dismiss(cco_group *group);
+void cco_group_dismiss(cco_group *group, cco_thread *thread);

@@ -1,5 +1,6 @@
 /* The two ends of a coroutine's run: it gets a stack when it first runs, and gives all back when its body has returned.
  */
+#include "fiber/creation.h"
 #include "fiber/task_locals.h"
 #include "task/handles.h"
 #include "task/scheduler.h"
@@ -16,10 +17,10 @@ static cco_fiber_exit run_body(cco_fiber *fiber) {
 CCO_INLINE void finish(cco_coroutine *coroutine, cco_thread *thread) {
     CCO_STORE(coroutine->finished, true, release);
     cco_region_dissolve(&coroutine->region);
-    if (coroutine->fiber) cco_fiber_destroy(coroutine->fiber, thread);
+    if (CCO_LIKELY(coroutine->fiber)) cco_fiber_destroy(coroutine->fiber, thread);
     cco_count_add(thread, CCO_COUNT_COROUTINES, -1);
     if (coroutine->is_awaited) cco_latch_open(&coroutine->ended);
-    if (coroutine->group) cco_group_dismiss(coroutine->group);
+    if (coroutine->group) cco_group_dismiss(coroutine->group, thread);
     if (coroutine->handle) {
         cco_handle_retire(coroutine, thread);
     } else if (cco_drop_reference(&coroutine->references)) {
@@ -35,23 +36,33 @@ CCO_NOINLINE static void skip_body(cco_coroutine *coroutine, cco_status why) {
     cco_mask_leave(&frame);
 }
 
-bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread) {
-    cco_status status = CCO_CANCELLED;
-    if (CCO_LIKELY(!cco_region_is_cancelled(&coroutine->region))) {
-        cco_fiber *fiber = cco_fiber_create(thread, coroutine->stack_class, run_body);
-        if (CCO_LIKELY(fiber)) {
-            fiber->coroutine = coroutine;
-            fiber->region = &coroutine->region;
-            fiber->name = coroutine->name;
-            fiber->site = (cco_site){coroutine->file, coroutine->line};
-            coroutine->ready.top = coroutine->fiber = fiber;
-            return true;
-        }
-        status = CCO_OUT_OF_RESOURCES;
+CCO_INLINE void bind_to(cco_fiber *fiber, cco_coroutine *coroutine, cco_thread *thread) {
+    cco_fiber_init(fiber, thread, run_body);
+    fiber->coroutine = coroutine;
+    fiber->region = &coroutine->region;
+    fiber->name = coroutine->name;
+    fiber->site = (cco_site){coroutine->file, coroutine->line};
+    coroutine->ready.top = coroutine->fiber = fiber;
+}
+
+CCO_RARE static bool bind_slowly(cco_coroutine *coroutine, cco_thread *thread) {
+    bool is_cancelled = cco_region_is_cancelled(&coroutine->region);
+    cco_fiber *fiber = is_cancelled ? NULL : cco_fiber_on_new_stack(coroutine->stack_class);
+    if (fiber) {
+        bind_to(fiber, coroutine, thread);
+    } else {
+        skip_body(coroutine, is_cancelled ? CCO_CANCELLED : CCO_OUT_OF_RESOURCES);
+        cco_coroutine_end(coroutine, thread);
     }
-    skip_body(coroutine, status);
-    cco_coroutine_end(coroutine, thread);
-    return false;
+    return fiber != NULL;
+}
+
+bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread) {
+    bool is_cancelled = cco_region_is_cancelled(&coroutine->region);
+    cco_fiber *spare = CCO_UNLIKELY(is_cancelled) ? NULL : cco_fiber_take_spare(thread, coroutine->stack_class);
+    if (CCO_UNLIKELY(!spare)) return bind_slowly(coroutine, thread);
+    bind_to(spare, coroutine, thread);
+    return true;
 }
 
 CCO_NOINLINE void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread) {

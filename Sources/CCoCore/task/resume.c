@@ -37,40 +37,44 @@ static void collect_for_host(cco_thread *thread) {
     cco_loop_let_go(thread);
 }
 
-/* Returns whether to run it again at once. */
-static bool see_off(cco_coroutine *coroutine, cco_thread *thread) {
-    cco_loop *loop = coroutine->ready.waiter.loop;
-    switch ((cco_departure)coroutine->departure) {
-    case CCO_ENDED:
-        cco_event_report(thread, CCO_EVENT_END, coroutine);
-        cco_coroutine_end(coroutine, thread);
-        return false;
-    case CCO_PARKED: return cco_handshake_parked(coroutine) && resubmit(coroutine, thread);
-    case CCO_YIELDED:
-        if (loop) {
-            requeue(loop, thread, &coroutine->ready.waiter);
-            return false;
-        }
+/* For one that has moved, or has no loop. Returns whether to run it again at once. */
+CCO_NOINLINE static bool send_on(cco_coroutine *coroutine, cco_thread *thread) {
+    if (coroutine->departure == CCO_PARKED) return cco_handshake_parked(coroutine) && resubmit(coroutine, thread);
+    if (coroutine->departure == CCO_YIELDED) {
         collect_for_host(thread);
         return resubmit(coroutine, thread);
-    case CCO_MOVED:
-        if (loop) {
-            cco_loop_deliver(loop, thread, &coroutine->ready.waiter);
-            return false;
-        }
-        if (thread->resume_depth > DEEPEST_INLINE_MOVE) return resubmit(coroutine, thread);
-        cco_coroutine_submit(coroutine); /* it must run inside the new scheduler's call, which may hold a lock for it */
+    }
+    if (coroutine->ready.waiter.loop) {
+        cco_loop_deliver(coroutine->ready.waiter.loop, thread, &coroutine->ready.waiter);
         return false;
+    }
+    if (thread->resume_depth > DEEPEST_INLINE_MOVE) return resubmit(coroutine, thread);
+    cco_coroutine_submit(coroutine); /* it must run inside the new scheduler's call, which may hold a lock for it */
+    return false;
+}
+
+/* The same for any. */
+CCO_INLINE bool see_off(cco_coroutine *coroutine, cco_thread *thread) {
+    if (coroutine->departure == CCO_ENDED) {
+        cco_event_report(thread, CCO_EVENT_END, coroutine);
+        cco_coroutine_end(coroutine, thread);
+    } else if (coroutine->departure == CCO_YIELDED && coroutine->ready.waiter.loop) {
+        requeue(coroutine->ready.waiter.loop, thread, &coroutine->ready.waiter);
+    } else {
+        return send_on(coroutine, thread);
     }
     return false;
 }
+
+/* A loop does this once a round. Out of line, since the call needs room on the stack. */
+CCO_NOINLINE static void read_clock(cco_thread *thread) { thread->coarse_now = cco_coarse_clock(); }
 
 /* Returns the coroutine that switched back: after direct hand-overs, not the one that was entered. NULL if it
  * has parked on its loop, which leaves nothing to do. */
 static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
     coroutine->resumer = thread->fiber;
     thread->budget = thread->full_budget;
-    if (!coroutine->ready.waiter.loop) thread->coarse_now = cco_coarse_clock(); /* a loop does this once a round */
+    if (CCO_UNLIKELY(!coroutine->ready.waiter.loop)) read_clock(thread);
     cco_event_report(thread, CCO_EVENT_RUN, coroutine);
 #if CCO_CHECKS_QUEUE
     void *outer_queue = thread->queue_at_resume;
@@ -97,7 +101,7 @@ void cco_coroutine_resume(cco_coroutine *coroutine) {
     thread->resume_depth++;
     do {
         coroutine = enter(coroutine, thread);
-    } while (coroutine && see_off(coroutine, thread));
+    } while (coroutine && CCO_UNLIKELY(see_off(coroutine, thread)));
     thread->resume_depth--;
     thread->budget = outer_budget;
 }

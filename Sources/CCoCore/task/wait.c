@@ -133,7 +133,7 @@ CCO_HOT static cco_status wait_carefully(cco_thread *thread, cco_lock *lock, cco
     return sign_up_and_park(thread, lock, list, slot, region, what, false);
 }
 
-cco_status cco_may_suspend(cco_thread *thread) { return check_suspendable(thread); }
+CCO_HOT cco_status cco_may_suspend(cco_thread *thread) { return check_suspendable(thread); }
 
 CCO_HOT cco_status cco_depart(cco_thread *thread, cco_departure why) {
     cco_fiber *fiber = thread->fiber;

@@ -16,13 +16,14 @@ extension Duration {
 }
 
 extension StaticString {
+    @inlinable
     var engineText: UnsafePointer<CChar> {
         UnsafeRawPointer((hasPointerRepresentation ? self : "unknown").utf8Start).assumingMemoryBound(to: CChar.self)
     }
 }
 
 extension cco_site {
-    @usableFromInline
+    @inlinable
     package init(_ file: StaticString, _ line: UInt) {
         self.init(file: file.engineText, line: UInt32(clamping: line))
     }

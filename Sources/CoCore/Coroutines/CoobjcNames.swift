@@ -21,7 +21,7 @@ public func co_launch_onqueue(
 
 /// Launches as `co_launch` does, but if the caller is on the scheduler that the coroutine gets, the body runs at once,
 /// until it first waits. Any code may call it.
-@discardableResult
+@inlinable @inline(__always) @discardableResult
 public func co_launch_now(
     file: StaticString = #fileID, line: UInt = #line, _ body: sending @escaping () throws -> Void
 ) -> Coroutine {

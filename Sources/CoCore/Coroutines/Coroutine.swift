@@ -5,6 +5,7 @@ import Glibc
 ///
 /// Sendable because the engine does the locking, and `body` and `locals` belong to the coroutine's own code.
 public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringConvertible {
+    @usableFromInline
     package enum Body {
         /// What it throws is reported.
         case plain(() throws -> Void)
@@ -19,8 +20,8 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     }
 
     /// Set once, before the handle is shared.
-    @exclusivity(unchecked) private(set) var raw: OpaquePointer!
-    @exclusivity(unchecked) private var body: Body?
+    @usableFromInline @exclusivity(unchecked) private(set) var raw: OpaquePointer!
+    @usableFromInline @exclusivity(unchecked) var body: Body?
     @exclusivity(unchecked) private var storedLocals: Locals?
 
     /// The coroutine that is calling, or nil outside one. In a generator's body it is the consumer.
@@ -86,12 +87,19 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         }
         options.context = spare
         options.handle = spare
-        var body: Body? = consume body
-        Unmanaged<Coroutine>.fromOpaque(spare)._withUnsafeGuaranteedRef { coroutine in
-            swap(&coroutine.body, &body)
-            cco_coroutine_renew(coroutine.raw, &options)
+        let coroutine: Unmanaged<Coroutine> = .fromOpaque(spare)
+        cco_coroutine_renew(refill(coroutine, with: body), &options)
+        return coroutine
+    }
+
+    /// Gives a spare handle its next body, and returns its record.
+    @inlinable @inline(__always)
+    static func refill(_ spare: Unmanaged<Coroutine>, with body: consuming Body) -> OpaquePointer {
+        var next: Body? = consume body
+        return spare._withUnsafeGuaranteedRef { coroutine in
+            withUnsafeMutablePointer(to: &coroutine.body) { $0.initialize(to: next.take()) }  // its last run left nil
+            return coroutine.raw.unsafelyUnwrapped
         }
-        return .fromOpaque(spare)
     }
 
     /// Creates one that is not started yet.

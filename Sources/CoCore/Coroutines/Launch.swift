@@ -28,17 +28,26 @@ public func co_launch(
     return launch(on: scheduler, in: scope, name: name, stackSize: stackSize, file: file, line: line, body)
 }
 
-@usableFromInline
+/// In the caller, where the compiler can see that the handle is discarded and the body is not needed again.
+@inlinable @inline(__always)
 func launchChild(atOnce: Bool, file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void)
     -> Coroutine
 {
-    SwiftRuntime.prepare()
-    let options: cco_launch_options = cco_launch_options(forHandleAt: cco_site(file, line))
-    let child: Unmanaged<Coroutine> = Coroutine.unnamed(.plain(body), options: options)
-    let raw: OpaquePointer = child._withUnsafeGuaranteedRef { $0.raw }
-    let handle: Coroutine = child.takeUnretainedValue()  // first, since once it starts it may end
-    cco_coroutine_start(raw, nil, atOnce ? CCO_START_AT_ONCE : CCO_START_LATER)
+    guard let address = cco_handle_take_spare() else {
+        return launchNewChild(atOnce: atOnce, file: file, line: line, body)
+    }
+    let spare: Unmanaged<Coroutine> = .fromOpaque(address)
+    let raw: OpaquePointer = Coroutine.refill(spare, with: .plain(body))
+    let handle: Coroutine = spare.takeUnretainedValue()  // first, since once it starts it may end
+    cco_coroutine_relaunch(raw, cco_site(file, line), atOnce)
     return handle
+}
+
+@usableFromInline
+func launchNewChild(atOnce: Bool, file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void)
+    -> Coroutine
+{
+    Launch(timing: atOnce ? .atOnce : .later, file: file, line: line).start(onEngine: nil, .plain(body))
 }
 
 @usableFromInline

@@ -59,13 +59,10 @@ final class MapLauncher {
 
     @usableFromInline
     func launch(_ job: UnsafeMutableRawPointer) throws {
-        try cco_group_admit(group.raw).check()
-        var options: cco_launch_options = cco_launch_options(
-            entry: { job, status in
-                job.load(as: Unmanaged<MapLauncher>.self)._withUnsafeGuaranteedRef { $0.enter(job, status) }
-            }, context: job, handle: nil, site: site, stack_size: 0, group: group.raw, mailbox: nil, detached: false)
-        let coroutine: OpaquePointer = cco_coroutine_create(&options, nil)
-        cco_coroutine_start(coroutine, group.scheduler, CCO_START_LATER)
+        let entry: cco_completion = { job, status in
+            job.load(as: Unmanaged<MapLauncher>.self)._withUnsafeGuaranteedRef { $0.enter(job, status) }
+        }
+        try cco_group_launch_bare(group.raw, group.scheduler, entry, job, site).check()
     }
 
     private func enter(_ job: UnsafeMutableRawPointer, _ status: cco_status) {
@@ -90,16 +87,29 @@ struct StableList<Element> {
 
     @inlinable
     mutating func append(_ element: Element) -> UnsafeMutablePointer<Element> {
-        if count % Self.chunkSize == 0 { chunks.append(.allocate(capacity: Self.chunkSize)) }
-        let place: UnsafeMutablePointer<Element> = chunks[count / Self.chunkSize] + count % Self.chunkSize
+        if _slowPath(count % Self.chunkSize == 0) { chunks.append(.allocate(capacity: Self.chunkSize)) }
+        let place: UnsafeMutablePointer<Element> = address(at: count)
         place.initialize(to: element)
-        count += 1
+        count &+= 1
         return place
     }
 
     @inlinable
-    func map<Output>(_ transform: (Element) throws -> Output) rethrows -> [Output] {
-        try (0..<count).map { try transform(chunks[$0 / Self.chunkSize][$0 % Self.chunkSize]) }
+    func map<Output>(_ transform: (Element) throws -> Output) throws -> [Output] {
+        try Array(unsafeUninitializedCapacity: count) { outputs, done in
+            for index in 0..<count {
+                outputs.initializeElement(at: index, to: try transform(address(at: index).pointee))
+                done = index + 1
+            }
+        }
+    }
+
+    /// Unsigned, so that the division is a shift.
+    @inlinable @inline(__always)
+    func address(at index: Int) -> UnsafeMutablePointer<Element> {
+        let (chunk, place): (UInt, UInt) = UInt(bitPattern: index).quotientAndRemainder(
+            dividingBy: UInt(Self.chunkSize))
+        return chunks[Int(chunk)] + Int(place)
     }
 
     @inlinable

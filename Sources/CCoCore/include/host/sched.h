@@ -27,6 +27,11 @@ cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const cha
 /* The same with no name, in the record of a handle from cco_handle_take_spare. */
 void cco_coroutine_renew(cco_coroutine *coroutine, const cco_launch_options *options);
 void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *CCO_NULLABLE scheduler, cco_start start);
+/* cco_coroutine_renew and cco_coroutine_start, for a child of the caller that has no options. */
+void cco_coroutine_relaunch(cco_coroutine *coroutine, cco_site site, bool at_once);
+/* cco_group_admit, and then a member that has no handle and no options. */
+cco_status cco_group_launch_bare(cco_group *group, cco_scheduler *CCO_NULLABLE scheduler, cco_completion entry,
+                                 void *context, cco_site site);
 
 /* `submit` must see that cco_coroutine_resume is called. `object` is a retained Swift object that this takes over.
  * With no `identity` it serves one coroutine alone, whose children start elsewhere. */
