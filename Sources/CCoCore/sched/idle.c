@@ -44,7 +44,7 @@ static bool look_around(cco_worker *worker) {
     return victim || has_changed;
 }
 
-/* Jobs leave in order, so one that was seen is still there if more are waiting than have come since. */
+/* One of the jobs that were seen is still there if more are waiting than have come since. */
 static bool job_still_waits(cco_sighting *seen) {
     return cco_backlog_count(seen->victim, CCO_JOBS) > CCO_LOAD(seen->victim->jobs_added, relaxed) - seen->jobs_added;
 }
@@ -62,9 +62,9 @@ static int64_t patience_with(cco_worker *worker, cco_worker *victim) {
 
 /* With the victim's lock held. */
 static uint32_t fair_share(cco_sighting *seen, bool of_jobs, int64_t waited) {
-    if (of_jobs) return (cco_backlog_count(seen->victim, CCO_JOBS) + 1) / 2;
-    uint32_t backlog = cco_backlog_coroutines(seen->victim);
+    uint32_t backlog = of_jobs ? cco_backlog_count(seen->victim, CCO_JOBS) : cco_backlog_coroutines(seen->victim);
     bool is_coarse = (CCO_LOAD(seen->victim->activity, relaxed) - seen->activity) * COARSE_WORK < waited;
+    if (of_jobs) return is_coarse || backlog >= CCO_CROWD ? (backlog + 1) / 2 : backlog > 0;
     return is_coarse && backlog > BULK_BACKLOG ? backlog / 2 : backlog > 0;
 }
 
@@ -80,8 +80,9 @@ static bool steal(cco_worker *worker) {
     bool takes_jobs = job_still_waits(&seen);
     uint32_t wanted = fair_share(&seen, takes_jobs, waited);
     for (uint32_t i = 0; i < wanted && i < LARGEST_THEFT; i++) {
-        cco_queue_push(&loot,
-                       &cco_backlog_take(victim, takes_jobs ? CCO_JOBS : cco_backlog_exposed(victim), false)->waiter);
+        cco_runnable *work =
+            takes_jobs ? cco_backlog_steal_job(victim) : cco_backlog_take(victim, cco_backlog_exposed(victim), false);
+        cco_queue_push(&loot, &work->waiter);
     }
     if (wanted) atomic_fetch_add(&worker->pool->references, 1); /* the loot may be all that keeps the pool alive */
     cco_spin_unlock(&victim->lock);

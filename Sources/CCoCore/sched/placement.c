@@ -3,7 +3,7 @@
  *   - A worker starts its newest fork first, which keeps a fork-join tree to a few live stacks.
  *   - Before it does, it gives its oldest to a worker that has fewer coroutines and no forks. The launcher is not
  *     counted, so a parent and its only child stay together, while workers that start and park are dealt out evenly.
- *   - Jobs stay with the worker that submitted them, in order, until another is idle and steals them. */
+ *   - Jobs stay with the worker that submitted them until another is idle and steals them. */
 #include "sched/backlog.h"
 
 /* How long the oldest fork may be passed over. Shorter, and a fork-join tree spreads out in breadth. */
@@ -102,5 +102,3 @@ cco_runnable *cco_worker_take_coroutine(cco_worker *worker, bool in_turn) {
     if (worker->pool->size > 1 && cco_worker_load(worker) > 1) share_forks(worker);
     return CCO_UNLIKELY(in_turn) ? take_coroutine_in_turn(worker) : take_coroutine(worker, false, false);
 }
-
-cco_runnable *cco_worker_take_job(cco_worker *worker) { return take_oldest_locking(worker, CCO_JOBS); }

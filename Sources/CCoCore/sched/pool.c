@@ -188,6 +188,7 @@ static cco_scheduler *create(size_t threads, cco_pool_policy policy) {
         atomic_init(&worker->is_idle, worker->loop.is_movable); /* so that its first spell rouses the monitor */
         worker->aged_ticket = UINT32_MAX;
         for (int queue = 0; queue < CCO_BACKLOG_QUEUES; queue++) TAILQ_INIT(&worker->queues[queue]);
+        TAILQ_INIT(&worker->late_starts.list);
     }
     return &pool->scheduler;
 }

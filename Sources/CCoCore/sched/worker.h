@@ -3,6 +3,7 @@
  *   pool.c       the scheduler, and a worker's round
  *   backlog.h    the backlog's three queues
  *   placement.c  which worker new work goes to
+ *   jobs.c       the order of a worker's jobs
  *   idle.c       a worker with nothing to do: stealing, sleeping
  *   crew.c       the threads that drive the workers
  *
@@ -29,6 +30,14 @@ typedef enum {
 } cco_backlog_queue;
 
 typedef TAILQ_HEAD(cco_runnables, cco_runnable) cco_runnables;
+
+/* Swift Tasks that have not started, and came while a crowd of jobs waited. They count as CCO_JOBS. */
+typedef struct {
+    cco_runnables list; /* oldest first */
+    uint64_t newest_task;
+    uint32_t turn;
+    uint32_t taken;
+} cco_late_starts;
 
 /* What an idle worker last saw of the one that it may steal from. */
 typedef struct {
@@ -81,6 +90,7 @@ struct cco_worker {
     _Atomic uint32_t activity;   /* counts arrivals and departures */
     _Atomic uint32_t jobs_added; /* ever */
     _Atomic uint32_t residents;  /* coroutines that belong to its loop; see cco_worker_count_residents */
+    cco_late_starts late_starts;
 
     /* Apart, because every start on another worker reads them and they seldom change. */
     _Alignas(CCO_CACHE_LINE) _Atomic bool has_forks; /* `lock` */
@@ -164,6 +174,9 @@ void cco_worker_place(cco_worker *worker, cco_runnable *work, cco_backlog_queue 
 void cco_pool_place(cco_pool *pool, cco_runnable *work, cco_backlog_queue queue);
 /* The next coroutine to start, now resident here, or NULL. With `in_turn`, one that has waited long comes first. */
 cco_runnable *cco_worker_take_coroutine(cco_worker *worker, bool in_turn);
+
+/* ---- jobs.c ---- */
+
 cco_runnable *cco_worker_take_job(cco_worker *worker);
 
 /* ---- idle.c ---- */

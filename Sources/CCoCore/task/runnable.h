@@ -26,5 +26,12 @@ typedef struct {
 
 CCO_INLINE cco_runnable *cco_runnable_of(cco_waiter *waiter) { return (cco_runnable *)waiter; }
 
+__attribute__((weak)) uint64_t swift_task_getJobTaskId(void *job);
+
+/* The number by which Swift's own tools know the Task, or 0. Only before the job's body is called. */
+CCO_INLINE uint64_t cco_job_task(const cco_job *job) {
+    return job->ready.is_swifts && swift_task_getJobTaskId ? swift_task_getJobTaskId(job->object) : 0;
+}
+
 /* Calls the job's body, and frees the job. */
 void cco_job_run(cco_job *job, cco_thread *thread);
