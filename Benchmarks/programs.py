@@ -28,7 +28,7 @@ class Programs(NamedTuple):
         ours: str = "lines-bench" if trial.workload in LINE_READING else "cokit-bench"
         product: str | None = {OURS: ours, DROP_IN: "dropin-bench"}.get(trial.program)
         arguments: list[str] = [trial.workload, str(trial.threads)]
-        command: list[str] = [str(self.peers / trial.program), *arguments]
+        command: list[str] = [str(self.peers / trial.program), *arguments, *trial.option.split()]
         if product:
             command = [str(self.products / product), *arguments, str(trial.divisor * self.shrink)]
         result: subprocess.CompletedProcess[str] = subprocess.run(

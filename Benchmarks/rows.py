@@ -37,6 +37,7 @@ class Trial(NamedTuple):
     workload: str
     threads: int = 1
     divisor: int = 1
+    option: str = ""  # a peer's last argument
 
 
 class Contest(NamedTuple):
@@ -155,6 +156,10 @@ COMPARISONS: list[Comparison] = [
     *map(async_on_a_pool, ["generator", "treewalk", "pingpong", "pipeline", "fanin", "spawn", "ask", "timeout"]),
     async_on_a_pool("ask-native"),
     async_on_a_pool("skynet", "ms"),
+    Comparison(
+        "async-ask-preferred", "ns", Trial(ASYNC_ON_POOL, "ask-native", 2, option="preferred"),
+        Trial("swift", "ask-native", 2), "on Swift's own pool",
+    ),
     Comparison("watch-http", "% more CPU", Trial(OURS, "watch-http"), ceiling=2),
     Comparison("trace-http", "% more CPU", Trial(OURS, "trace-http"), ceiling=5),
     Comparison("trace-event", "ns", Trial(OURS, "trace-event"), ceiling=30),

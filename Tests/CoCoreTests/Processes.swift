@@ -135,6 +135,48 @@ extension Contract {
             }
         }
 
+        @Test func defaultExecutorRunsEveryTaskThatPrefersNoOther() async {
+            await inTask {
+                try await scenario("default-executor", "places").checkSuccess(printing: [
+                    "Task: pool", "child: pool", "actor: pool", "after a sleep: pool", "after a yield: pool",
+                    "MainActor: main", "after MainActor: pool", "preferring another: other", "co_task: pool",
+                    "co_await: other", "co_enter: pool", "keeps its priority: true",
+                ])
+                try await scenario("default-executor", "late").checkSuccess(printing: ["moved"])
+                let blocked = try await scenario("default-executor", "blocked")
+                blocked.checkSuccess(printing: ["went on"])
+                checkContains(blocked.stderr, "co_run", "co_enter")
+            }
+        }
+
+        @Test func defaultExecutorEndsSleepsBesideATaskThatComputes() async {
+            await inTask {
+                for pool in ["sleeps", "balanced"] {
+                    try await scenario("default-executor", pool).checkSuccess(printing: ["long enough: true", "past"])
+                }
+                #if compiler(>=6.3) && !compiler(>=6.4)
+                    let threads = try await scenario("default-executor", "threads")
+                    threads.checkSuccess(printing: ["cokit-events", "cokit-pool"])
+                #endif
+            }
+        }
+
+        @Test func defaultExecutorIsRefusedWhereItsPlaceIsTakenOrMissing() async {
+            await inTask {
+                try await scenario("default-executor", "twice").checkSuccess(printing: [
+                    "ok", "ok", "misuse: another CoPool is the default executor already", "on the pool: true",
+                ])
+                let refusals = [
+                    ("taken", nil, "another library has replaced Swift's default executor"),
+                    ("twice", "no-enqueue-hook", "this Swift runtime does not let its default executor be replaced"),
+                ]
+                for (variant, fallbacks, reason) in refusals {
+                    try await scenario("default-executor", variant, fallbacks: fallbacks).checkSuccess(
+                        printing: Array(repeating: "misuse: \(reason)", count: 3) + ["on the pool: false"])
+                }
+            }
+        }
+
         @Test func loopThatCannotWaitStopsTheProgramInsteadOfEnding() async {
             await inTask {
                 for source in ["channel", "generator"] {

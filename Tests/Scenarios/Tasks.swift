@@ -3,7 +3,7 @@ import Foundation
 import SystemCallBan
 
 /// Runs `body` in a Task, and exits when that ends.
-private func exitAfterTask(on pool: CoPool? = nil, _ body: @escaping @Sendable () async throws -> Void) -> Never {
+func exitAfterTask(on pool: CoPool? = nil, _ body: @escaping @Sendable () async throws -> Void) -> Never {
     Task.detached(executorPreference: pool) {
         do { try await body() } catch { say("\(error)") }
         _exit(0)

@@ -22,6 +22,7 @@ case "stall": try stall(variant)
 case "simulation-waits": try waitInSimulation()
 case "signals": try interruptWaits()
 case "block-task": blockTask(with: variant)
+case "default-executor": try replaceDefaultExecutor(variant)
 case "loop-in-task": loopInTask(over: variant)
 case "talk-without-system-calls": talkWithoutSystemCalls(to: variant)
 default:

@@ -8,7 +8,7 @@ private let hasWarned: Guarded<Bool> = Guarded(false)
 func warnIfBlockingTask(in call: @autoclosure () -> String) {
     guard cco_thread_is_in_task(), !hasWarned.withLock({ exchange(&$0, with: true) }) else { return }
     let line: String =
-        "CoKit: \(call()) blocks the thread of a Task, and enough such calls starve Swift's cooperative pool; "
+        "CoKit: \(call()) blocks the thread of a Task, and enough such calls starve the pool that runs Tasks; "
         + "from async code use `try await co_enter { … }`\n"
     _ = write(STDERR_FILENO, line, line.utf8.count)
 }

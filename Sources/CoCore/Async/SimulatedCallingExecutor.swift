@@ -35,8 +35,7 @@
                 .managed { _, _ in
                     _ = try? co_shield { try co_timeout(delay) { try self.call.receive() } }
                     // The job is a Task that prefers no executor. Run on this one, it would leave for Swift's pool.
-                    let none: UnownedSerialExecutor = unsafeBitCast((0, 0), to: UnownedSerialExecutor.self)
-                    outsideCoroutine { job.runSynchronously(on: none) }
+                    outsideCoroutine { job.runOnNoExecutor() }
                 })
         }
     }

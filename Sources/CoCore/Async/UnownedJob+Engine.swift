@@ -8,8 +8,13 @@ extension UnownedJob {
         self = unsafeBitCast(address, to: UnownedJob.self)
     }
 
+    /// As Swift's own pool runs it. Only then can a Task take a free actor without being queued.
+    func runOnNoExecutor() {
+        runSynchronously(on: unsafeBitCast((0, 0), to: UnownedSerialExecutor.self))
+    }
+
     /// Has a pool or a simulation call `run` with the job's address and `context`.
-    func submit(to scheduler: OpaquePointer, context: UnsafeMutableRawPointer, _ run: cco_job_body) {
+    func submit(to scheduler: OpaquePointer, context: UnsafeMutableRawPointer?, _ run: cco_job_body) {
         let status: cco_status = cco_swift_job_submit(scheduler, run, address, context)
         // An executor has no way to refuse a job, and a Task that lost one would hang.
         if !status.succeeded { fatalError("CoKit cannot run a Task: \(status.error)") }

@@ -3,10 +3,12 @@ import CoCore
 @_spi(ExperimentalScheduling) @_spi(ExperimentalCustomExecutors) import _Concurrency
 
 /// Called before `main`. From then on every job that has no executor of its own comes to one of the two below, which
-/// give an exploration's jobs to it and all others to the executors that they replaced.
+/// give an exploration's jobs to it and all others to the executors that they replaced, or to the `CoPool` that has
+/// become the default executor.
 @_cdecl("cct_replace_executors")
 package func replaceExecutors() {
     _createExecutors(factory: Replacements.self)
+    DefaultExecutor.isRelayed = true
     let exchange: UnsafeRawPointer = unsafeBitCast(CallExchange.self, to: UnsafeRawPointer.self)
     cct_set_executors(cct_executor(Replacements.mainExecutor), cct_executor(Gate.shared), exchange)
 }
@@ -50,7 +52,7 @@ private final class DefaultReplacement: TaskExecutor, Replacement {
 
     func enqueue(_ job: consuming ExecutorJob) {
         let job: UnownedJob = UnownedJob(job)
-        if !cct_enqueue(job.pointer, false) { original.enqueue(ExecutorJob(job)) }
+        if !cct_enqueue(job.pointer, false) { job.runOutsideExploration() }
     }
 }
 
@@ -88,12 +90,16 @@ private final class Gate: SerialExecutor {
 
     func enqueue(_ job: consuming ExecutorJob) {
         let job: UnownedJob = UnownedJob(job)
-        if !cct_enqueue_at_gate(job.pointer) { PlatformExecutorFactory.defaultExecutor.enqueue(ExecutorJob(job)) }
+        if !cct_enqueue_at_gate(job.pointer) { job.runOutsideExploration() }
     }
 }
 
 extension UnownedJob {
     fileprivate var pointer: UnsafeMutableRawPointer { unsafeBitCast(self, to: UnsafeMutableRawPointer.self) }
+
+    fileprivate func runOutsideExploration() {
+        if !DefaultExecutor.take(self) { PlatformExecutorFactory.defaultExecutor.enqueue(ExecutorJob(self)) }
+    }
 }
 
 extension cct_executor {

@@ -47,6 +47,15 @@ cco_scheduler *CCO_NULLABLE cco_scheduler_current(void);
 /* The calling code's simulation or pool, or else the shared pool. */
 cco_scheduler *cco_scheduler_for_jobs(void);
 
+/* Swift's runtime gives it each job that has no executor of its own. */
+typedef void (*cco_enqueue_hook)(void *job, void *original);
+/* It is refused if the runtime has no such hook, or if that is set already. */
+cco_status cco_swift_set_enqueue_hook(cco_enqueue_hook hook);
+/* Starts the pool's threads and the one that keeps time, since an executor has no way to refuse a job later. */
+cco_status cco_default_executor_prepare(cco_scheduler *pool);
+/* After that: has the thread that keeps time call `action`, which must be brief. It cannot be called off. */
+void cco_default_executor_call_after(int64_t delay, cco_action action, void *context);
+
 /* Takes the calling coroutine to `scheduler`, and back to where it was. */
 cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler);
 void cco_visit_leave(cco_frame *frame);
