@@ -19,6 +19,7 @@ enum {
     LARGEST_CLASS = 40,
     MOST_WARM = 2048,    /* beyond this many free stacks, an empty slab is unmapped at once */
     WORTH_TRIMMING = 32, /* fewer warm stacks than this do not justify waking a thread */
+    LARGE_BURST = 512,   /* a guess; fewer coroutines leave too little on the heap to be worth a walk over all of it */
 };
 
 typedef struct cco_slab cco_slab;
@@ -133,11 +134,14 @@ void cco_stacks_trim(void) {
     cco_spin_lock(&pool_lock);
     trim_is_due = false;
     long slabs_left = warm_count; /* a bound, in case others keep freeing stacks */
+    bool was_large_burst = warm_count >= LARGE_BURST;
     cco_spin_unlock(&pool_lock);
     for (int size_class = CCO_SMALLEST_STACK_CLASS; size_class <= LARGEST_CLASS; size_class++) {
         while (slabs_left > 0 && trim_one_slab(size_class)) slabs_left--;
     }
-    malloc_trim(0); /* the burst's coroutine records */
+    /* For the burst's coroutine records. It takes every free page of the heap, which a busy program soon needs again.
+     */
+    if (was_large_burst) malloc_trim(0);
 }
 
 void cco_stacks_keep_mapped(int change) {
