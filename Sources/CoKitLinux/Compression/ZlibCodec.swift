@@ -36,7 +36,8 @@ final class ZlibCodec: Codec {
         stream.pointee.avail_in = uInt(offered)
         stream.pointee.next_out = output.baseAddress?.assumingMemoryBound(to: Bytef.self)
         stream.pointee.avail_out = uInt(output.count)
-        let status: Int32 = inflate(stream, Z_NO_FLUSH)
+        // Z_FINISH is only a hint. It spares a stream that ends in this call the copy of its last 32 KB.
+        let status: Int32 = inflate(stream, Z_FINISH)
         guard [Z_OK, Z_STREAM_END, Z_BUF_ERROR].contains(status) else { throw failure(status) }
         isComplete = status == Z_STREAM_END
         return (offered - Int(stream.pointee.avail_in), output.count - Int(stream.pointee.avail_out))

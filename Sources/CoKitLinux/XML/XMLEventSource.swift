@@ -25,6 +25,7 @@ final class XMLEventSource: BatchSource {
 
 private final class EventBuilder: XMLConsumer {
     var events: [XMLEvent] = []
+    private var text: [UInt8] = []
     private var openElements: [XMLEvent.Name] = []
     private var namespaces: [UnsafePointer<UInt8>: String] = [:]
 
@@ -35,14 +36,21 @@ private final class EventBuilder: XMLConsumer {
         }
         let element: XMLEvent.Name = name(rawName)
         openElements.append(element)
-        events.append(.startElement(element, attributes: attributes))
+        emit(.startElement(element, attributes: attributes))
     }
 
-    func end() { events.append(.endElement(openElements.removeLast())) }
+    func end() { emit(.endElement(openElements.removeLast())) }
 
-    func add(text: UnsafeBufferPointer<UInt8>) { events.append(.text(String(decoding: text, as: UTF8.self))) }
+    func add(text piece: UnsafeBufferPointer<UInt8>) { text.append(contentsOf: piece) }
 
-    func add(aside: XMLEvent) { events.append(aside) }
+    func add(aside: XMLEvent) { emit(aside) }
+
+    /// All the text before `event` becomes one event.
+    private func emit(_ event: XMLEvent) {
+        if !text.isEmpty { events.append(.text(String(decoding: text, as: UTF8.self))) }
+        text.removeAll(keepingCapacity: true)
+        events.append(event)
+    }
 
     private func name(_ raw: XMLRawName) -> XMLEvent.Name {
         guard let address: UnsafePointer<UInt8> = raw.namespace else { return XMLEvent.Name(String(xml: raw.local)) }

@@ -15,7 +15,7 @@ final class XMLParserState {
 
     // Every callback touches these, and callbacks never overlap, so they go without run-time checks of that.
     @exclusivity(unchecked) private(set) var failure: (any Error)?
-    @exclusivity(unchecked) private var text: [UInt8] = []
+    @exclusivity(unchecked) private var textLength: Int = 0
     @exclusivity(unchecked) private var cdataEndedInCarriageReturn: Bool = false
     @exclusivity(unchecked) private var openElements: [UnsafePointer<xmlChar>] = []
     @exclusivity(unchecked) private var hasRoot: Bool = false
@@ -47,7 +47,7 @@ final class XMLParserState {
     // MARK: Content
 
     func add(aside: XMLEvent) {
-        flushText()
+        endText()
         consumer.add(aside: aside)
     }
 
@@ -57,7 +57,7 @@ final class XMLParserState {
         }
         for index: Int in attributes.count - defaultedCount..<attributes.count { spend(attributes[index].value.count) }
         guard failure == nil else { return }
-        flushText()
+        endText()
         openElements.append(name.local)
         hasRoot = true
         do {
@@ -69,15 +69,14 @@ final class XMLParserState {
 
     func endElement() {
         guard openElements.popLast() != nil else { return }
-        flushText()
+        endText()
         do { try consumer.end() } catch { failure = error }
     }
 
-    func addText(_ bytes: some Collection<UInt8>) {
-        guard text.count + bytes.count <= maximumTextLength else {
-            return fail("A text is longer than \(maximumTextLength) bytes")
-        }
-        text.append(contentsOf: bytes)
+    func addText(_ bytes: UnsafeBufferPointer<UInt8>) {
+        textLength += bytes.count
+        guard textLength <= maximumTextLength else { return fail("A text is longer than \(maximumTextLength) bytes") }
+        consumer.add(text: bytes)
         cdataEndedInCarriageReturn = false
     }
 
@@ -87,20 +86,15 @@ final class XMLParserState {
         guard followsCarriageReturn || bytes.baseAddress.flatMap({ memchr($0, 0x0D, bytes.count) }) != nil else {
             return addText(bytes)
         }
-        addText(
-            bytes.compactMap { (byte: UInt8) -> UInt8? in
-                defer { followsCarriageReturn = byte == 0x0D }
-                return byte == 0x0A && followsCarriageReturn ? nil : byte == 0x0D ? 0x0A : byte
-            })
+        bytes.compactMap { (byte: UInt8) -> UInt8? in
+            defer { followsCarriageReturn = byte == 0x0D }
+            return byte == 0x0A && followsCarriageReturn ? nil : byte == 0x0D ? 0x0A : byte
+        }
+        .withUnsafeBufferPointer(addText)
         cdataEndedInCarriageReturn = followsCarriageReturn
     }
 
-    private func flushText() {
-        cdataEndedInCarriageReturn = false
-        guard !text.isEmpty else { return }
-        text.withUnsafeBufferPointer { consumer.add(text: $0) }
-        text.removeAll(keepingCapacity: true)
-    }
+    private func endText() { (textLength, cdataEndedInCarriageReturn) = (0, false) }
 
     // MARK: Entities
 

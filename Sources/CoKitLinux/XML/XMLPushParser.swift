@@ -39,13 +39,42 @@ package final class XMLPushParser {
     package var nameCount: Int { Int(xmlDictSize(context.pointee.dict)) }
 
     /// Throws ``XMLSyntaxError``, or what the consumer threw.
-    package func parse(_ piece: UnsafeRawBufferPointer) throws { try push(piece) }
+    package func parse(_ piece: UnsafeRawBufferPointer) throws {
+        state.willParse(byteCount: piece.count)
+        try push(piece)
+    }
+
+    /// The same, but faster, for a piece of a document that the caller has found to be valid UTF-8. See ``XMLLongText``.
+    package func parse(validUTF8 piece: UnsafeBufferPointer<UInt8>) throws {
+        state.willParse(byteCount: piece.count)
+        var position: Int = 0
+        while let text: XMLLongText = XMLLongText.first(in: piece, from: position) {
+            try push(UnsafeRawBufferPointer(UnsafeBufferPointer(rebasing: piece[position..<text.start])))
+            position = text.start
+            // libxml2 rescans an unfinished construct at each push, so after one wrong guess it gets all the rest.
+            guard isWaiting(in: text.isCDATA ? XML_PARSER_CDATA_SECTION : XML_PARSER_CONTENT) else { break }
+            let used: UnsafeBufferPointer<UInt8> = text.read { state.addText($0) }
+            context.pointee.input.pointee.line += Int32(used.newlineCount)
+            position += used.count
+        }
+        try push(UnsafeRawBufferPointer(UnsafeBufferPointer(rebasing: piece[position...])))
+    }
 
     /// Ends the input, and throws if the document is not complete.
-    package func finish() throws { try push(nil) }
+    package func finish() throws {
+        state.willParse(byteCount: nil)
+        try push(nil)
+    }
+
+    /// Whether libxml2 has read all that it was given, as UTF-8, and would take the next byte as part of `place`.
+    /// It weighs a DTD's entities against the bytes that it has seen, so with a DTD it must see them all.
+    private func isWaiting(in place: xmlParserInputState) -> Bool {
+        let input: xmlParserInputPtr = context.pointee.input
+        return context.pointee.instate == place && input.pointee.cur == input.pointee.end
+            && input.pointee.buf?.pointee.encoder == nil && context.pointee.myDoc?.pointee.intSubset == nil
+    }
 
     private func push(_ piece: UnsafeRawBufferPointer?) throws {
-        state.willParse(byteCount: piece?.count)
         let status: Int32 = cokit_xml_parse_chunk(
             context, piece?.baseAddress, Int32(piece?.count ?? 0), piece == nil ? 1 : 0, context.pointee._private
         ) {
@@ -94,8 +123,7 @@ extension xmlSAXHandler {
             XMLParserState.ifActive(context) {
                 $0.startElement(
                     XMLRawName(local: name!, prefix: prefix, namespace: namespace),
-                    attributes: XMLRawAttributes(
-                        fields: UnsafeBufferPointer(start: attributes, count: Int(attributeCount) * 5)),
+                    attributes: XMLRawAttributes(fields: attributes, count: Int(attributeCount)),
                     defaultedCount: Int(defaultedCount))
             }
         }

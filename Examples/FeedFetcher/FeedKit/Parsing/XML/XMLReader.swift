@@ -40,7 +40,8 @@ enum XMLReader {
         do {
             let parser: XMLPushParser = try XMLPushParser(url: nil, isLenient: true, consumer: tree)
             for start: Int in stride(from: 0, to: xml.count, by: pieceSize) {
-                try parser.parse(UnsafeRawBufferPointer(rebasing: xml[start...].prefix(pieceSize)))
+                let piece: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: xml[start...].prefix(pieceSize))
+                try parser.parse(validUTF8: piece.assumingMemoryBound(to: UInt8.self))
                 try Limit.names.check(parser.nameCount)
             }
             try parser.finish()
