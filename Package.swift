@@ -26,6 +26,7 @@ func findLibxml2() -> String {
 let systemLibraries: [Target] = [
     .systemLibrary(name: "CCurl", path: "Sources/System/CCurl"),
     .systemLibrary(name: "CLibXML2", path: "Sources/System/CLibXML2", pkgConfig: findLibxml2()),
+    .systemLibrary(name: "CMalloc", path: "Sources/System/CMalloc"),
     .systemLibrary(name: "CSQLite", path: "Sources/System/CSQLite"),
 ]
 
@@ -39,7 +40,8 @@ let examples: [Target] = [
     .executableTarget(name: "job-queue", dependencies: ["CoKitLinux"], path: "Examples/JobQueue"),
     .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer"),
     .target(
-        name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CSQLite"], path: "Examples/FeedFetcher/FeedKit"),
+        name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CMalloc", "CSQLite"],
+        path: "Examples/FeedFetcher/FeedKit"),
     .executableTarget(name: "feedfetcher", dependencies: ["FeedKit"], path: "Examples/FeedFetcher/Main"),
 ]
 
@@ -70,9 +72,7 @@ let tests: [Target] = [
         name: "SwiftCoroutineTests", dependencies: ["SwiftCoroutine", "TestSupport"],
         swiftSettings: [.swiftLanguageMode(.v5)]),
     .executableTarget(name: "diagnostics-client", dependencies: ["CoCore"], path: "Tests/Diagnostics/Client"),
-    .systemLibrary(name: "CMalloc", path: "Tests/Soak/CMalloc"),
-    .executableTarget(
-        name: "soak", dependencies: ["CoCore", "CMalloc", "TestSupport"], path: "Tests/Soak", exclude: ["CMalloc"]),
+    .executableTarget(name: "soak", dependencies: ["CoCore", "CMalloc", "TestSupport"], path: "Tests/Soak"),
 ]
 
 let package: Package = Package(

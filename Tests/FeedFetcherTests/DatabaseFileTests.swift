@@ -73,7 +73,9 @@ import Testing
         var file = try document(at: version1.appending(path: "feed.xml"))
         file.url = try database.subscriptions()[0].url
         for _ in 0..<2 {
-            #expect(try database.save(FeedParser.parse(file), as: 1, validators: Validators(), movedTo: nil).added == 0)
+            #expect(
+                try database.save(PackedFeed(FeedParser.parse(file)), as: 1, validators: Validators(), movedTo: nil)
+                    .added == 0)
         }
         let items = try database.items([2, 3])
         #expect(items.last?.entry.title == "On film")

@@ -26,6 +26,14 @@ import Testing
         "5 tháng 3, 2024 14:30",
         "5 Μαρτίου 2024 14:30", "ti, 05 maalis 2024 14:30:00 +0000",
         "2024年3月5日 14:30", "T3, 05 Mar 2024 14:30", "1709649000", "\n Wed, 06 Mar 2024 01:30:00 AEDT\n",
+        "Tue, 05 Mar 2024 17:30:00 МСК", "5 марта 2024, 17:30 (мск)", "17:30 МСК, 5 марта 2024",
+        "Tue, 05 Mar 2024 16:30:00 Europe/Helsinki", "2024-03-05T09:30:00[America/New_York]",
+        "2024-03-05T15:30:00+01:00[Europe/Paris]", "Tue Mar 05 10:30:00 America/Port_of_Spain 2024",
+        "2024-03-05 09:30 Etc/GMT+5", "March 5, 2024 9:30 AM ET", "5 March 2024 06:30 Pacific Standard Time",
+        "5. März 2024, 15:30 Uhr MEZ", "5. März 2024, 14.30 Uhr", "5 Mar 2024 14:30 GMT (London)",
+        "5 Mar 2024 16:30 XYZ +0200",
+        "5 mars 2024 à 14 h 30", "2024-03-05 14:30:00 星期二", "北京时间 2024年3月5日 22:30", "March 5, 2024 9:30am Eastern",
+        "14:30, le 5 mars 2024", "5 Mart 2024 14:30 Pazartesi", "๐๕.๐๓.๒๕๖๗ 14:30 น.",
     ])
     func everySpellingGivesTheSameMoment(text: String) {
         #expect(Timestamp(parsing: text)?.description == "2024-03-05T14:30:00Z")
@@ -42,6 +50,9 @@ import Testing
     @Test(arguments: [
         "", "yesterday", "01/02/2024", "30 Feb 2024", "2024-13-01", "2024-03-05T25:61", "0001-01-01T00:00:00Z",
         "5 Foo 2024", "5 listopada 2024", "5 marzipan 2024", "5 jui 2024", "1402/12/15 10:00",
+        "Tue, 05 Mar 2024 14:30:00 XYZT", "Tue Mar 05 14:30:00 QQQ 2024", "2024-03-05 14:30 Europe/Atlantis",
+        "5 марта 2024 14:30 по местному времени", "14:30 ЕКБ, 5 марта 2024", "5 martie 2024 14:30 ora țărilor din Est",
+        "Tue, 05 Mar 2567 14:30:00 +0700", "2567-03-05", "5784-06-25", "平成31年3月15日",
     ])
     func doubtfulDateIsNoDate(text: String) { #expect(Timestamp(parsing: text) == nil) }
 
@@ -62,6 +73,31 @@ import Testing
                 try parse(feed).entries[0].published?.description.prefix(10)
                     == String(format: "2024-%02d-05", month)[...])
         }
+    }
+
+    @Test(arguments: [
+        ("15 Jul 2024 12:00 Europe/Helsinki", "en", "2024-07-15T09:00:00Z"),
+        ("15 Jul 2024 12:00 Pacific Time", "de", "2024-07-15T19:00:00Z"),
+        ("15. Juli 2024 12:00 Uhr Mitteleuropäische Sommerzeit", "de", "2024-07-15T10:00:00Z"),
+        ("15. Juli 2024 12:00 OESZ", "de", "2024-07-15T09:00:00Z"),
+        ("2024年7月15日 日本標準時 12:00", "ja", "2024-07-15T03:00:00Z"),
+        ("15 Jan 2024 12:00 Asia/Tehran", "fa", "2024-01-15T08:30:00Z"),
+        ("15 Jan 2024 12:00 Asia/Bangkok", "th", "2024-01-15T05:00:00Z"),
+        ("Thu, 29 Feb 2567 12:00:00 +0700", "th-TH", "2024-02-29T05:00:00Z"),
+        ("2567-03-05T00:00:00Z", "th", "2024-03-05T00:00:00Z"), ("5 Mar 24", "th", "2024-03-05T00:00:00Z"),
+    ])
+    func feedsLanguageSettlesZoneAndYear(text: String, language: String, meant: String) throws {
+        let feed =
+            "<rss><channel><item><pubDate>\(text)</pubDate></item><language>\(language)</language></channel></rss>"
+        #expect(try parse(feed).entries[0].published?.description == meant)
+    }
+
+    @Test func daysAreCountedAsTheSystemCountsThem() {
+        for seconds in stride(from: -12_000_000_000, to: 16_000_000_000, by: 86_400 * 17 + 3_601) {
+            let moment = Timestamp(seconds: seconds)
+            #expect(Timestamp(parsing: moment.description) == moment)
+        }
+        #expect(["1900-02-29", "2023-02-29", "2024-04-31", "2024-12-32"].compactMap { Timestamp(parsing: $0) } == [])
     }
 
     /// A date as its own language writes it is read rightly with the language stated, and rightly or not at all without.

@@ -11,10 +11,10 @@ import Testing
         defer { folder.remove() }
         let database = try Database(path: folder.file("db").path)
         try database.subscribe(to: [Subscription(url: "http://example.org/")])
-        _ = try database.save(parse(before), as: 1, validators: Validators(), movedTo: nil)
+        _ = try database.save(PackedFeed(parse(before)), as: 1, validators: Validators(), movedTo: nil)
         try database.markRead(database.itemIDs())
         if pruning { _ = try database.prune(before: #require(Timestamp(parsing: "2999-01-01"))) }
-        _ = try database.save(parse(after), as: 1, validators: Validators(), movedTo: nil)
+        _ = try database.save(PackedFeed(parse(after)), as: 1, validators: Validators(), movedTo: nil)
         return try database.items(database.itemIDs().sorted()).map {
             "\($0.entry.title ?? ""):\($0.entry.content ?? "")\($0.isRead ? "" : "*")"
         }
@@ -79,7 +79,7 @@ import Testing
         try database.subscribe(to: [Subscription(url: "a")])
         let feed = try parse(rss(item("A"), item("B")))
         #expect(throws: StoreError.self) {
-            try database.save(feed, as: 1, validators: Validators(etag: "e"), movedTo: "b")
+            try database.save(PackedFeed(feed), as: 1, validators: Validators(etag: "e"), movedTo: "b")
         }
         #expect(try database.subscriptions().map { [$0.url, $0.validators.etag] } == [["a", nil]])
         #expect(try database.itemIDs() == [])
@@ -95,7 +95,9 @@ import Testing
         let group = GroupCommit<Int>()
         let writes = try (1...4).map { id in
             let feed = try parse(rss(item("A"), item(oneFails && id == 2 ? "B" : "C")))
-            return group.add { try $0.save(feed, as: id, validators: Validators(etag: "e"), movedTo: nil).added }
+            return group.add {
+                try $0.save(PackedFeed(feed), as: id, validators: Validators(etag: "e"), movedTo: nil).added
+            }
         }
         group.withdraw(writes[3])
         let other = try Database(path: folder.file("db").path, migrations: Schema.migrations + [trap])
@@ -109,6 +111,45 @@ import Testing
         #expect(try database.itemIDs().count == (oneFails ? 4 : 6))
     }
 
+    @Test(arguments: [1, 63, 64, 65, 130])
+    func everyFieldOfEveryEntryIsStoredInOrder(count: Int) throws {
+        let folder = try TemporaryFolder()
+        defer { folder.remove() }
+        let database = try Database(path: folder.file("db").path)
+        try database.subscribe(to: ["a", "b"].map(Subscription.init(url:)))
+        for edition in ["first", "second"] {
+            let items = (0..<count).map { number in
+                let extras = """
+                    <link>http://a.test/\(edition)</link><author>É \(edition)</author><pubDate>\(2000 + number)-01-02</pubDate>
+                    <category>x</category><category>\(edition)</category><description>\(edition) \(number)</description>
+                    <enclosure url="http://a.test/\(number)" type="audio/\(edition)" length="\(number)"/>
+                    """
+                return "<item><guid>g\(number)</guid><title>\(edition)</title>\(number % 3 == 1 ? "" : extras)</item>"
+            }
+            let feed = try parse("<rss><channel>\(items.joined())</channel></rss>")
+            let saved = try database.save(PackedFeed(feed), as: 2, validators: Validators(), movedTo: nil)
+            #expect(saved.added == (edition == "first" ? count : 0))
+            #expect(try database.items(database.itemIDs(feed: 2).sorted()).map(\.entry) == feed.entries)
+        }
+    }
+
+    @Test func workThatGaveUpItsPlaceLetsTheNextStartWithinABound() async throws {
+        let starts = Locked([Duration]())
+        try await withWatchdog {
+            try co_simulate {
+                let start = co_now()
+                try Concurrency(jobs: 2, perHost: 2).forEach(Array(0..<6), host: { _ in "one" }) { _, job in
+                    starts.append(co_now() - start)
+                    try co_delay(1)
+                    job.giveUpPlace()
+                    job.giveUpPlace()
+                    try co_delay(100)
+                }
+            }
+        }
+        #expect(starts.value == [0, 0, 1, 1, 101, 101].map { .seconds($0) })
+    }
+
     @Test func slowHostHoldsUpNoOtherAndLimitsHold() async throws {
         let hosts = Array(repeating: "slow", count: 10) + (0..<40).map { "fast\($0 % 2)" }
         let running = Locked([String]())
@@ -117,7 +158,7 @@ import Testing
         try await withWatchdog {
             try co_simulate {
                 let start = co_now()
-                try Concurrency(jobs: 4, perHost: 3).forEach(hosts, host: { $0 }) { host in
+                try Concurrency(jobs: 4, perHost: 3).forEach(hosts, host: { $0 }) { host, _ in
                     running.append(host)
                     let now = running.value
                     peaks.withLock { $0 = (max($0.all, now.count), max($0.host, now.count { $0 == host })) }

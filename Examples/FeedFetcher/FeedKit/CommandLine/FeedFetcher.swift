@@ -1,3 +1,4 @@
+import CMalloc
 import CoKitLinux
 import Glibc
 
@@ -8,6 +9,8 @@ package enum FeedFetcher {
         // A closed pipe and a file that may not grow are then errors that a write returns.
         signal(SIGPIPE, SIG_IGN)
         signal(SIGXFSZ, SIG_IGN)
+        // Documents come and go by the thousand. Without slack, the heap would grow and shrink for each of them.
+        mallopt(M_TOP_PAD, 4 << 20)
         do {
             let arguments: Arguments = try Arguments(words)
             if let command: Command = arguments.command, !arguments.has(.help) {

@@ -14,7 +14,7 @@ package struct Fetcher: Sendable {
     ///
     /// Downloading and storing suspend this coroutine. Parsing computes, which on the balanced pool holds up no other
     /// feed. If a step throws, or the user presses Ctrl-C, the later ones never happen and what was stored stays.
-    func fetch(_ subscription: Subscription) throws -> Saved {
+    func fetch(_ subscription: Subscription, as job: Job) throws -> Saved {
         let update: Update
         do {
             let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
@@ -26,6 +26,7 @@ package struct Fetcher: Sendable {
                 return try subscribe(subscription, toFirstOf: feeds)
             }
         }
+        job.giveUpPlace()
         return try save(update, as: subscription.id)
     }
 
@@ -65,12 +66,12 @@ package struct Fetcher: Sendable {
 
 /// A parsed download. It leaves the document's bytes behind, so that they are freed before the wait for the store.
 private struct Update {
-    let feed: Feed?
+    let feed: PackedFeed?
     let validators: Validators
     let movedTo: String?
 
     init(_ download: Download) throws {
-        feed = try download.document.map(FeedParser.parse)
+        feed = try download.document.map { PackedFeed(try FeedParser.parse($0)) }
         (validators, movedTo) = (download.validators, download.movedTo)
     }
 }

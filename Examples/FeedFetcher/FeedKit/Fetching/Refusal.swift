@@ -13,7 +13,9 @@ package struct Refusal: Error, CustomStringConvertible {
 
     /// Retry-After is a number of seconds or a date. A date is by the server's clock, which may differ from ours.
     init(_ response: HTTPResponse) {
-        func time(_ field: String) -> Timestamp? { response.headers[field].flatMap(Timestamp.init(parsingEnglish:)) }
+        func time(_ field: String) -> Timestamp? {
+            response.headers[field]?.singleLine.flatMap { Timestamp(parsingEnglish: ArraySlice($0.utf8)) }
+        }
         // Some servers send a fraction, and some more digits than an integer has.
         let number: Double? = response.headers.values(for: "Retry-After").first?.trimmed.flatMap { Double($0) }
         let seconds: Int? =

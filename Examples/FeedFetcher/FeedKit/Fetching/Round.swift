@@ -22,15 +22,15 @@ package struct Round: Sendable {
 
     /// Reports each target once, as it ends. Only cancellation makes it throw.
     package func run<Each: Target>(_ targets: [Each], report: @escaping @Sendable (Each, Outcome) -> Void) throws {
-        try concurrency.forEach(targets, host: { Address.host(of: $0.address) }) { report($0, try attempt($0)) }
+        try concurrency.forEach(targets, host: { Address.host(of: $0.address) }) { report($0, try attempt($0, as: $1)) }
     }
 
-    private func attempt(_ target: some Target) throws -> Outcome {
+    private func attempt(_ target: some Target, as job: Job) throws -> Outcome {
         if !isByName, let setback: Setback = target.setback, setback.holdsOff(at: .now) {
             return .skipped(reason: setback.summary(at: .now))
         }
         do {
-            return .saved(try target.fetch(with: fetcher))
+            return .saved(try target.fetch(with: fetcher, as: job))
         } catch let error as StoreError {
             // A full disk is no fault of the server's, and is news on every run.
             return .failed(reason: Failure.reason(for: error), isNews: true)

@@ -4,7 +4,7 @@ package protocol Target: Sendable {
     var displayName: String { get }
     var setback: Setback? { get }
 
-    func fetch(with fetcher: Fetcher) throws -> Saved
+    func fetch(with fetcher: Fetcher, as job: Job) throws -> Saved
     func remember(_ setback: Setback, in database: Database) throws
 }
 
@@ -12,7 +12,7 @@ extension Subscription: Target {
     package var address: String { url }
     package var displayName: String { title ?? Address.hidingPassword(url) }
 
-    package func fetch(with fetcher: Fetcher) throws -> Saved { try fetcher.fetch(self) }
+    package func fetch(with fetcher: Fetcher, as job: Job) throws -> Saved { try fetcher.fetch(self, as: job) }
 
     package func remember(_ setback: Setback, in database: Database) throws { try database.record(setback, ofFeed: id) }
 }
@@ -21,7 +21,7 @@ extension Page: Target {
     package var address: String { link }
     package var displayName: String { title ?? link }
 
-    package func fetch(with fetcher: Fetcher) throws -> Saved { try fetcher.cache(self) }
+    package func fetch(with fetcher: Fetcher, as job: Job) throws -> Saved { try fetcher.cache(self) }
 
     package func remember(_ setback: Setback, in database: Database) throws { try database.record(setback, of: self) }
 }

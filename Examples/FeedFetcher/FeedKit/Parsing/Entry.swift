@@ -34,7 +34,8 @@ extension [Entry] {
     /// Drops empty entries and repeats. Entries under one id stay if they differ in link, title or content.
     func distinct() -> [Entry] {
         var ids: Set<String> = Set(minimumCapacity: count)
-        if indices.allSatisfy({ self[$0].id.map { ids.insert($0).inserted } == true }) { return self }
+        for index: Int in indices { if let id: String = self[index].id { ids.insert(id) } }
+        if ids.count == count { return self }
         let keys: [String] = map(\.key)
         let uses: [String: Int] = Dictionary(keys.lazy.map { ($0, 1) }, uniquingKeysWith: +)
         var seen: Set<[String?]> = []

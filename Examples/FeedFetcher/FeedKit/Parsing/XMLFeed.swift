@@ -52,8 +52,8 @@ enum XMLFeed {
             .pubDate, .atomPublished, .atomIssued, .dcDate, .dcIssued, .dcCreated, .atomUpdated, .atomModified,
             .dcModified, .atomCreated
         ) { (date: Element) -> Timestamp? in
+            if waiting == 0, let moment: Timestamp = Timestamp(parsingEnglish: date.trimmedBytes) { return moment }
             guard waiting < 4, let text: String = date.line else { return nil }
-            if waiting == 0, let moment: Timestamp = Timestamp(parsingEnglish: text) { return moment }
             let language: String? = item.first(.dcLanguage, .language, reading: \.line) ?? date.language
             drafts.dates.append((drafts.entries.count, text, language))
             waiting += 1
@@ -114,12 +114,14 @@ enum XMLFeed {
     }
 
     private static func author(of parent: Element) -> String? {
-        for tag: Tag in authorTags {
-            let names: [String] = parent.all(tag) {
-                $0.first(.atomName, .name, .atomEmail, reading: \.label) ?? $0.label
+        for tag: Tag in authorTags where parent.has(tag) {
+            var names: String?
+            parent.each(tag) { (person: Element) in
+                guard let name: String = person.first(.atomName, .name, .atomEmail, reading: \.label) ?? person.label
+                else { return }
+                if names == nil { names = name } else { names? += ", " + name }
             }
-            if names.count == 1 { return names[0] }
-            if !names.isEmpty { return names.joined(separator: ", ") }
+            if let names { return names }
         }
         return nil
     }
@@ -127,7 +129,11 @@ enum XMLFeed {
     private static let authorTags: [Tag] = [.atomAuthor, .dcCreator, .author, .dcAuthor, .itunesAuthor]
 
     private static func categories(of item: Element) -> [String] {
-        item.all(.category, .atomCategory, .dcSubject) { $0["term"] ?? $0["label"] ?? $0.label }.withoutRepeats()
+        var names: [String] = []
+        item.each(.category, .atomCategory, .dcSubject) {
+            if let name: String = $0["term"] ?? $0["label"] ?? $0.label { names.append(name) }
+        }
+        return names.withoutRepeats()
     }
 
     private static func enclosure(of item: Element) -> Entry.Enclosure? {

@@ -4,6 +4,12 @@ import Glibc
 
 /// An SQLite connection that prepares each statement once. SQL is a `StaticString`, so values can only be bound.
 final class Connection {
+    /// A statement's text, by its address, and how many rows of values are added to that text.
+    private struct Shape: Hashable {
+        var sql: UnsafePointer<UInt8>
+        var rows: Int
+    }
+
     /// A write takes milliseconds, so a lock held for this long belongs to a process that is stuck.
     private static let patience: Duration = .seconds(30)
     private static let retryInterval: Duration = .milliseconds(5)
@@ -11,7 +17,7 @@ final class Connection {
 
     let path: String
     private var handle: OpaquePointer?
-    private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
+    private var statements: [Shape: OpaquePointer] = [:]
 
     /// `options` are the parameters of SQLite's `file:` URIs, such as `mode=ro`.
     init(path: String, options: String) throws {
@@ -43,6 +49,16 @@ final class Connection {
         return Int(sqlite3_changes(handle))
     }
 
+    /// Runs a statement whose `?1` is `id`, and whose other values are those in `ranges`.
+    ///
+    /// If `sql` ends in `VALUES`, each range is a row, with `id` as its first column. SQLite opens the table and its
+    /// indices once for each statement, so many rows in one are faster. Each number of rows is prepared once.
+    func run(_ sql: StaticString, id: Int, _ values: PackedValues, in ranges: [Range<Int>]) throws {
+        let statement: OpaquePointer = try prepared(sql, rows: ranges)
+        try check(sqlite3_bind_int64(statement, 1, Int64(id)))
+        try values.bind(ranges, to: statement, from: 2) { try step(statement, after: $0) { _ in true } }
+    }
+
     func query<Value>(_ sql: StaticString, _ values: [SQLValue] = [], reading: (Row) -> Value) throws -> [Value] {
         var results: [Value] = []
         try scan(sql, values) {
@@ -55,13 +71,8 @@ final class Connection {
     /// Visits rows for as long as `visit` returns true.
     func scan(_ sql: StaticString, _ values: [SQLValue], visit: (Row) throws -> Bool) throws {
         let statement: OpaquePointer = try prepared(sql)
-        defer { sqlite3_reset(statement) }
-        try binding(values.span, from: 0, to: statement) {
-            // Locks are taken at the first step, so only that one can find the database busy.
-            var status: Int32 = try retryingWhileBusy { try check(sqlite3_step(statement)) }
-            while status == SQLITE_ROW, try visit(Row(statement: statement)) {
-                status = try check(sqlite3_step(statement))
-            }
+        try PackedValues(values).bind([values.indices], to: statement, from: 1) {
+            try step(statement, after: $0, visit: visit)
         }
     }
 
@@ -81,32 +92,24 @@ final class Connection {
         }
     }
 
-    /// SQLite reads each text where it is, so `body` runs inside the calls that hold the texts in place.
-    /// The pointers dangle afterwards, but every use of a statement binds all of its values anew.
-    private func binding(
-        _ values: Span<SQLValue>, from first: Int, to statement: OpaquePointer, _ body: () throws -> Void
-    ) throws {
-        for index: Int in first..<values.count {
-            let place: Int32 = Int32(index + 1)
-            switch values[index] {
-            case .integer(nil), .text(nil): try check(sqlite3_bind_null(statement, place))
-            case .integer(let number?): try check(sqlite3_bind_int64(statement, place, Int64(number)))
-            case .text(let text?):
-                let length: UInt64 = UInt64(text.utf8.count)
-                return try text.withCString { (start: UnsafePointer<CChar>) in
-                    try check(sqlite3_bind_text64(statement, place, start, length, nil, UInt8(SQLITE_UTF8)))
-                    try binding(values, from: index + 1, to: statement, body)
-                }
-            }
-        }
-        try body()
+    private func step(_ statement: OpaquePointer, after binding: Int32, visit: (Row) throws -> Bool) throws {
+        try check(binding)
+        defer { sqlite3_reset(statement) }
+        // Locks are taken at the first step, so only that one can find the database busy.
+        var status: Int32 = try retryingWhileBusy { try check(sqlite3_step(statement)) }
+        while status == SQLITE_ROW, try visit(Row(statement: statement)) { status = try check(sqlite3_step(statement)) }
     }
 
-    private func prepared(_ sql: StaticString) throws -> OpaquePointer {
-        if let statement: OpaquePointer = statements[sql.utf8Start] { return statement }
+    private func prepared(_ sql: StaticString, rows: [Range<Int>] = []) throws -> OpaquePointer {
+        let shape: Shape = Shape(sql: sql.utf8Start, rows: rows.count)
+        if let statement: OpaquePointer = statements[shape] { return statement }
+        var text: String = sql.description
+        if text.hasSuffix("VALUES") {
+            text += rows.map { "(?1" + String(repeating: ", ?", count: $0.count) + ")" }.joined(separator: ", ")
+        }
         var statement: OpaquePointer?
-        try retryingWhileBusy { _ = try check(sqlite3_prepare_v2(handle, sql.description, -1, &statement, nil)) }
-        statements[sql.utf8Start] = statement
+        try retryingWhileBusy { _ = try check(sqlite3_prepare_v2(handle, text, -1, &statement, nil)) }
+        statements[shape] = statement
         return statement!
     }
 

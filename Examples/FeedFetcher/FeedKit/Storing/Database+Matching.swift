@@ -5,16 +5,19 @@ extension Database {
         case item(Int)
     }
 
-    func match(_ entries: [Entry], keys: [String], in feed: Int) throws -> [Match] {
-        var matches: [Match] = Array(repeating: .new, count: entries.count)
+    func match(_ packed: PackedFeed, in feed: Int) throws -> [Match] {
+        var matches: [Match] = Array(repeating: .new, count: packed.entryCount)
         let (hasItems, hasTraces, hasOldKeys): (Bool, Bool, Bool) = try connection.query(
             """
             SELECT EXISTS (SELECT 1 FROM items WHERE feed = ?1), EXISTS (SELECT 1 FROM pruned WHERE feed = ?1), old_keys
             FROM feeds WHERE id = ?1
             """, [.integer(feed)]
         ) { ($0.number(0) != 0, $0.number(1) != 0, $0.number(2) != 0) }[0]
+        guard hasItems || hasTraces || hasOldKeys else { return matches }
+        let (entries, keys): ([Entry], [String]) = (
+            matches.indices.map(packed.comparableEntry), matches.indices.map(packed.key)
+        )
         if hasOldKeys { try renewKeys(of: entries, keys: keys, in: feed) }
-        guard hasItems || hasTraces else { return matches }
 
         for (key, indices): (String, [Int]) in Dictionary(grouping: entries.indices, by: { keys[$0] }) {
             let items: [ItemMatcher.Stored] = try stored(Self.itemsUnderKey, feed, key)

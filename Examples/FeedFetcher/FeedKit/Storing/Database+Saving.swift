@@ -1,7 +1,12 @@
 /// Storing what a fetch brought.
 extension Database {
+    /// An insertion of many rows keeps a copy of the few pages that it changes, and writing those to a temporary file
+    /// costs more than the insertion saves. Other commands keep such files, since theirs can be as large as the database.
+    func prepareForManySaves() throws { try connection.execute("PRAGMA temp_store = MEMORY") }
+
     /// Stores a feed with its validators in one transaction. A nil `feed` is one that has not changed.
-    package func save(_ feed: Feed?, as id: Int, validators: Validators, movedTo newURL: String?) throws -> Saved {
+    package func save(_ feed: PackedFeed?, as id: Int, validators: Validators, movedTo newURL: String?) throws -> Saved
+    {
         try connection.transaction {
             let id: Int = try newURL.map { try move(id, to: $0) } ?? id
             let now: Int = Timestamp.now.seconds
@@ -21,29 +26,26 @@ extension Database {
                     .text(feed.title), .text(feed.link), .text(feed.icon), .text(validators.etag),
                     .text(validators.lastModified), .integer(id),
                 ])
-            return Saved(title: feed.title, added: try save(feed.entries, in: id, now: now))
+            return Saved(title: feed.title, added: try saveEntries(of: feed, in: id))
         }
     }
 
-    private func save(_ entries: [Entry], in feed: Int, now: Int) throws -> Int {
-        let keys: [String] = entries.indices.map { entries[$0].key }
-        let matches: [Match] = try match(entries, keys: keys, in: feed)
-        for index: Int in entries.indices where matches[index] != .pruned {
-            try write(entries[index], as: matches[index], key: keys[index], in: feed, now: now)
+    /// Returns how many are new.
+    private func saveEntries(of feed: PackedFeed, in id: Int) throws -> Int {
+        var new: [Range<Int>] = []
+        for (entry, match): (Int, Match) in try match(feed, in: id).enumerated() {
+            switch match {
+            case .new: new.append(feed.row(entry))
+            case .item(let item):
+                try connection.run(Self.updateItem, id: item, feed.values, in: [feed.editablePart(entry)])
+            case .pruned: break
+            }
         }
-        return matches.count { $0 == .new }
-    }
-
-    private func write(_ entry: borrowing Entry, as match: Match, key: String, in feed: Int, now: Int) throws {
-        let item: Int? = if case .item(let id) = match { id } else { nil }
-        let values: [SQLValue] = [
-            .text(entry.title), .text(entry.link), .integer(entry.published?.seconds), .text(entry.author),
-            .lines(entry.categories), .text(entry.enclosure?.url), .text(entry.enclosure?.type),
-            .integer(entry.enclosure?.length), .text(entry.content), .integer(item ?? feed), .text(key),
-            .text(entry.id), .integer(now),
-        ]
-        // An update ends with the item's id, where an insertion goes on from the feed's.
-        try connection.run(item == nil ? Self.insertItem : Self.updateItem, item == nil ? values : values.dropLast(3))
+        for start: Int in stride(from: 0, to: new.count, by: Self.rowsPerInsertion) {
+            try connection.run(
+                Self.insertItems, id: id, feed.values, in: Array(new[start...].prefix(Self.rowsPerInsertion)))
+        }
+        return new.count
     }
 
     /// Gives a feed its new URL. If that is subscribed too, the two become one. Returns the id that remains.
@@ -60,18 +62,20 @@ extension Database {
         return other
     }
 
-    private static let insertItem: StaticString = """
-        INSERT INTO items (title, link, published, author, categories, enclosure_url, enclosure_type,
-            enclosure_length, content, feed, key, guid, date)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, coalesce(?3, ?13))
+    /// A guess that takes most feeds whole. Each number up to this one is a statement to prepare and keep.
+    private static let rowsPerInsertion: Int = 64
+
+    private static let insertItems: StaticString = """
+        INSERT INTO items (feed, title, link, published, author, categories, enclosure_url, enclosure_type,
+            enclosure_length, content, date, key, guid) VALUES
         """
 
     /// Writes nothing when nothing differs.
     private static let updateItem: StaticString = """
         UPDATE items SET (title, link, published, author, categories, enclosure_url, enclosure_type,
-            enclosure_length, content, date) = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, coalesce(?3, date))
-        WHERE id = ?10 AND (title, link, published, author, categories, enclosure_url, enclosure_type,
-            enclosure_length, content) IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+            enclosure_length, content, date) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, coalesce(?4, date))
+        WHERE id = ?1 AND (title, link, published, author, categories, enclosure_url, enclosure_type,
+            enclosure_length, content) IS NOT (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
         """
 
     /// Feed ?1 goes into feed ?2. What was read in either stays read.

@@ -14,13 +14,16 @@ package struct Database {
             at: URL(filePath: path).deletingLastPathComponent(), withIntermediateDirectories: true,
             attributes: [.posixPermissions: 0o700])
         connection = try Connection(path: path, options: "mode=rwc")
-        // This counts only for a new file. Measured: the default of 4 KB takes more system calls for each feed, and
-        // 16 KB more bytes for each commit.
-        try connection.execute("PRAGMA page_size = 8192")
+        // This counts only for a new file. Measured: smaller pages take more system calls for each feed, and larger
+        // ones more bytes for each commit.
+        try connection.execute("PRAGMA page_size = 16384")
         try Schema.migrate(connection, with: migrations)
         // With a write-ahead log, readers never wait and a commit needs no sync: a power cut may
         // lose the last feeds, each together with its ETag, but cannot damage the file.
         try connection.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+        // The log is synced when it has this many pages, so that about 8 MB are at stake whatever their size.
+        let pageSize: Int = try connection.query("PRAGMA page_size") { $0.number(0) }[0]
+        try connection.execute("PRAGMA wal_autocheckpoint = \((8 << 20) / pageSize)")
     }
 
     /// Opens a database without creating or migrating anything. A missing one reads as empty.

@@ -2,8 +2,8 @@ import Synchronization
 
 /// Lets the writes that wait for the store at the same time share one transaction.
 ///
-/// A commit logs every page it touched, and consecutive feeds touch the same pages of each index. No write waits for
-/// company, and none is answered before its commit.
+/// A commit logs every page it touched, and consecutive feeds touch the same pages of each index. No write is
+/// answered before its commit.
 package final class GroupCommit<Reply: Sendable>: Sendable {
     /// Sendable because only the store's actor touches `reply`.
     package final class Write: @unchecked Sendable {
@@ -33,6 +33,11 @@ package final class GroupCommit<Reply: Sendable>: Sendable {
         waiting.withLock { (writes: inout [Write]) in
             writes.firstIndex { $0 === write }.map { writes.remove(at: $0) } != nil
         }
+    }
+
+    /// Whether `write` is still to be committed, and writes are coming fast but have not filled a group.
+    func isGathering(with write: Write) -> Bool {
+        write.reply == nil && (3..<Self.largestGroup).contains(waiting.withLock { $0.count })
     }
 
     /// Commits `write` with others that wait, unless an earlier group has done so. Call it on the store's actor.

@@ -5,6 +5,9 @@ import CoKitLinux
 package struct Store: Sendable {
     private typealias Request = @Sendable (Database) throws -> any Sendable
 
+    /// A guess. Measured without this wait: groups stay small, and each page is logged 1.6 times.
+    private static let gatheringTime: Duration = .milliseconds(10)
+
     private let actor: CoActor<Request, any Sendable>
     private let saves: GroupCommit<Saved> = GroupCommit()
 
@@ -43,6 +46,9 @@ package struct Store: Sendable {
     func save(_ request: @escaping @Sendable (Database) throws -> Saved) throws -> Saved {
         let write: GroupCommit<Saved>.Write = saves.add(request)
         defer { saves.withdraw(write) }
-        return try ask { [saves] (database: Database) in try saves.finish(write, in: database) }
+        return try ask { [saves] (database: Database) in
+            if saves.isGathering(with: write) { try co_delay(Self.gatheringTime) }
+            return try saves.finish(write, in: database)
+        }
     }
 }

@@ -36,6 +36,7 @@ extension Command {
     ) throws -> Bool {
         let (concurrency, downloader): (Concurrency, Downloader) = try (arguments.concurrency(), arguments.downloader())
         return try arguments.withStore { (store: Store) in
+            try store.ask { try $0.prepareForManySaves() }
             let targets: [Each] = try list(store)
             let progress: Progress = Progress(verb: words.verb, total: targets.count, isQuiet: arguments.has(.quiet))
             defer { progress.finish(noun: words.noun, addedNoun: words.addedNoun) }

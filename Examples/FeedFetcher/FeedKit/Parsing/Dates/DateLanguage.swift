@@ -3,10 +3,13 @@ import Synchronization
 
 /// The words that one language uses in dates, in any of its regions and scripts, from Foundation's locale data.
 final class DateLanguage: Sendable {
+    /// As `pt`.
+    let code: String
     /// Each name has the months that it can mean.
     let months: [String: Set<Int>]
     /// The same for how the names begin, from three letters on.
     let shortenedMonths: [String: Set<Int>]
+    let wholeWeekdays: Set<String>
     /// With how they begin, from two letters on.
     let weekdays: Set<String>
     /// Whether each word for "a.m." or "p.m." is the second.
@@ -18,7 +21,7 @@ final class DateLanguage: Sendable {
         let code: String = written.count == 3 ? Locale.LanguageCode(written).identifier(.alpha2) ?? written : written
         guard let identifiers: [String] = locales[code] else { return nil }
         return loaded.withLock { (languages: inout [String: DateLanguage]) in
-            if languages[code] == nil { languages[code] = DateLanguage(locales: identifiers) }
+            if languages[code] == nil { languages[code] = DateLanguage(code: code, locales: identifiers) }
             return languages[code]
         }
     }
@@ -47,7 +50,8 @@ final class DateLanguage: Sendable {
     }
     private static let loaded: Mutex<[String: DateLanguage]> = Mutex([:])
 
-    private init(locales: [String]) {
+    private init(code: String, locales: [String]) {
+        self.code = code
         var names: [String: Set<Int>] = [:]
         var days: Set<String> = []
         var halves: [String: Bool] = [:]
@@ -72,7 +76,8 @@ final class DateLanguage: Sendable {
             months.flatMap { (name: String, months: Set<Int>) in Self.beginnings(of: name, from: 3).map { ($0, months) }
             }
         ) { $0.union($1) }
-        weekdays = Set(days.flatMap { Self.beginnings(of: Self.key($0), from: 2) })
+        wholeWeekdays = Set(days.map(Self.key))
+        weekdays = Set(wholeWeekdays.flatMap { Self.beginnings(of: $0, from: 2) })
         isAfternoon = Dictionary(halves.map { (Self.key($0), $1) }) { (first: Bool, _) in first }
     }
 

@@ -1,5 +1,3 @@
-import Glibc
-
 /// Sorts the words and numbers of a date by their shape, so that RFC 822, ISO 8601, asctime and
 /// their many misspellings need no pattern each.
 struct DateReader {
@@ -8,8 +6,22 @@ struct DateReader {
         var digits: Int
     }
 
-    /// Thai dates mostly do, under the names of the Gregorian months.
-    var countsBuddhistYears: Bool = false
+    /// What a date's language says of its year.
+    enum Era {
+        case common
+        /// Thai programs count Buddhist years even in an English date, where a short year is the common era's.
+        case buddhistIfLate
+        case buddhist
+    }
+
+    /// Our time in the Buddhist and the Hebrew count. Nobody means these of the common era.
+    private static let buddhistYears: Range<Int> = 2501..<2650
+    private static let hebrewYears: Range<Int> = 5700..<5900
+
+    var era: Era = .common
+    /// After `read`, the text from the first unknown word that may name the clock's zone, and whether the day came first.
+    private(set) var possibleZone: (text: String, endsDate: Bool)?
+    private(set) var numericOffset: Int?
     private var input: ByteScanner
     private var dateNumbers: [Number] = []
     /// Nobody who writes 01.02.2024 puts the month first.
@@ -20,7 +32,6 @@ struct DateReader {
     private var clock: (hour: Int, minute: Int, second: Int)?
     private var isAfternoon: Bool?
     private var namedOffset: Int?
-    private var numericOffset: Int?
     /// A minus sign here starts an offset, and elsewhere parts the fields of a date.
     private var isAfterClock: Bool = false
     private var hasEnglishWeekday: Bool = false
@@ -28,8 +39,8 @@ struct DateReader {
     private var foreignWords: (beforeDate: Bool, inDate: Bool, afterDate: Bool) = (false, false, false)
 
     /// `month` and `isAfternoon` are what the words of another language said.
-    init(_ text: String, month: Int? = nil, isAfternoon: Bool? = nil) {
-        input = ByteScanner(text)
+    init(_ text: ByteScanner, month: Int? = nil, isAfternoon: Bool? = nil) {
+        input = text
         monthByName = month
         isMonthSettled = month != nil
         self.isAfternoon = isAfternoon
@@ -65,8 +76,11 @@ struct DateReader {
             return dateNumbers[0].value / (dateNumbers[0].digits == 13 ? 1000 : 1)
         }
         guard let midnight: Int = midnight(), let time: Int = timeOfDay() else { return nil }
-        return midnight + time - 60 * (numericOffset ?? namedOffset ?? 0)
+        return midnight + time - offsetInSeconds
     }
+
+    /// After `read`, what it has taken off the clock's reading.
+    var offsetInSeconds: Int { 60 * (numericOffset ?? namedOffset ?? 0) }
 
     private var hasDate: Bool { dateNumbers.count >= (monthByName == nil ? 3 : 2) }
 
@@ -107,7 +121,7 @@ struct DateReader {
             time = (value / 10000, value / 100 % 100, value % 100)
         } else if first.digits == 4 {
             time = (value / 100, value % 100, 0)
-        } else if input.skip(":") || input.skip(".") || input.skip("h") {
+        } else if input.skip(":") || input.skip(".") || input.skip("h") || input.skip(" h ") {
             time.minute = number().value
         }
         if first.digits != 6, input.skip(":") || input.skip(".") {
@@ -142,7 +156,15 @@ struct DateReader {
 
     private mutating func readWord() {
         if isAfterClock, let half: Bool = readHalfOfDay() { return isAfternoon = half }
-        switch DateWord(input.take { $0.isLetter || $0 >= 0x80 }) {
+        let letters: ArraySlice<UInt8> = input.take { $0.isLetter || $0 >= 0x80 }
+        let word: DateWord? = DateWord(letters)
+        if word == nil, clock != nil || ZoneName.mayPrecedeClock(letters), possibleZone == nil, namedOffset == nil,
+            numericOffset == nil
+        {
+            // In asctime's order, only the year is still to come.
+            possibleZone = (letters.string + input.rest.string, clock != nil && !dateNumbers.isEmpty)
+        }
+        switch word {
         case .zone(let offset)? where isAfterClock || clock != nil: namedOffset = namedOffset ?? offset
         // The last name wins, because "mar" is also a Tuesday.
         case .month(let month)?: if !hasDate && !isMonthSettled { monthByName = month }
@@ -177,16 +199,21 @@ struct DateReader {
         else { return nil }
         // RFC 2822 puts two-digit years between 1950 and 2049.
         var fullYear: Int = year.digits == 4 ? year.value : year.value + (year.value < 50 ? 2000 : 1900)
-        if countsBuddhistYears && (year.digits == 2 || fullYear > 2400) {
-            guard year.digits == 4 else { return nil }
-            fullYear -= 543
-        }
-        var fields: tm = tm()
-        (fields.tm_year, fields.tm_mon, fields.tm_mday) = (Int32(fullYear - 1900), Int32(month - 1), Int32(day))
-        let seconds: Int = timegm(&fields)
-        // timegm turns 30 February into March. Year 1 is how some generators say "no date", and a year before our
-        // calendar began is one of another, such as the Persian 1402.
-        return fields.tm_mday == day && fullYear > 1582 ? seconds : nil
+        if era == .buddhist && year.digits == 2 { return nil }
+        if era != .common && fullYear > 2400 { fullYear -= 543 }
+        if Self.buddhistYears.contains(fullYear) || Self.hebrewYears.contains(fullYear) { return nil }
+        // Year 1 is how some generators say "no date", and a year before our calendar began is one of another, such as
+        // the Persian 1402.
+        guard fullYear > 1582 else { return nil }
+        let days: Int = Self.days(before: month, of: fullYear) + day - 1
+        return days < Self.days(before: month + 1, of: fullYear) ? days * 86_400 : nil
+    }
+
+    /// Since 1970. `timegm` would search for the answer, and takes as long as reading all the rest of the date.
+    private static func days(before month: Int, of year: Int) -> Int {
+        // Counted from March, a year has its leap day last, and every five months have 153 days.
+        let (years, months): (Int, Int) = month > 2 ? (year, month - 3) : (year - 1, month + 9)
+        return years * 365 + years / 4 - years / 100 + years / 400 + (months * 153 + 2) / 5 - 719_468
     }
 
     private func calendarDate() -> (year: Number, month: Int, day: Int)? {

@@ -28,7 +28,9 @@ enum DateWord {
         "wat": 60, "cest": 120, "mest": 120, "mesz": 120, "eet": 120, "sast": 120, "cat": 120, "eest": 180, "msk": 180,
         "eat": 180, "msd": 240, "pkt": 300, "ist": 330, "ict": 420, "wib": 420, "hkt": 480, "sgt": 480, "awst": 480,
         "pht": 480, "jst": 540, "kst": 540, "acst": 570, "acdt": 630, "aest": 600, "aedt": 660, "nzst": 720,
-        "nzdt": 780,
+        "nzdt": 780, "brst": -120, "clt": -240, "clst": -180, "cot": -300, "pet": -300, "hdt": -540, "idt": 180,
+        "trt": 180,
+        "irst": 210, "npt": 345, "myt": 480, "wita": 480,
     ]
 
     /// A month or a weekday may be cut anywhere after its third letter.

@@ -10,7 +10,7 @@ struct ForeignDate {
     private static let longestName: Int = 3
 
     private var tokens: [(kind: Kind, text: String)] = []
-    private let language: DateLanguage?
+    let language: DateLanguage?
 
     init(_ text: String, language tag: String?) {
         language = tag.flatMap(DateLanguage.named)
@@ -25,11 +25,13 @@ struct ForeignDate {
     var text: String { tokens.map(\.text).joined() }
 
     /// Spells digits, signs and the units of East Asian dates in ASCII. Only the mark of a month stays, as 月.
+    /// Nothing is left of a date with a short year before 年, which may count from an emperor's accession.
     static func simplified(_ text: String) -> String {
         var result: String.UnicodeScalarView = String.UnicodeScalarView()
         for scalar: Unicode.Scalar in text.unicodeScalars {
             let followsDigit: Bool = result.last?.isASCIIDigit == true
             switch scalar {
+            case "年" where result.reversed().prefix(while: \.isASCIIDigit).count < 4: return ""
             case "年" where followsDigit, "년" where followsDigit, "日" where followsDigit, "일" where followsDigit,
                 "秒" where followsDigit, "초" where followsDigit:
                 result.append(" ")

@@ -5,6 +5,8 @@ package struct Timestamp: Sendable, Hashable, CustomStringConvertible {
     /// Since 1970 began in UTC.
     package var seconds: Int
 
+    package init(seconds: Int) { self.seconds = seconds }
+
     static var now: Timestamp { Timestamp(seconds: time(nil)) }
 
     /// As `2020-01-02T03:04:05Z`.
@@ -28,31 +30,50 @@ extension Timestamp {
         let plain: String = CharacterReference.decodeAll(in: written).replacing("%2B", with: "+")
         let text: String = ForeignDate.withoutNumberedWeekday(
             plain.utf8.allSatisfy { $0 < 0x80 } ? plain : ForeignDate.simplified(plain))
-        var reader: DateReader = DateReader(text)
+        let era: DateReader.Era = Self.era(of: plain, language: language)
+        var reader: DateReader = DateReader(ByteScanner(text))
+        reader.era = era
         var seconds: Int? = reader.read()
-        if reader.hasForeignWords { seconds = Self.translate(text, from: language, needsMonth: reader.isMonthInDoubt) }
+        if reader.hasForeignWords {
+            seconds = Self.translate(text, from: language, era: era, needsMonth: reader.isMonthInDoubt)
+        }
         guard let seconds else { return nil }
         self.init(seconds: seconds)
     }
 
     /// Reads only a date that means the same whatever the feed's language turns out to be.
-    init?(parsingEnglish text: String) {
-        guard text.utf8.count < Self.longestDate, text.utf8Span.isKnownASCII || text.utf8.allSatisfy({ $0 < 0x80 }),
-            !text.has(.ampersand)
+    init?(parsingEnglish text: ArraySlice<UInt8>) {
+        guard text.count < Self.longestDate,
+            text.withUnsafeBufferPointer({ $0.isTidyASCII && !$0.contains(.ampersand) })
         else { return nil }
-        var reader: DateReader = DateReader(text)
+        var reader: DateReader = DateReader(ByteScanner(text))
         guard let seconds: Int = reader.read(), !reader.hasForeignWords else { return nil }
         self.init(seconds: seconds)
     }
 
     private static let longestDate: Int = 200
 
-    private static func translate(_ text: String, from language: String?, needsMonth: Bool) -> Int? {
+    private static func era(of text: String, language: String?) -> DateReader.Era {
+        if text.unicodeScalars.contains(where: { (0xE01...0xE5B).contains($0.value) }) { return .buddhist }
+        return ["th", "tha"].contains(language?.prefix { $0.isLetter }.lowercased()) ? .buddhistIfLate : .common
+    }
+
+    private static func translate(_ text: String, from language: String?, era: DateReader.Era, needsMonth: Bool) -> Int?
+    {
         var date: ForeignDate = ForeignDate(text, language: language)
         let month: Int? = needsMonth ? date.takeMonth() : nil
         if needsMonth && month == nil { return nil }
-        var reader: DateReader = DateReader(date.text, month: month, isAfternoon: date.isAfternoon)
-        reader.countsBuddhistYears = text.unicodeScalars.contains { (0xE01...0xE5B).contains($0.value) }
-        return reader.read()
+        var reader: DateReader = DateReader(ByteScanner(date.text), month: month, isAfternoon: date.isAfternoon)
+        reader.era = era
+        guard let seconds: Int = reader.read() else { return nil }
+        // An offset in digits needs no name, but Etc/GMT+5 is a name, and is west of Greenwich.
+        guard let (words, endsDate): (String, Bool) = reader.possibleZone,
+            reader.numericOffset == nil || words.hasPrefix("Etc/")
+        else { return seconds }
+        switch ZoneName(words, reading: seconds + reader.offsetInSeconds, language: date.language, endsDate: endsDate) {
+        case .absent: return seconds
+        case .moment(let moment): return moment
+        case .unknown: return nil
+        }
     }
 }

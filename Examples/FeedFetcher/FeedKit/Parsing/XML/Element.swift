@@ -29,6 +29,13 @@ struct Element {
     var language: String? { node.scope.language.flatMap { tree.attributes[$0].value.singleLine } }
 
     var text: String { string(node.text) }
+    /// The text without white space at its ends. Keeping it past the entry would make the tree copy its characters.
+    var trimmedBytes: ArraySlice<UInt8> {
+        var range: Range<Int> = node.text
+        while let first: Int = range.first, tree.characters[first] <= .space { range.removeFirst() }
+        while let last: Int = range.last, tree.characters[last] <= .space { range.removeLast() }
+        return tree.characters[range]
+    }
     var line: String? {
         let tidy: String? = tree.characters.withUnsafeBufferPointer {
             let bytes: UnsafeBufferPointer<UInt8> = UnsafeBufferPointer(rebasing: $0[node.text])
@@ -51,6 +58,8 @@ struct Element {
 
     func resolve(_ reference: String?) -> String? { reference.map { Link.resolve($0, against: base) } }
 
+    func has(_ tag: Tag) -> Bool { node.childTags & tag.bit != 0 }
+
     func child(_ tag: Tag) -> Element? { first(tag) { $0 } }
 
     /// The first value that `reading` finds in a child, trying the tags in order.
@@ -58,17 +67,32 @@ struct Element {
     func first<Value>(_ tags: Tag..., reading: (Element) throws -> Value?) rethrows -> Value? {
         let present: UInt64 = node.childTags
         for tag: Tag in tags where present & tag.bit != 0 {
-            for child: Element in children where child.tag == tag {
-                if let value: Value = try reading(child) { return value }
+            var child: Int = index + 1
+            while let found: Int = nextChild(among: tag.bit, from: &child) {
+                if let value: Value = try reading(Element(tree: tree, index: found)) { return value }
             }
         }
         return nil
     }
 
+    /// Visits the children that have any of these tags, in document order.
     @inline(__always)
-    func all<Value>(_ tags: Tag..., reading: (Element) -> Value?) -> [Value] {
+    func each(_ tags: Tag..., visit: (Element) -> Void) {
         let wanted: UInt64 = tags.reduce(0) { $0 | $1.bit } & node.childTags
-        return wanted == 0 ? [] : children.compactMap { $0.tag.bit & wanted != 0 ? reading($0) : nil }
+        var child: Int = index + 1
+        while wanted != 0, let found: Int = nextChild(among: wanted, from: &child) {
+            visit(Element(tree: tree, index: found))
+        }
+    }
+
+    /// Goes by index, because making an element of each child that it passes would retain the tree each time.
+    private func nextChild(among tags: UInt64, from child: inout Int) -> Int? {
+        while child < node.end {
+            let candidate: Int = child
+            child = tree.nodes[candidate].end
+            if tree.nodes[candidate].tag.bit & tags != 0 { return candidate }
+        }
+        return nil
     }
 
     /// The one child that holds all of the content, if there is such a child.

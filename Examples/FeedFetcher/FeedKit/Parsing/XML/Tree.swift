@@ -15,6 +15,10 @@ final class Tree: XMLConsumer {
         var end: Int = 0
         var attributes: Range<Int>
         var text: Range<Int>
+
+        fileprivate mutating func close(before next: Int, textEnd: Int) {
+            (end, text) = (next, text.lowerBound..<textEnd)
+        }
     }
 
     /// What an element inherits, as the indices of the attributes `xml:base` and `xml:lang` that are in force.
@@ -75,9 +79,8 @@ final class Tree: XMLConsumer {
 
     func end() throws {
         let index: Int = open.removeLast()
-        var node: Node = nodes[index]
-        (node.end, node.text) = (nodes.count, node.text.lowerBound..<characters.count)
-        nodes[index] = node
+        nodes[index].close(before: nodes.count, textEnd: characters.count)
+        let node: Node = nodes[index]
         switch (open.last.map { nodes[$0].tag }, node.tag) {
         case (.channel?, .item), (.rss?, .item), (.rdf?, .item), (.items?, .item), (.atomFeed?, .atomEntry):
             try onEntry(Element(tree: self, index: index))
@@ -93,7 +96,7 @@ final class Tree: XMLConsumer {
     private func add(_ raw: (name: XMLRawName, value: UnsafeBufferPointer<UInt8>), to scope: inout Scope) {
         var attribute: Attribute = Attribute(
             name: identify(raw.name).name, hasPrefix: raw.name.prefix != nil,
-            value: String(decoding: raw.value, as: UTF8.self))
+            value: String(copying: UTF8Span(unchecked: raw.value.span, isKnownASCII: raw.value.isTidyASCII)))
         if let prefix: UnsafePointer<UInt8> = raw.name.prefix, String(cString: prefix) == "xml" {
             if names[attribute.name] == "lang" { scope.language = attributes.count }
             if names[attribute.name] == "base", let reference: String = attribute.value.singleLine {
@@ -113,7 +116,7 @@ final class Tree: XMLConsumer {
 
     private func identify(_ name: XMLRawName) -> Identity {
         let slot: Int = Int(bitPattern: name.local) & (recent.count - 1)
-        if case (name, let identity)? = recent[slot] { return identity }
+        if let last: (name: XMLRawName, identity: Identity) = recent[slot], last.name == name { return last.identity }
         let identity: Identity = known[name] ?? learn(name)
         recent[slot] = (name, identity)
         return identity
