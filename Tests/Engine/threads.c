@@ -1,6 +1,7 @@
 /* Pools, schedulers that do not pin, and the races between threads. */
 #include "harness.h"
 #include "injection.h"
+#include "sync/channel.h"
 
 #include <linux/membarrier.h>
 #include <pthread.h>
@@ -198,6 +199,34 @@ TEST(lock_stays_exclusive_as_its_bias_is_taken_away) {
     CHECK_EQUAL(barriers > 0,
                 !is_forced("atomic-locks") && commands > 0 && commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
     cco_channel_release(channel);
+}
+
+static void *send_one(void *channel) {
+    CHECK_OK(cco_channel_try_send(channel, &(int){7}));
+    return NULL;
+}
+
+/* Returns how many of that many short-lived channels were born biased. */
+static int count_bets(int channels, bool are_shared) {
+    int bets = 0;
+    for (int i = 0, element; i < channels; i++) {
+        cco_channel *channel = cco_channel_create(sizeof(int), 1);
+        bets += channel->lock.bias != NULL;
+        pthread_t sender;
+        if (!are_shared) send_one(channel);
+        if (are_shared) CHECK(pthread_create(&sender, NULL, send_one, channel) == 0 && pthread_join(sender, NULL) == 0);
+        CHECK_OK(cco_channel_try_receive(channel, &element));
+        CHECK_EQUAL(element, 7);
+        cco_channel_release(channel);
+    }
+    return bets;
+}
+
+TEST(thread_bets_on_its_new_locks_only_while_they_stay_with_it) {
+    count_bets(100 * CCO_STAKE, false);
+    CHECK_EQUAL(count_bets(100, false), cco_has_membarrier ? 100 : 0);
+    CHECK(count_bets(CCO_STAKE, true) <= CCO_MOST_CREDIT / CCO_STAKE + 2);
+    CHECK(count_bets(2 * CCO_STAKE, true) <= 2);
 }
 
 static atomic_int has_started;

@@ -16,7 +16,7 @@
 #define CCO_NOINLINE __attribute__((noinline))
 /* Being noinline also keeps Swift's clang from splitting its cold parts off. That undoes tail calls, and now and then
  * takes a whole function for cold: `objdump -t` then shows it in .text.unlikely. */
-#define CCO_HOT __attribute__((hot, noinline))
+#define CCO_HOT __attribute__((hot, noinline, aligned(64)))
 /* For the rare way out of a short, hot function. Being cold keeps the usual path straight. Being no tail call leaves
  * that way with the only need of a frame, so the compiler makes the frame there instead of on entry. */
 #if __has_attribute(not_tail_called)

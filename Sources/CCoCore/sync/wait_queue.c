@@ -112,7 +112,7 @@ cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation
     return status;
 }
 
-CCO_RARE static bool hand_over_slowly(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
+CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
     cco_waiter *waiter = claim_longest(queue);
@@ -124,16 +124,18 @@ CCO_RARE static bool hand_over_slowly(cco_wait_queue *queue, intptr_t if_woken, 
     return waiter != NULL;
 }
 
-/* As in cco_wait_queue_try_take, the usual case makes no call. */
-CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
+CCO_RARE static bool give_back_slowly(cco_wait_queue *queue) { return cco_wait_queue_hand_over(queue, 1, 0); }
+
+/* As in cco_wait_queue_try_take, the usual case makes no call. A thread that runs a holder has a record. */
+CCO_HOT bool cco_wait_queue_give_back(cco_wait_queue *queue) {
     cco_thread *thread = cco_thread_if_attached();
-    if (CCO_LIKELY(thread && cco_lock_try_biased(&queue->lock, thread))) {
+    if (CCO_LIKELY(cco_lock_try_biased(&queue->lock, thread))) {
         bool is_quiet = !((uintptr_t)TAILQ_FIRST(&queue->waiters) | CCO_LOAD(queue->convoy, relaxed));
-        if (CCO_LIKELY(is_quiet)) queue->value = otherwise;
+        if (CCO_LIKELY(is_quiet)) queue->value = 0;
         cco_lock_release_biased(thread);
         if (CCO_LIKELY(is_quiet)) return false;
     }
-    return hand_over_slowly(queue, if_woken, otherwise);
+    return give_back_slowly(queue);
 }
 
 size_t cco_wait_queue_convoy(cco_wait_queue *queue) { return CCO_LOAD(queue->convoy, relaxed); }

@@ -20,9 +20,7 @@ final class Reply: @unchecked Sendable {
         withSlot(for: R.self) { slot in
             slot.initialize(to: unsent.take().unsafelyUnwrapped)
             let address: UInt = withExtendedLifetime(self) { cco_reply_answer(raw, slot) }
-            if _fastPath(address == CCO_ADDRESS_DELIVERED) { return }
-            let undelivered: R = slot.move()
-            if address & 1 == 1 { Self.fulfill(promiseAt: address, with: undelivered) }
+            if _slowPath(address != CCO_ADDRESS_DELIVERED) { Self.fulfillOrDrop(slot, address: address) }
         }
     }
 
@@ -39,7 +37,8 @@ final class Reply: @unchecked Sendable {
     }
 
     @usableFromInline
-    static func fulfill<R: Sendable>(promiseAt address: UInt, with value: R) {
+    static func fulfillOrDrop<R: Sendable>(_ slot: UnsafeMutablePointer<R>, address: UInt) {
+        let value: R = slot.move()
         guard let promise = promise(at: address) else { return }
         Unmanaged<PromiseState<R>>.fromOpaque(promise).takeRetainedValue().fulfill(value)
     }

@@ -3,10 +3,12 @@ import CCoCore
 /// A lock that a coroutine may hold while it waits. Waiters get it first in, first out, and hold up no thread.
 public final class CoMutex: Sendable {
     /// Its value is the holder's token, or one of the next two.
-    @usableFromInline let queue: CoWaitQueue
-    @inlinable static var free: Int { 0 }
+    private let queue: CoWaitQueue
+    /// The queue's, kept here to save a load.
+    @usableFromInline nonisolated(unsafe) let raw: OpaquePointer
+    private static var free: Int { 0 }
     /// It belongs to a waiter that has been woken and has not run yet.
-    @inlinable static var handedOver: Int { 1 }
+    private static var handedOver: Int { 1 }
 
     /// With a shorter one, a passing burst would be delayed; with a longer, more time is lost before it ends. A guess.
     private static var shortestConvoy: Int { 32 }
@@ -21,6 +23,7 @@ public final class CoMutex: Sendable {
 
     init(describedAs description: StaticString) {
         queue = CoWaitQueue(Self.free, describedAs: description)
+        raw = queue.raw
     }
 
     /// Suspends the calling coroutine for the lock, and runs `body` with it.
@@ -37,13 +40,13 @@ public final class CoMutex: Sendable {
 
     @inlinable @inline(__always)
     func lock() throws {
-        if _slowPath(!withExtendedLifetime(self) { cco_wait_queue_try_take(queue.raw) }) { try lockSlowly() }
+        if _slowPath(!withExtendedLifetime(self) { cco_wait_queue_try_take(raw) }) { try lockSlowly() }
     }
 
     /// Returns whether it went to a waiter.
     @inlinable @inline(__always) @discardableResult
     func unlock() -> Bool {
-        queue.wakeOne(setting: Self.handedOver, otherwise: Self.free)
+        withExtendedLifetime(self) { cco_wait_queue_give_back(raw) }
     }
 
     /// Coroutines on several threads that lock in a loop fall into a convoy: each is back in line before the next has
@@ -51,7 +54,7 @@ public final class CoMutex: Sendable {
     /// with it. Instead, whoever leaves such a line rests, for longer each time, until the line has once been empty.
     @usableFromInline
     func restIfInConvoy() {
-        let length: Int = withExtendedLifetime(self) { cco_wait_queue_convoy(queue.raw) }
+        let length: Int = withExtendedLifetime(self) { cco_wait_queue_convoy(raw) }
         if length >= Self.shortestConvoy { Self.rest(turns: length) }
     }
 
@@ -69,7 +72,7 @@ public final class CoMutex: Sendable {
         while found != Self.free {
             // This is `queue.wait(ifEqual:)`, and also takes part in the search for cycles.
             var expectation: cco_expectation = cco_expectation(value: found, was_woken: false)
-            try cco_wait_queue_wait_for_holder(queue.raw, &expectation).check()
+            try cco_wait_queue_wait_for_holder(raw, &expectation).check()
             if expectation.was_woken {
                 queue.replace(Self.handedOver, with: caller)
                 return

@@ -76,6 +76,8 @@ cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most);
 /* Wakes one, and sets the value in the same step. */
 bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise);
+/* The same for a lock's holder, with 1 and 0. */
+bool cco_wait_queue_give_back(cco_wait_queue *queue);
 /* How many hand-overs have gone to another thread since the last that found no waiter. */
 size_t cco_wait_queue_convoy(cco_wait_queue *queue);
 
