@@ -97,12 +97,17 @@ CCO_INLINE void cco_waitlist_add(cco_waitlist *list, struct cco_lock *lock, cco_
     TAILQ_INSERT_TAIL(list, entry, link);
 }
 
+/* Takes a list's first entry off it, and returns whether that could still be claimed. */
+CCO_INLINE bool cco_waitlist_claim_first(cco_waitlist *list, cco_entry *first, cco_status status) {
+    TAILQ_REMOVE(list, first, link);
+    first->list = NULL;
+    return cco_entry_claim(first, status);
+}
+
 /* Claims the longest waiter that can still be claimed, and drops those before it. */
 CCO_INLINE cco_entry *cco_waitlist_claim(cco_waitlist *list, cco_status status) {
     for (cco_entry *entry; (entry = TAILQ_FIRST(list));) {
-        TAILQ_REMOVE(list, entry, link);
-        entry->list = NULL;
-        if (CCO_LIKELY(cco_entry_claim(entry, status))) return entry;
+        if (CCO_LIKELY(cco_waitlist_claim_first(list, entry, status))) return entry;
     }
     return NULL;
 }

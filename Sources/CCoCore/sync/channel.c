@@ -123,12 +123,13 @@ CCO_INLINE cco_status unlock_and_wake(cco_thread *thread, cco_entry *peer) {
 CCO_INLINE cco_status send(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
     if (CCO_LIKELY(cco_lock_try_biased(&channel->lock, thread) && channel->is_plain)) {
         cco_ring *buffer = &channel->buffer;
-        cco_entry *receiver = cco_waitlist_claim(&channel->receivers, CCO_OK);
+        cco_entry *receiver = TAILQ_FIRST(&channel->receivers);
         if (receiver) {
-            cco_element_move(&word, receiver->slot, slot);
-            return unlock_and_wake(thread, receiver);
-        }
-        if (buffer->count >= channel->capacity) {
+            if (CCO_LIKELY(cco_waitlist_claim_first(&channel->receivers, receiver, CCO_OK))) {
+                cco_element_move(&word, receiver->slot, slot);
+                return unlock_and_wake(thread, receiver);
+            }
+        } else if (buffer->count >= channel->capacity) {
             if (waits) return wait_locked(thread, channel, slot, true);
         } else if (CCO_LIKELY(buffer->count != buffer->room)) {
             cco_ring_push(buffer, &word, slot);
@@ -149,8 +150,8 @@ CCO_INLINE cco_status receive(cco_channel *channel, void *slot, cco_thread *thre
         } else if (TAILQ_EMPTY(&channel->senders)) {
             if (CCO_LIKELY(waits && !channel->closed)) return wait_locked(thread, channel, slot, false);
         } else if (CCO_LIKELY(channel->is_plain)) {
-            cco_entry *sender = cco_waitlist_claim(&channel->senders, CCO_OK);
-            if (CCO_LIKELY(sender)) {
+            cco_entry *sender = TAILQ_FIRST(&channel->senders);
+            if (CCO_LIKELY(cco_waitlist_claim_first(&channel->senders, sender, CCO_OK))) {
                 cco_element_move(&word, slot, sender->slot);
                 return unlock_and_wake(thread, sender);
             }
