@@ -62,3 +62,8 @@ void cco_object_free(void *object) {
     cco_count_add(cco_this_thread(), CCO_COUNT_OBJECTS, -1);
     free(object);
 }
+
+double cco_random_fraction(void) {
+    enum { STEPS = 1 << 30 };
+    return (double)cco_random_below(cco_this_thread(), STEPS) / STEPS;
+}

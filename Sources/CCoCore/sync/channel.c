@@ -1,4 +1,4 @@
-/* Channels. Whenever the lock is free, counting only waiters that can still be claimed:
+/* Sending and receiving. Whenever the lock is free, counting only waiters that can still be claimed:
  *   - if a receiver waits, the buffer is empty; if a sender waits, it is full (cco_channel_put can overfill it);
  *   - senders and receivers do not both wait, unless they are one select;
  *   - nobody waits to send or receive on a closed channel.
@@ -97,67 +97,85 @@ CCO_INLINE cco_status transfer_locked(cco_thread *thread, cco_channel *channel, 
     return status;
 }
 
-/* These two take the lock, unless the thread holds it by its bias already. */
-
 CCO_HOT static cco_status send_generally(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
-    if (!CCO_LOAD(thread->holding, relaxed)) cco_lock_unbiased(&channel->lock, thread);
     return transfer_locked(thread, channel, slot, true, waits);
 }
 
 CCO_HOT static cco_status receive_generally(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
-    if (!CCO_LOAD(thread->holding, relaxed)) cco_lock_unbiased(&channel->lock, thread);
     return transfer_locked(thread, channel, slot, false, waits);
 }
 
-/* The next two do the usual cases of a plain channel whose lock is biased to the caller. They make no call but a last
- * one, and so save no registers, which halves their instructions. */
+/* The next two are those with the usual cases first. These have no loop and make no call but a last one, and so save no
+ * registers, which halves their instructions. `is_biased` is a constant, and says how the lock is held. */
 
 static const cco_element word = {.size = sizeof(void *)};
 
-CCO_INLINE cco_status unlock_and_wake(cco_thread *thread, cco_entry *peer) {
+CCO_INLINE cco_status unlock_and_wake(cco_thread *thread, cco_channel *channel, bool is_biased, cco_entry *peer) {
     cco_waiter *waiter = peer ? peer->waiter : NULL;
-    cco_lock_release_biased(thread);
+    if (is_biased) {
+        cco_lock_release_biased(thread);
+    } else {
+        cco_lock_release(&channel->lock, thread);
+    }
     return CCO_LIKELY(!peer || cco_wake_here(thread, waiter)) ? CCO_OK : cco_wake_elsewhere(waiter);
 }
 
-CCO_INLINE cco_status send(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
-    if (CCO_LIKELY(cco_lock_try_biased(&channel->lock, thread) && channel->is_plain)) {
+CCO_INLINE cco_status send_quickly(cco_channel *channel, void *slot, cco_thread *thread, bool waits, bool is_biased) {
+    if (CCO_LIKELY(channel->is_plain)) {
         cco_ring *buffer = &channel->buffer;
         cco_entry *receiver = TAILQ_FIRST(&channel->receivers);
         if (receiver) {
             if (CCO_LIKELY(cco_waitlist_claim_first(&channel->receivers, receiver, CCO_OK))) {
                 cco_element_move(&word, receiver->slot, slot);
-                return unlock_and_wake(thread, receiver);
+                return unlock_and_wake(thread, channel, is_biased, receiver);
             }
         } else if (buffer->count >= channel->capacity) {
             if (waits) return wait_locked(thread, channel, slot, true);
         } else if (CCO_LIKELY(buffer->count != buffer->room)) {
             cco_ring_push(buffer, &word, slot);
-            return unlock_and_wake(thread, NULL);
+            return unlock_and_wake(thread, channel, is_biased, NULL);
         }
     }
     return send_generally(channel, slot, thread, waits);
 }
 
-CCO_INLINE cco_status receive(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
-    if (CCO_LIKELY(cco_lock_try_biased(&channel->lock, thread))) {
-        cco_ring *buffer = &channel->buffer;
-        if (buffer->count > 0) {
-            if (CCO_LIKELY(channel->is_plain && TAILQ_EMPTY(&channel->senders) && buffer->room <= MOST_IDLE_ROOM)) {
-                cco_ring_pop(buffer, &word, slot);
-                return unlock_and_wake(thread, NULL);
-            }
-        } else if (TAILQ_EMPTY(&channel->senders)) {
-            if (CCO_LIKELY(waits && !channel->closed)) return wait_locked(thread, channel, slot, false);
-        } else if (CCO_LIKELY(channel->is_plain)) {
-            cco_entry *sender = TAILQ_FIRST(&channel->senders);
-            if (CCO_LIKELY(cco_waitlist_claim_first(&channel->senders, sender, CCO_OK))) {
-                cco_element_move(&word, slot, sender->slot);
-                return unlock_and_wake(thread, sender);
-            }
+CCO_INLINE cco_status receive_quickly(cco_channel *channel, void *slot, cco_thread *thread, bool waits,
+                                      bool is_biased) {
+    cco_ring *buffer = &channel->buffer;
+    cco_entry *sender = TAILQ_FIRST(&channel->senders);
+    if (buffer->count > 0) {
+        if (CCO_LIKELY(channel->is_plain && !sender && buffer->room <= MOST_IDLE_ROOM)) {
+            cco_ring_pop(buffer, &word, slot);
+            return unlock_and_wake(thread, channel, is_biased, NULL);
         }
+    } else if (!sender) {
+        if (CCO_LIKELY(waits && !channel->closed)) return wait_locked(thread, channel, slot, false);
+    } else if (CCO_LIKELY(channel->is_plain && cco_waitlist_claim_first(&channel->senders, sender, CCO_OK))) {
+        cco_element_move(&word, slot, sender->slot);
+        return unlock_and_wake(thread, channel, is_biased, sender);
     }
     return receive_generally(channel, slot, thread, waits);
+}
+
+CCO_HOT static cco_status send_unbiased(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    cco_lock_unbiased(&channel->lock, thread);
+    return send_quickly(channel, slot, thread, waits, false);
+}
+
+CCO_HOT static cco_status receive_unbiased(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    cco_lock_unbiased(&channel->lock, thread);
+    return receive_quickly(channel, slot, thread, waits, false);
+}
+
+CCO_INLINE cco_status send(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    if (CCO_UNLIKELY(!cco_lock_try_biased(&channel->lock, thread))) return send_unbiased(channel, slot, thread, waits);
+    return send_quickly(channel, slot, thread, waits, true);
+}
+
+CCO_INLINE cco_status receive(cco_channel *channel, void *slot, cco_thread *thread, bool waits) {
+    if (CCO_UNLIKELY(!cco_lock_try_biased(&channel->lock, thread)))
+        return receive_unbiased(channel, slot, thread, waits);
+    return receive_quickly(channel, slot, thread, waits, true);
 }
 
 CCO_RARE static cco_status check_and_transfer(cco_channel *channel, void *slot, bool sends) {
@@ -168,66 +186,6 @@ CCO_RARE static cco_status check_and_transfer(cco_channel *channel, void *slot, 
         return cco_give_way_after(sends ? send(channel, slot, thread, true) : receive(channel, slot, thread, true));
     }
     return sends ? send(channel, slot, thread, true) : receive(channel, slot, thread, true);
-}
-
-static bool shut(cco_channel *channel, bool drops_buffer) {
-    cco_thread *thread = cco_this_thread();
-    cco_queue claimed = {0};
-    cco_ring dropped = {0};
-    cco_lock_acquire(&channel->lock, thread);
-    bool was_open = !channel->closed;
-    channel->closed = true;
-    channel->is_plain = false;
-    cco_waitlist_claim_all(&channel->receivers, CCO_CLOSED, &claimed);
-    cco_waitlist_claim_all(&channel->senders, CCO_CLOSED, &claimed);
-    if (drops_buffer) {
-        dropped = channel->buffer;
-        channel->buffer = (cco_ring){0};
-    }
-    if (channel->buffer.count == 0) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &claimed);
-    cco_lock_release(&channel->lock, thread);
-    if (dropped.storage) cco_ring_clear(&dropped, &channel->element);
-    cco_wake_all(&claimed);
-    return was_open;
-}
-
-cco_channel *cco_channel_create_typed(const cco_element *element, size_t capacity, bool keeps_latest) {
-    cco_channel *channel = cco_object_create(sizeof *channel);
-    cco_lock_place_bet(&channel->lock, cco_this_thread());
-    channel->element = *element;
-    channel->capacity = capacity;
-    channel->keeps_latest = keeps_latest;
-    channel->is_plain = element->size == word.size && !element->move && !keeps_latest;
-    atomic_init(&channel->references, 1);
-    TAILQ_INIT(&channel->receivers);
-    TAILQ_INIT(&channel->senders);
-    TAILQ_INIT(&channel->watchers);
-    cco_channel_name_waits(channel, "a channel send", "a channel receive");
-    return channel;
-}
-
-void cco_channel_name_waits(cco_channel *channel, const char *send, const char *receive) {
-    channel->send_wait = send;
-    channel->receive_wait = receive;
-}
-
-cco_channel *cco_channel_create(size_t element_size, size_t capacity) {
-    return cco_channel_create_typed(&(cco_element){.size = element_size, .alignment = 1}, capacity, false);
-}
-
-cco_channel *cco_channel_retain(cco_channel *channel) {
-    atomic_fetch_add_explicit(&channel->references, 1, memory_order_relaxed);
-    return channel;
-}
-
-void cco_channel_release(cco_channel *channel) {
-    if (!cco_drop_reference(&channel->references)) return;
-    cco_ring_clear(&channel->buffer, &channel->element);
-    if (!TAILQ_EMPTY(&channel->watchers) || !TAILQ_EMPTY(&channel->receivers) || !TAILQ_EMPTY(&channel->senders)) {
-        shut(channel, true); /* only observers can be left */
-    }
-    cco_lock_collect_bet(&channel->lock, cco_this_thread());
-    cco_object_free(channel);
 }
 
 CCO_HOT cco_status cco_channel_send(cco_channel *channel, void *element) {
@@ -248,30 +206,6 @@ CCO_HOT cco_status cco_channel_try_send(cco_channel *channel, void *element) {
 
 CCO_HOT cco_status cco_channel_try_receive(cco_channel *channel, void *element) {
     return receive(channel, element, cco_this_thread(), false);
-}
-
-bool cco_channel_close(cco_channel *channel) { return shut(channel, false); }
-
-void cco_channel_cancel(cco_channel *channel) { shut(channel, true); }
-
-bool cco_channel_is_closed(cco_channel *channel) {
-    cco_thread *thread = cco_this_thread();
-    cco_lock_acquire(&channel->lock, thread);
-    bool closed = channel->closed;
-    cco_lock_release(&channel->lock, thread);
-    return closed;
-}
-
-size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders) {
-    cco_thread *thread = cco_this_thread();
-    cco_lock_acquire(&channel->lock, thread);
-    size_t count = channel->buffer.count;
-    if (with_waiting_senders) {
-        cco_entry *sender;
-        TAILQ_FOREACH (sender, &channel->senders, link) count++;
-    }
-    cco_lock_release(&channel->lock, thread);
-    return count;
 }
 
 size_t cco_channel_room(cco_channel *channel) {

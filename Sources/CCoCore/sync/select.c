@@ -38,22 +38,6 @@ CCO_INLINE void sort_cases(selection *select) {
     }
 }
 
-CCO_NOINLINE static cco_status try_rare_case(cco_case_kind kind, void *source, void *slot) {
-    cco_case what = {.kind = kind, .source = source, .slot = slot};
-    cco_thread *thread = cco_this_thread();
-    cco_lock *lock = cco_case_place(&what).lock;
-    cco_lock_acquire(lock, thread);
-    bool is_ready = cco_case_is_ready(&what, NULL);
-    cco_lock_release(lock, thread);
-    return is_ready ? CCO_OK : CCO_WOULD_WAIT;
-}
-
-cco_status cco_case_try(cco_case_kind kind, void *source, void *slot) {
-    if (kind == CCO_CASE_RECEIVE) return cco_channel_try_receive(source, slot);
-    if (kind == CCO_CASE_SEND) return cco_channel_try_send(source, slot);
-    return source ? try_rare_case(kind, source, slot) : CCO_WOULD_WAIT;
-}
-
 CCO_HOT size_t cco_select_guess(size_t count) {
     cco_thread *thread = cco_thread_if_attached();
     return cco_may_proceed(thread) ? cco_random_below(thread, count) : count;
@@ -183,9 +167,4 @@ cco_status cco_delay(int64_t nanoseconds) {
     if (nanoseconds <= 0) return cco_pause();
     size_t chosen;
     return cco_select(&(cco_case){.kind = CCO_CASE_AFTER, .nanoseconds = nanoseconds}, 1, &chosen);
-}
-
-double cco_random_fraction(void) {
-    enum { STEPS = 1 << 30 };
-    return (double)cco_random_below(cco_this_thread(), STEPS) / STEPS;
 }

@@ -21,3 +21,19 @@ cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after) {
     if (what->kind == CCO_CASE_SEND || what->kind == CCO_CASE_RECEIVE) return cco_channel_attempt(what, after);
     return cco_case_is_ready(what, NULL) ? CCO_OK : CCO_WOULD_WAIT;
 }
+
+CCO_NOINLINE static cco_status try_rare_case(cco_case_kind kind, void *source, void *slot) {
+    cco_case what = {.kind = kind, .source = source, .slot = slot};
+    cco_thread *thread = cco_this_thread();
+    cco_lock *lock = cco_case_place(&what).lock;
+    cco_lock_acquire(lock, thread);
+    bool is_ready = cco_case_is_ready(&what, NULL);
+    cco_lock_release(lock, thread);
+    return is_ready ? CCO_OK : CCO_WOULD_WAIT;
+}
+
+cco_status cco_case_try(cco_case_kind kind, void *source, void *slot) {
+    if (kind == CCO_CASE_RECEIVE) return cco_channel_try_receive(source, slot);
+    if (kind == CCO_CASE_SEND) return cco_channel_try_send(source, slot);
+    return source ? try_rare_case(kind, source, slot) : CCO_WOULD_WAIT;
+}

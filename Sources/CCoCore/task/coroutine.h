@@ -50,7 +50,7 @@ CCO_INLINE cco_coroutine *cco_coroutine_of(cco_waiter *waiter) { return (cco_cor
 
 /* Once its last reference has gone. */
 CCO_INLINE void cco_coroutine_free(cco_coroutine *coroutine, cco_thread *thread) {
-    if (CCO_UNLIKELY(coroutine->mailbox)) cco_channel_release(coroutine->mailbox); /* a hook, in sync/channel.c */
+    if (CCO_UNLIKELY(coroutine->mailbox)) cco_channel_release(coroutine->mailbox); /* a hook, in sync/channel_life.c */
     if (CCO_UNLIKELY(coroutine->name)) free(coroutine->name);
     cco_spares_give(&thread->spare_coroutines, coroutine);
 }

@@ -20,9 +20,6 @@ cco_status cco_group_admit(cco_group *group);
 cco_status cco_group_leave(cco_group *group);
 void cco_group_release(cco_group *group);
 
-/* From 0 up to 1, and the same for each run of a simulation with one seed. */
-double cco_random_fraction(void);
-
 /* ---- Sources ---- */
 
 /* A send that returns CCO_OK has moved the element out of the caller's slot. */
