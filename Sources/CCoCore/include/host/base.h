@@ -57,8 +57,9 @@ typedef struct {
 void *CCO_NULLABLE cco_dispatch_main_queue(void);
 
 /* For a library that replaces functions of the C library, to call before main. See base/system.h. */
-void cco_bypass_replacements(void *CCO_NONNULL (*CCO_NONNULL find_original)(
-    const char *name)); /* From 0 up to 1, and the same for each run of a simulation with one seed. */
+void cco_bypass_replacements(void *CCO_NONNULL (*CCO_NONNULL find_original)(const char *name));
+
+/* From 0 up to 1, and the same for each run of a simulation with one seed. */
 double cco_random_fraction(void);
 
 CCO_HOST_END
