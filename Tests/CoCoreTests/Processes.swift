@@ -156,7 +156,7 @@ extension Contract {
                 }
                 #if compiler(>=6.3) && !compiler(>=6.4)
                     let threads = try await scenario("default-executor", "threads")
-                    threads.checkSuccess(printing: ["cokit-events", "cokit-pool"])
+                    threads.checkSuccess(printing: ["others: []"])
                 #endif
             }
         }

@@ -60,18 +60,23 @@ private func showPlaces(on pool: CoPool) throws {
     try co_run { try co_task(report).await() }
 }
 
-/// Sleeps and yields need no thread of Dispatch's, which has none of the engine's names.
+private func threadNumbers() throws -> Set<String> {
+    Set(try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task"))
+}
+
+/// Names the threads that sleeps and yields bring, which would include Dispatch's if they went through it.
 private func showThreads(beside pool: CoPool) throws {
+    // A sanitizer starts a thread of its own with the program's first.
+    try co_run(on: pool) {}
+    let earlier = try threadNumbers()
     try pool.becomeDefaultExecutor()
     exitAfterTask {
         try await Task.sleep(for: .milliseconds(1))
         try await Task.sleep(nanoseconds: 1000)
         await Task.yield()
-        let others = try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").filter {
-            $0 != "\(getpid())"
-        }
-        let names = try others.map { try String(contentsOfFile: "/proc/self/task/\($0)/comm", encoding: .utf8) }
-        say(names.sorted().joined())
+        let added = try threadNumbers().subtracting(earlier)
+        let names = try added.map { try String(contentsOfFile: "/proc/self/task/\($0)/comm", encoding: .utf8) }
+        say("others: \(names.filter { $0 != "cokit-events\n" })")
     }
 }
 
