@@ -352,6 +352,61 @@ COROUTINE_TEST(balanced_coroutine_keeps_its_own_thread_only_while_it_is_slow) {
     cco_pool_release(pool);
 }
 
+static cco_status check_in_slowly(void *flag) {
+    while (!*(atomic_int *)flag) {
+        usleep(50); /* so that a budget lasts many ticks of the coarse clock */
+        CHECK_OK(cco_checkpoint());
+    }
+    return CCO_OK;
+}
+
+static void lose_the_worker_and_check_in(void *flag, cco_status status) {
+    CHECK_OK(status);
+    lose_the_worker();
+    check_in_slowly(flag);
+}
+
+static cco_status launch_a_slow_child_at_once(void *unused) {
+    (void)unused;
+    atomic_int flag = 0;
+    cco_launch_options options = {.entry = lose_the_worker_and_check_in, .context = &flag, .site = {__FILE__, 0}};
+    cco_coroutine *child = cco_coroutine_create(&options, NULL);
+    cco_coroutine_retain(child);
+    cco_coroutine_start(child, NULL, CCO_START_AT_ONCE);
+    flag = 1;
+    finish(child);
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_coroutine_gives_its_thread_back_to_the_one_that_launched_it_at_once) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    finish(launch_on(pool, launch_a_slow_child_at_once, NULL));
+    cco_pool_release(pool);
+}
+
+static atomic_int checking_in;
+
+static cco_status count_and_check_in(void *flag) {
+    checking_in++;
+    return check_in_slowly(flag);
+}
+
+COROUTINE_TEST(balanced_coroutines_that_could_yield_do_not_keep_every_spare_thread) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    cco_coroutine *all[70];
+    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, count_and_check_in, &flag);
+    while (checking_in < (int)COUNT(all)) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    /* With none left, the first of these would hold the worker for good. */
+    atomic_int release = 0;
+    cco_coroutine *blocker = launch_on(pool, block, &release);
+    finish(launch_on(pool, tick_then_count, &release));
+    finish(blocker);
+    flag = 1;
+    for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
+    cco_pool_release(pool);
+}
+
 typedef enum { A_STRAY, A_WORKER, ANOTHER_POOLS_STRAY } poster;
 
 /* Returns how many posts it takes to wake a loop that dozes. No thread sleeps on the loop: it only says so. */
@@ -383,6 +438,26 @@ TEST(doze_outlasts_only_the_first_post_of_its_own_pools_stray) {
     CHECK_EQUAL(posts_to_end_a_doze(A_STRAY, true), 1);
     CHECK_EQUAL(posts_to_end_a_doze(A_WORKER, false), 1);
     CHECK_EQUAL(posts_to_end_a_doze(ANOTHER_POOLS_STRAY, false), 1);
+}
+
+/* Returns whether a loop whose stream trickles goes into a doze, when it has just made so many calls. */
+static bool dozes_after(cco_loop *loop, uint32_t calls) {
+    loop->is_trickled = cco_this_thread()->is_ahead = true;
+    bool has_dozed = cco_loop_doze(loop, calls);
+    loop->dozes.was_whole = has_dozed; /* as if a post had come meanwhile */
+    return has_dozed;
+}
+
+TEST(loop_stops_dozing_when_a_doze_gathers_no_batch) {
+    cco_loop loop;
+    cco_loop_init(&loop);
+    CHECK(dozes_after(&loop, 20));
+    CHECK(dozes_after(&loop, 600));
+    CHECK(dozes_after(&loop, 40));
+    CHECK(!dozes_after(&loop, 21));
+    loop.dozes.not_before = cco_clock();
+    CHECK(dozes_after(&loop, 20));
+    cco_loop_destroy(&loop);
 }
 
 typedef struct {

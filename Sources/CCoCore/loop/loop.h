@@ -12,6 +12,14 @@ enum { CCO_TURNS = 64 };
 /* About what sleeping and being woken cost together, so that spinning at most doubles the price of a wait. */
 #define CCO_SPIN_TIME (30 * CCO_MICROSECOND)
 
+/* What a loop knows of whether dozing pays; see spin.c. */
+typedef struct {
+    int64_t not_before;
+    uint32_t calls_for_one; /* what it had to do after a wake that was not put off */
+    bool has_dozed;         /* since it was last busy */
+    bool was_whole;
+} cco_dozes;
+
 struct cco_loop {
     /* Its owner's. */
     cco_queue ready;
@@ -37,6 +45,7 @@ struct cco_loop {
     _Atomic int epoll; /* -1 until it is needed; set under `lock` */
     int doorbell;      /* an eventfd in `epoll` */
     cco_timers timers;
+    cco_dozes dozes;
 
     /* What other threads write. */
     _Alignas(CCO_CACHE_LINE) cco_spin lock;
@@ -78,8 +87,9 @@ void cco_loop_poll(cco_loop *loop);
 cco_status cco_loop_host_guest(cco_loop *loop, int descriptor);
 /* Spins for a moment, where that may pay, and returns whether there is news. */
 bool cco_loop_spin(cco_loop *loop);
-/* In place of that, where no CPU is free: may sleep for a few milliseconds, and returns whether it did. */
-bool cco_loop_doze(cco_loop *loop);
+/* In place of that, where no CPU is free: may sleep for a few milliseconds, and returns whether it did. `calls` is
+ * how many it has made since it was last idle. */
+bool cco_loop_doze(cco_loop *loop, uint32_t calls);
 /* Until there is news, a timer is due, a descriptor is ready or it is `until`. It may return early. */
 void cco_loop_sleep(cco_loop *loop, int64_t until);
 /* The same, but the first post does not end it if that is from a thread that has lost a loop of the same scheduler. */

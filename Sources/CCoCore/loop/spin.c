@@ -6,7 +6,8 @@
  * to wake another, which was then waiting for it.
  *
  * Where every CPU is taken, each wake would also interrupt a computation. There the head start is a doze: a short sleep
- * that the other end's wake does not end. A waiter is woken only once, so a second post is another's, and ends it. */
+ * that the other end's wake does not end. A waiter is woken only once, so a second post is another's, and ends it.
+ * If a whole doze gathers no batch, the other end is waiting for an answer, and the loop stops dozing for a while. */
 #include "loop/loop.h"
 
 /* Measured on the select and broadcast workloads. The longest is also the most that it delays the loop's other work. */
@@ -15,6 +16,8 @@
 
 /* Less than the monitor lets a computation keep work from starting. */
 #define DOZE (8 * CCO_MILLISECOND)
+/* So dozes that gather nothing take less than 2% of the time. */
+#define WAKEFULNESS (64 * DOZE)
 
 /* Even with no time, it looks for about a microsecond. */
 static bool spin_for_news(cco_loop *loop, int64_t time) {
@@ -51,10 +54,19 @@ bool cco_loop_spin(cco_loop *loop) {
     return spin_for_news(loop, CCO_SPIN_TIME);
 }
 
-bool cco_loop_doze(cco_loop *loop) {
+bool cco_loop_doze(cco_loop *loop, uint32_t calls) {
     cco_thread *thread = cco_this_thread();
-    bool may_doze = loop->is_trickled && thread->is_ahead && !thread->has_posted;
+    cco_dozes *dozes = &loop->dozes;
+    int64_t now = cco_clock();
+    if (!dozes->has_dozed) {
+        dozes->calls_for_one = calls;
+    } else if (dozes->was_whole && calls / 2 < dozes->calls_for_one) {
+        dozes->not_before = now + WAKEFULNESS;
+    }
+    dozes->has_dozed = loop->is_trickled && thread->is_ahead && !thread->has_posted && now >= dozes->not_before;
     thread->is_ahead = thread->has_posted = false;
-    if (may_doze) cco_loop_sleep_through_post(loop, cco_clock() + DOZE);
-    return may_doze;
+    if (!dozes->has_dozed) return false;
+    cco_loop_sleep_through_post(loop, now + DOZE);
+    dozes->was_whole = cco_clock() >= now + DOZE && loop->is_trickled;
+    return true;
 }

@@ -115,6 +115,11 @@ bool cco_crew_replace(cco_worker *worker) {
     return true;
 }
 
+/* The other half is kept for code that cannot yield. */
+bool cco_crew_can_spare_thread(cco_scheduler *scheduler) {
+    return CCO_LOAD(((cco_pool *)scheduler)->strays, relaxed) <= MOST_SPARE_THREADS / 2;
+}
+
 void cco_crew_dismiss_spares(cco_pool *pool) {
     pthread_mutex_lock(&pool->crew_lock);
     cco_spare *spare;

@@ -133,7 +133,8 @@ static void lie_dormant(cco_worker *worker) {
 static bool wait_a_moment(cco_worker *worker) {
     uint32_t strays = CCO_LOAD(worker->pool->strays, relaxed);
     if (strays == 0) return cco_loop_spin(&worker->loop);
-    return strays >= worker->pool->size && !worker->is_lookout && cco_loop_doze(&worker->loop);
+    if (strays < worker->pool->size || worker->is_lookout) return false;
+    return cco_loop_doze(&worker->loop, CCO_LOAD(worker->loop.calls, relaxed) - worker->calls_before_spell);
 }
 
 void cco_worker_idle(cco_worker *worker) {

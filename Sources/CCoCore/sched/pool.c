@@ -170,7 +170,7 @@ static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
 }
 
 static cco_scheduler *create(size_t threads, cco_pool_policy policy) {
-    static const cco_scheduler_kind kind = {admit, submit, dismiss, submit_job};
+    static const cco_scheduler_kind kind = {admit, submit, dismiss, submit_job, cco_crew_can_spare_thread};
     cco_pool *pool = cco_allocate_zeroed(sizeof *pool, CCO_CACHE_LINE);
     pool->scheduler = (cco_scheduler){&kind, pool};
     pool->workers = cco_allocate_zeroed(threads * sizeof(cco_worker), CCO_CACHE_LINE);

@@ -35,8 +35,11 @@ typedef TAILQ_HEAD(cco_runnables, cco_runnable) cco_runnables;
 typedef struct {
     cco_runnables list; /* oldest first */
     uint64_t newest_task;
+    uint64_t newest_at_last_start;
     uint32_t turn;
     uint32_t taken;
+    uint32_t descent; /* starts in a row after which a new Task came */
+    bool took_oldest;
 } cco_late_starts;
 
 /* What an idle worker last saw of the one that it may steal from. */
@@ -164,6 +167,7 @@ void cco_pool_drop_thread(cco_pool *pool);
 cco_status cco_crew_start(cco_pool *pool);
 /* Has a spare or a new thread drive a worker that the caller has seized. False if there is none to be had. */
 bool cco_crew_replace(cco_worker *worker);
+bool cco_crew_can_spare_thread(cco_scheduler *scheduler);
 void cco_crew_dismiss_spares(cco_pool *pool);
 
 /* ---- placement.c ---- */

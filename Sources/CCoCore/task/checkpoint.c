@@ -1,6 +1,7 @@
 /* What a call that need not wait still does: notice cancellation, and now and then let the others run. */
 #include "loop/ownership.h"
 #include "task/pin.h"
+#include "task/scheduler.h"
 #include "task/scope.h"
 #include "task/wait.h"
 
@@ -40,6 +41,8 @@ static bool may_keep_thread(cco_thread *thread) {
     if (!loop || !loop->is_movable || cco_loop_is_driven_by(loop, thread) || thread->pins > 0) return false;
     cco_coroutine *coroutine = thread->fiber->coroutine;
     if (!coroutine || coroutine->ready.waiter.loop != loop) return false; /* its own scheduler may be waiting */
+    if (coroutine->resumer != thread->root) return false;                 /* so is whoever launched it at once */
+    if (!loop->scheduler->kind->can_spare_thread(loop->scheduler)) return false;
     int64_t earlier = thread->coarse_now;
     thread->coarse_now = cco_coarse_clock();
     return thread->coarse_now != earlier;
