@@ -22,8 +22,9 @@ private func leaves(below size: Int, live: Locked<(now: Int, most: Int)>) async 
     }
 }
 
-private func startChain(on pool: CoPool, until isOver: Locked<Bool>) {
-    Task(executorPreference: pool) { if !isOver.value { startChain(on: pool, until: isOver) } }
+private func startChain(on pool: CoPool, until isOver: Locked<Bool>, links: Locked<Int> = Locked(0)) {
+    links.withLock { $0 += 1 }
+    Task(executorPreference: pool) { if !isOver.value { startChain(on: pool, until: isOver, links: links) } }
 }
 
 extension Contract {
@@ -137,6 +138,21 @@ extension Contract {
                     }
                 }
                 isOver.set(true)
+            }
+        }
+
+        @Test func chainOfTasksTakesTurnsWithACrowd() async {
+            await inTask {
+                let pool = CoPool(threads: 1)
+                let (isOver, links) = (Locked(false), Locked(0))
+                await withTaskExecutorPreference(pool) {
+                    await withTaskGroup { group in
+                        for _ in 0..<3000 { group.addTask {} }
+                        startChain(on: pool, until: isOver, links: links)
+                    }
+                    isOver.set(true)
+                }
+                check(links.value < 10_000, "\(links.value) links ran before the crowd was through")
             }
         }
 

@@ -7,8 +7,11 @@
 
 /* Jobs from one list before it is the other's turn. A parent that each child wakes then runs once for many of them. */
 enum { RUN = 16 };
-/* One start in this many is the oldest, so a chain of Tasks that each start the next cannot bury it for ever. */
+/* One start in this many is the oldest, so that nothing is buried for ever. */
 enum { STARTS_FOR_THE_OLDEST = 1024 };
+/* More starts in a row than this that each bring a new Task are a chain or a stream, with no leaves to come back from.
+ * Then every other start is the oldest. */
+enum { DEEPEST_TREE = 64 };
 
 /* Swift numbers its Tasks in the order of their creation. One that is taken for new by mistake is so only once. */
 cco_runnables *cco_backlog_list_behind_crowd(cco_worker *worker, cco_runnable *job) {
@@ -18,11 +21,20 @@ cco_runnables *cco_backlog_list_behind_crowd(cco_worker *worker, cco_runnable *j
     return &worker->late_starts.list;
 }
 
+static bool is_oldests_turn(cco_late_starts *late) {
+    bool has_grown = late->newest_task != late->newest_at_last_start;
+    late->newest_at_last_start = late->newest_task;
+    if (!late->took_oldest) late->descent = has_grown ? late->descent + 1 : 0;
+    bool is_endless = late->descent > DEEPEST_TREE;
+    late->took_oldest = ++late->taken % STARTS_FOR_THE_OLDEST == 0 || (is_endless && !late->took_oldest);
+    return late->took_oldest;
+}
+
 CCO_NOINLINE static cco_runnable *take_in_turn(cco_worker *worker) {
     cco_late_starts *late = &worker->late_starts;
     if (late->turn == 2 * RUN || (late->turn >= RUN && TAILQ_EMPTY(&worker->queues[CCO_JOBS]))) late->turn = 0;
     if (late->turn++ >= RUN) return cco_backlog_take(worker, CCO_JOBS, false);
-    return cco_backlog_take_from(worker, CCO_JOBS, &late->list, ++late->taken % STARTS_FOR_THE_OLDEST != 0);
+    return cco_backlog_take_from(worker, CCO_JOBS, &late->list, !is_oldests_turn(late));
 }
 
 cco_runnable *cco_worker_take_job(cco_worker *worker) {
