@@ -1,0 +1,183 @@
+/* A balanced pool's spare threads: who may keep one, how many there are, and when they rest. */
+#include "holding.h"
+#include "task/wait.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef struct {
+    int threads;
+    long switches;
+} pool_threads;
+
+/* The pool's threads and its monitor, and how often they have gone to sleep. */
+static pool_threads survey(void) {
+    pool_threads found = {0};
+    DIR *tasks = opendir("/proc/self/task");
+    for (struct dirent *task; (task = readdir(tasks));) {
+        char line[300];
+        snprintf(line, sizeof line, "/proc/self/task/%s/status", task->d_name);
+        FILE *status = fopen(line, "r");
+        if (!status) continue;
+        if (fgets(line, sizeof line, status) && (strstr(line, "cokit-pool") || strstr(line, "cokit-monitor"))) {
+            found.threads++;
+            while (fgets(line, sizeof line, status)) {
+                if (strstr(line, "voluntary_ctxt") == line) found.switches += strtol(strchr(line, ':') + 1, NULL, 10);
+            }
+        }
+        fclose(status);
+    }
+    closedir(tasks);
+    return found;
+}
+
+static void wait_until_nothing_wakes(void) {
+    for (long before = -1; before != survey().switches;) {
+        before = survey().switches;
+        CHECK_OK(cco_delay(200 * CCO_MILLISECOND));
+    }
+}
+
+static atomic_int blocked;
+
+static cco_status count_and_block(void *flag) {
+    blocked++;
+    return block(flag);
+}
+
+COROUTINE_TEST(balanced_spare_threads_are_limited_and_retire_and_then_nothing_wakes) {
+    enum { MOST_THREADS = 1 + 64 };
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    cco_coroutine *all[MOST_THREADS + 5];
+    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, count_and_block, &flag);
+    while (blocked < MOST_THREADS) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    CHECK_OK(cco_delay(50 * CCO_MILLISECOND));
+    CHECK_EQUAL(blocked, MOST_THREADS);
+    flag = 1;
+    for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
+    while (survey().threads > 2) CHECK_OK(cco_delay(10 * CCO_MILLISECOND));
+    wait_until_nothing_wakes();
+    cco_pool_release(pool);
+    while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
+}
+
+static atomic_int steps;
+
+static void last_step(void *counter, void *unused) {
+    (void)unused;
+    count_one(counter);
+}
+
+/* Its worker goes to another thread, which runs the second job and then has nothing left to do. */
+static void outlast_the_worker(void *counter, void *unused) {
+    (void)unused;
+    cco_scheduler *pool = cco_scheduler_of_thread();
+    CHECK(pool);
+    CHECK_OK(cco_job_submit(pool, last_step, counter, NULL));
+    block_until(counter);
+    usleep(50000); /* time for a pool that has forgotten this job to end */
+    CHECK_OK(cco_job_submit(pool, last_step, counter, NULL));
+}
+
+COROUTINE_TEST(balanced_pool_lasts_as_long_as_a_job_that_has_lost_its_worker) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    CHECK_OK(cco_job_submit(pool, outlast_the_worker, &steps, NULL));
+    cco_pool_release(pool);
+    while (steps < 2) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
+}
+
+static cco_status count_and_compute(void *flag) {
+    count_one(flag);
+    while (*(atomic_int *)flag < 2) continue;
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_monitor_sleeps_beside_a_long_computation) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    cco_coroutine *hog = launch_on(pool, count_and_compute, &flag);
+    while (flag < 1) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    wait_until_nothing_wakes();
+    finish(launch_on(pool, tick_then_count, &flag));
+    finish(hog);
+    cco_pool_release(pool);
+}
+
+static cco_status check_in_slowly_then_quickly(void *unused) {
+    (void)unused;
+    lose_the_worker();
+    pid_t thread = gettid();
+    for (int budgets = 0; budgets < 3; budgets++) {
+        for (int i = 0; i <= CCO_BUDGET; i++) {
+            usleep(50); /* so that a budget lasts many ticks of the coarse clock */
+            CHECK_OK(cco_checkpoint());
+        }
+        CHECK_EQUAL(gettid(), thread);
+    }
+    while (has_lost_its_worker()) CHECK_OK(cco_checkpoint());
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_coroutine_keeps_its_own_thread_only_while_it_is_slow) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    finish(launch_on(pool, check_in_slowly_then_quickly, NULL));
+    cco_pool_release(pool);
+}
+
+static cco_status check_in_slowly(void *flag) {
+    while (!*(atomic_int *)flag) {
+        usleep(50); /* so that a budget lasts many ticks of the coarse clock */
+        CHECK_OK(cco_checkpoint());
+    }
+    return CCO_OK;
+}
+
+static void lose_the_worker_and_check_in(void *flag, cco_status status) {
+    CHECK_OK(status);
+    lose_the_worker();
+    check_in_slowly(flag);
+}
+
+static cco_status launch_a_slow_child_at_once(void *unused) {
+    (void)unused;
+    atomic_int flag = 0;
+    cco_launch_options options = {.entry = lose_the_worker_and_check_in, .context = &flag, .site = {__FILE__, 0}};
+    cco_coroutine *child = cco_coroutine_create(&options, NULL);
+    cco_coroutine_retain(child);
+    cco_coroutine_start(child, NULL, CCO_START_AT_ONCE);
+    flag = 1;
+    finish(child);
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_coroutine_gives_its_thread_back_to_the_one_that_launched_it_at_once) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    finish(launch_on(pool, launch_a_slow_child_at_once, NULL));
+    cco_pool_release(pool);
+}
+
+static atomic_int checking_in;
+
+static cco_status count_and_check_in(void *flag) {
+    checking_in++;
+    return check_in_slowly(flag);
+}
+
+COROUTINE_TEST(balanced_coroutines_that_could_yield_do_not_keep_every_spare_thread) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    cco_coroutine *all[70];
+    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, count_and_check_in, &flag);
+    while (checking_in < (int)COUNT(all)) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    /* With none left, the first of these would hold the worker for good. */
+    atomic_int release = 0;
+    cco_coroutine *blocker = launch_on(pool, block, &release);
+    finish(launch_on(pool, tick_then_count, &release));
+    finish(blocker);
+    flag = 1;
+    for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
+    cco_pool_release(pool);
+}
