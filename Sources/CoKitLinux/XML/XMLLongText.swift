@@ -62,8 +62,9 @@ struct XMLLongText {
         return bytes.has("&apos;", at: position) ? (6, "'") : nil
     }
 
-    /// False if, after the first byte, there may be something that XML forbids or rewrites: a control character other than tab and newline,
-    /// `]]>`, or U+FFFE or U+FFFF, which start with EF BF. The loop has no branch, and this form of it is one that the compiler vectorises.
+    /// False if, after the first byte, there may be something that XML forbids or rewrites: a control character other
+    /// than tab and newline, `]]>`, or U+FFFE or U+FFFF, which start with EF BF. The loop has no branch, and this form
+    /// of it is one that the compiler vectorises.
     private static func isPlain(_ bytes: UnsafeBufferPointer<UInt8>) -> Bool {
         guard bytes.count > 1 else { return false }
         var found: UInt8 = 0
