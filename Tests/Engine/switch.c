@@ -14,7 +14,6 @@ enum { REGISTERS = 19 }; /* x19 to x29, d8 to d15 */
 #endif
 
 void switch_with_registers(cco_fiber *from, cco_fiber *to, uint64_t *registers, cco_fiber **running);
-void cco_fiber_base(void);
 
 static void switch_and_check(cco_fiber *from, cco_fiber *to, uint64_t pattern) {
     uint64_t registers[REGISTERS];
