@@ -88,7 +88,7 @@ def heading(coroutine: Coroutine) -> str:
 
 def return_addresses(fiber: gdb.Value) -> Iterator[int]:
     """By the frame pointers, as cco_fiber_backtrace finds them."""
-    frame: gdb.Value = fiber["stack_pointer"].cast(pointer_to("saved_registers"))["frame_pointer"].address
+    frame: gdb.Value = fiber["stack_pointer"].cast(pointer_to("cco_saved_registers"))["frame_pointer"].address
     floor: int = int(fiber["stack"]["bottom"])
     for _ in range(MOST_FRAMES):
         if not floor <= int(frame) < int(fiber):

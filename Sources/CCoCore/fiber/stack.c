@@ -139,8 +139,7 @@ void cco_stacks_trim(void) {
     for (int size_class = CCO_SMALLEST_STACK_CLASS; size_class <= LARGEST_CLASS; size_class++) {
         while (slabs_left > 0 && trim_one_slab(size_class)) slabs_left--;
     }
-    /* For the burst's coroutine records. It takes every free page of the heap, which a busy program soon needs again.
-     */
+    /* For the burst's coroutine records. It takes every free page of the heap, which a busy program needs again. */
     if (was_large_burst) malloc_trim(0);
 }
 
