@@ -55,15 +55,21 @@ static char *site(char *end, const cco_record *begin) {
 }
 
 /* One without a name goes by its launch site. */
+static char *name_and_site(char *name, const cco_record *begin) {
+    char *end =
+        begin->name_length ? cco_json_text(name, cco_record_name(begin), begin->name_length) : site(name, begin);
+    size_t length = (size_t)(end - name);
+    end = CCO_JSON_LITERAL(end, "\",\"args\":{\"site\":\"");
+    return begin->name_length ? site(end, begin) : mempcpy(end, name, length);
+}
+
 static char *describe(char *end, const cco_record *begin) {
     if (begin->event == CCO_EVENT_JOB_RUN) {
         end = CCO_JSON_LITERAL(end, ",\"cat\":\"task\",\"name\":\"");
         end = stpcpy(end, cco_task_name(begin->id).text);
         end = CCO_JSON_LITERAL(end, "\",\"args\":{\"task\":");
     } else {
-        end = CCO_JSON_LITERAL(end, ",\"cat\":\"coroutine\",\"name\":\"");
-        end = begin->name_length ? cco_json_text(end, cco_record_name(begin), begin->name_length) : site(end, begin);
-        end = site(CCO_JSON_LITERAL(end, "\",\"args\":{\"site\":\""), begin);
+        end = name_and_site(CCO_JSON_LITERAL(end, ",\"cat\":\"coroutine\",\"name\":\""), begin);
         end = CCO_JSON_LITERAL(end, "\",\"coroutine\":");
     }
     end = cco_json_number(end, begin->id);

@@ -6,7 +6,10 @@
 #include <errno.h>
 #include <sys/prctl.h>
 
-enum { ARROWS_AT_ONCE = 1 << 12 }; /* numbers that a thread takes from the shared counter */
+enum {
+    ARROWS_AT_ONCE = 1 << 12, /* numbers that a thread takes from the shared counter */
+    CLAIMED_AHEAD = 512       /* bytes of the ring: more than are written while a line crosses between cores */
+};
 
 sem_t cco_tracks_need_reading;
 /* Odd while events are recorded. A track that last saw another value starts afresh. */
@@ -31,12 +34,25 @@ CCO_INLINE cco_record *next_record(cco_track *track) {
     return (cco_record *)&track->ring[CCO_LOAD(track->written, relaxed) % CCO_RING_SIZE];
 }
 
+/* The writer's core has the ring's lines from its last reading. Without this, the thread's next atomic instruction
+ * waits while the line that it has just written is taken back. */
+CCO_INLINE void claim_line_ahead(const cco_track *track, uint64_t written) {
+    const char *line = &track->ring[(written + CLAIMED_AHEAD) % CCO_RING_SIZE];
+#if defined(__x86_64__)
+    __asm__("prefetchw %0" : : "m"(*line)); /* the builtin asks only to read, unless built with -mprfchw */
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 /* Completes the next record, whose other fields are filled in, and shows it to the writer. */
 CCO_INLINE void publish(cco_track *track, size_t size, cco_record_kind kind) {
     cco_record *record = next_record(track);
     record->size = (uint16_t)size;
     record->kind = kind;
-    CCO_STORE(track->written, CCO_LOAD(track->written, relaxed) + size, release); /* pairs with the writer's acquire */
+    uint64_t written = CCO_LOAD(track->written, relaxed) + size;
+    CCO_STORE(track->written, written, release); /* pairs with the writer's acquire */
+    claim_line_ahead(track, written);
 }
 
 /* The code that caused the event may be about to read errno. */
