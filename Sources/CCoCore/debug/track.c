@@ -8,7 +8,7 @@
 
 enum {
     ARROWS_AT_ONCE = 1 << 12, /* numbers that a thread takes from the shared counter */
-    CLAIMED_AHEAD = 512       /* bytes of the ring: more than are written while a line crosses between cores */
+    CLAIMED_AHEAD = 512       /* bytes of the ring: more than are written while a line is on its way */
 };
 
 sem_t cco_tracks_need_reading;
@@ -34,8 +34,8 @@ CCO_INLINE cco_record *next_record(cco_track *track) {
     return (cco_record *)&track->ring[CCO_LOAD(track->written, relaxed) % CCO_RING_SIZE];
 }
 
-/* The writer's core has the ring's lines from its last reading. Without this, the thread's next atomic instruction
- * waits while the line that it has just written is taken back. */
+/* The ring is too large for the nearest cache, and the writer may have read it from another core. Without this, the
+ * thread's next atomic instruction waits for the line that it has just written to arrive. */
 CCO_INLINE void claim_line_ahead(const cco_track *track, uint64_t written) {
     const char *line = &track->ring[(written + CLAIMED_AHEAD) % CCO_RING_SIZE];
 #if defined(__x86_64__)
