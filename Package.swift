@@ -8,7 +8,9 @@ let library: [Target] = [
         cSettings: [.headerSearchPath("."), .define("_GNU_SOURCE"), .define("NDEBUG", .when(configuration: .release))]),
     .target(name: "CoCoreLocks"),
     .target(name: "CoCore", dependencies: ["CCoCore", "CoCoreLocks"]),
-    .target(name: "CoKitLinux", dependencies: ["CoCore", "CCurl", "CLibXML2"]),
+    .target(
+        name: "CoKitLinux",
+        dependencies: ["CoCore", "CCompression", "CCurl", "CLibXML2", "CLinuxEvents", "CLinuxProcesses"]),
     .target(name: "CCoTesting", dependencies: ["CCoCore"], cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoTesting", dependencies: ["CoCore", "CCoTesting"]),
     .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
@@ -24,25 +26,28 @@ func findLibxml2() -> String {
 }
 
 let systemLibraries: [Target] = [
+    .systemLibrary(name: "CCompression", path: "Sources/System/CCompression"),
     .systemLibrary(name: "CCurl", path: "Sources/System/CCurl"),
     .systemLibrary(name: "CLibXML2", path: "Sources/System/CLibXML2", pkgConfig: findLibxml2()),
+    .systemLibrary(name: "CLinuxEvents", path: "Sources/System/CLinuxEvents"),
+    .systemLibrary(name: "CLinuxProcesses", path: "Sources/System/CLinuxProcesses"),
     .systemLibrary(name: "CMalloc", path: "Sources/System/CMalloc"),
     .systemLibrary(name: "CSQLite", path: "Sources/System/CSQLite"),
 ]
 
 let examples: [Target] = [
-    .executableTarget(name: "ordered-steps", dependencies: ["CoCore"], path: "Examples/OrderedSteps"),
-    .executableTarget(name: "operations-in-order", dependencies: ["CoKitLinux"], path: "Examples/OperationsInOrder"),
-    .executableTarget(name: "message-generator", dependencies: ["CoCore"], path: "Examples/MessageGenerator"),
-    .executableTarget(name: "counter-actor", dependencies: ["CoCore"], path: "Examples/CounterActor"),
-    .executableTarget(name: "beyond-async-await", dependencies: ["CoCore"], path: "Examples/BeyondAsyncAwait"),
-    .executableTarget(name: "async-parser", dependencies: ["CoKitLinux", "CLibXML2"], path: "Examples/AsyncParser"),
-    .executableTarget(name: "job-queue", dependencies: ["CoKitLinux"], path: "Examples/JobQueue"),
-    .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/HelloServer"),
+    .executableTarget(name: "ordered-steps", dependencies: ["CoCore"], path: "Examples/ordered-steps"),
+    .executableTarget(name: "operations-in-order", dependencies: ["CoKitLinux"], path: "Examples/operations-in-order"),
+    .executableTarget(name: "message-generator", dependencies: ["CoCore"], path: "Examples/message-generator"),
+    .executableTarget(name: "counter-actor", dependencies: ["CoCore"], path: "Examples/counter-actor"),
+    .executableTarget(name: "beyond-async-await", dependencies: ["CoCore"], path: "Examples/beyond-async-await"),
+    .executableTarget(name: "async-parser", dependencies: ["CoKitLinux", "CLibXML2"], path: "Examples/async-parser"),
+    .executableTarget(name: "job-queue", dependencies: ["CoKitLinux"], path: "Examples/job-queue"),
+    .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/hello-server"),
     .target(
         name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CMalloc", "CSQLite"],
         path: "Examples/FeedFetcher/FeedKit"),
-    .executableTarget(name: "feedfetcher", dependencies: ["FeedKit"], path: "Examples/FeedFetcher/Main"),
+    .executableTarget(name: "feedfetcher", dependencies: ["FeedKit"], path: "Examples/FeedFetcher/feedfetcher"),
 ]
 
 let benchmarks: [Target] = [
@@ -52,27 +57,28 @@ let benchmarks: [Target] = [
 ]
 
 let tests: [Target] = [
-    .target(name: "TestSupport", path: "Tests/Support"),
-    .testTarget(name: "CoKitLinuxTests", dependencies: ["CoKitLinux", "TestSupport"], path: "Tests/FoundationTests"),
+    .target(name: "TestSupport", path: "Tests/TestSupport"),
+    .testTarget(name: "CoKitLinuxTests", dependencies: ["CoKitLinux", "TestSupport"]),
     .testTarget(
         name: "FeedFetcherTests", dependencies: ["FeedKit", "feedfetcher", "CoKitLinux", "CoTesting", "TestSupport"],
         exclude: ["Fixtures"]),
     // The counter replaces malloc, so no test target may depend on it or on the program that links it.
-    .target(name: "AllocationCounter", path: "Tests/Scenarios/AllocationCounter"),
-    .target(name: "SystemCallBan", path: "Tests/Scenarios/SystemCallBan"),
+    .target(name: "AllocationCounter", path: "Tests/AllocationCounter"),
+    .target(name: "SystemCallBan", path: "Tests/SystemCallBan"),
     .executableTarget(
-        name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter", "SystemCallBan"], path: "Tests/Scenarios",
-        exclude: ["AllocationCounter", "SystemCallBan"]),
+        name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter", "SystemCallBan"],
+        path: "Tests/core-scenarios"),
     .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
-    .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/Gallery"),
+    .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/race-gallery"),
     .testTarget(name: "CoTestingTests", dependencies: ["CoTesting", "CoKitLinux", "TestSupport"]),
     .testTarget(name: "ExampleTests", dependencies: ["TestSupport"]),
     .testTarget(
         name: "SwiftCoroutineTests", dependencies: ["SwiftCoroutine", "TestSupport"],
         swiftSettings: [.swiftLanguageMode(.v5)]),
-    .executableTarget(name: "diagnostics-client", dependencies: ["CoCore"], path: "Tests/Diagnostics/Client"),
-    .executableTarget(name: "soak", dependencies: ["CoCore", "CMalloc", "TestSupport"], path: "Tests/Soak"),
+    .executableTarget(
+        name: "diagnostics-client", dependencies: ["CoCore"], path: "Tests/Diagnostics/diagnostics-client"),
+    .executableTarget(name: "soak", dependencies: ["CoCore", "CMalloc", "TestSupport"], path: "Tests/soak"),
 ]
 
 let package: Package = Package(

@@ -19,7 +19,7 @@ extension ChildProcess.Outcome {
 }
 
 extension Contract {
-    /// Runs the programs in Tests/Scenarios.
+    /// Runs the programs in Tests/core-scenarios.
     @Suite struct Processes {
         @Test func runFromTopLevelCodeServesTheMainQueue() async {
             await inTask {

@@ -26,6 +26,6 @@ case "default-executor": try replaceDefaultExecutor(variant)
 case "loop-in-task": loopInTask(over: variant)
 case "talk-without-system-calls": talkWithoutSystemCalls(to: variant)
 default:
-    say("usage: core-scenarios NAME [VARIANT], with the names in Tests/Scenarios/main.swift")
+    say("usage: core-scenarios NAME [VARIANT], with the names in Tests/core-scenarios/main.swift")
     exit(2)
 }
