@@ -6,8 +6,8 @@ let library: [Target] = [
     .target(
         name: "CCoCore",
         cSettings: [.headerSearchPath("."), .define("_GNU_SOURCE"), .define("NDEBUG", .when(configuration: .release))]),
-    .target(name: "CoCoreLocks"),
-    .target(name: "CoCore", dependencies: ["CCoCore", "CoCoreLocks"]),
+    .target(name: "CCoFutex", cSettings: [.define("_GNU_SOURCE")]),
+    .target(name: "CoCore", dependencies: ["CCoCore", "CCoFutex"]),
     .target(
         name: "CoKitLinux",
         dependencies: ["CoCore", "CCompression", "CCurl", "CLibXML2", "CLinuxEvents", "CLinuxProcesses"]),

@@ -125,9 +125,9 @@ COROUTINE_TEST(pool_with_no_thread_refuses_and_with_one_of_four_works) {
 COROUTINE_TEST(blocking_work_with_no_thread_is_refused) {
     cco_latch *done = cco_latch_create();
     threads_left = 0;
-    CHECK_REFUSED(cco_blocking_submit(open_latch, done), "a thread could not be started");
+    CHECK_REFUSED(cco_blocking_submit(CCO_LANE_USER, open_latch, done), "a thread could not be started");
     threads_left = 1;
-    CHECK_OK(cco_blocking_submit(open_latch, done));
+    CHECK_OK(cco_blocking_submit(CCO_LANE_USER, open_latch, done));
     CHECK_OK(cco_latch_wait(done));
     cco_latch_free(done);
 }

@@ -16,7 +16,7 @@ static void resume(void *coroutine) { cco_coroutine_resume(coroutine); }
 
 static void submit_to_any_thread(void *unused, cco_coroutine *coroutine) {
     (void)unused;
-    CHECK_OK(cco_blocking_submit(resume, coroutine));
+    CHECK_OK(cco_blocking_submit(CCO_LANE_USER, resume, coroutine));
 }
 
 /* An executor releases its object through Swift, which is not linked. */

@@ -16,51 +16,58 @@ typedef struct job {
     void *context;
 } job;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest */
-static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
-static STAILQ_HEAD(, job) jobs = STAILQ_HEAD_INITIALIZER(jobs);
-static size_t queued;
-static size_t threads;
-static size_t busy;
+typedef struct {
+    pthread_cond_t has_work;
+    STAILQ_HEAD(, job) jobs;
+    size_t queued;
+    size_t threads;
+    size_t busy;
+} lane;
 
-static bool await_job(void) {
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the lanes */
+static lane lanes[CCO_LANES];
+
+static bool await_job(lane *own) {
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);
     limit.tv_sec += IDLE_SECONDS;
-    while (queued == 0 && pthread_cond_timedwait(&has_work, &lock, &limit) == 0) continue;
-    return queued > 0;
+    while (own->queued == 0 && pthread_cond_timedwait(&own->has_work, &lock, &limit) == 0) continue;
+    return own->queued > 0;
 }
 
-static void *serve(void *unused) {
+static void *serve(void *context) {
+    lane *own = context;
     pthread_mutex_lock(&lock);
-    while (queued > 0 || await_job()) {
-        job *next = STAILQ_FIRST(&jobs);
-        STAILQ_REMOVE_HEAD(&jobs, link);
-        queued--;
-        busy++;
+    while (own->queued > 0 || await_job(own)) {
+        job *next = STAILQ_FIRST(&own->jobs);
+        STAILQ_REMOVE_HEAD(&own->jobs, link);
+        own->queued--;
+        own->busy++;
         pthread_mutex_unlock(&lock);
         next->work(next->context);
         free(next);
         pthread_mutex_lock(&lock);
-        busy--;
+        own->busy--;
     }
-    threads--;
+    own->threads--;
     pthread_mutex_unlock(&lock);
-    return unused;
+    return NULL;
 }
 
-cco_status cco_blocking_submit(cco_action work, void *context) {
+cco_status cco_blocking_submit(cco_lane which, cco_action work, void *context) {
+    lane *own = &lanes[which];
     job *fresh = cco_checked(malloc(sizeof *fresh));
     *fresh = (job){.work = work, .context = context};
     pthread_mutex_lock(&lock);
-    if (busy + queued >= threads && threads < MOST_THREADS &&
-        cco_spawn_thread("cokit-blocking", serve, NULL) == CCO_OK) {
-        threads++;
+    if (own->busy + own->queued >= own->threads && own->threads < MOST_THREADS &&
+        cco_spawn_thread("cokit-blocking", serve, own) == CCO_OK) {
+        own->threads++;
     }
-    bool is_served = threads > 0;
+    bool is_served = own->threads > 0;
     if (is_served) {
-        STAILQ_INSERT_TAIL(&jobs, fresh, link);
-        queued++;
+        if (own->queued == 0) STAILQ_INIT(&own->jobs);
+        STAILQ_INSERT_TAIL(&own->jobs, fresh, link);
+        own->queued++;
     }
     pthread_mutex_unlock(&lock);
     if (!is_served) {
@@ -68,6 +75,6 @@ cco_status cco_blocking_submit(cco_action work, void *context) {
         return CCO_OUT_OF_RESOURCES;
     }
     cco_take_reason(); /* one thread fewer is no failure */
-    pthread_cond_signal(&has_work);
+    pthread_cond_signal(&own->has_work);
     return CCO_OK;
 }

@@ -3,6 +3,7 @@
  * long as there are any, and then waits as a spare for another worker, or retires. */
 #include "loop/ownership.h"
 #include "sched/worker.h"
+#include "task/pin.h"
 
 /* Threads beyond one for each worker. Past this many, a coroutine that holds its thread holds up its worker too. */
 enum { MOST_SPARE_THREADS = 64 };
@@ -125,4 +126,12 @@ void cco_crew_dismiss_spares(cco_pool *pool) {
     cco_spare *spare;
     LIST_FOREACH (spare, &pool->spares, link) cco_loop_poke(&spare->inbox);
     pthread_mutex_unlock(&pool->crew_lock);
+}
+
+bool cco_may_block(void) {
+    cco_thread *thread = cco_this_thread();
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    cco_loop *loop = thread->loop;
+    if (!coroutine || !loop || !loop->is_movable || coroutine->ready.waiter.loop != loop) return false;
+    return thread->pins == 0 && !cco_is_pinned(thread->fiber) && cco_crew_can_spare_thread(loop->scheduler);
 }

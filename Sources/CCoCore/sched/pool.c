@@ -212,7 +212,7 @@ void cco_pool_release(cco_scheduler *scheduler) {
 
 static cco_scheduler *shared_pool;
 
-static void create_shared_pool(void) { shared_pool = cco_pool_create(cco_cpu_count()); }
+static void create_shared_pool(void) { shared_pool = cco_pool_create_balanced(0); }
 
 cco_scheduler *cco_pool_shared(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -13,7 +13,7 @@ public func co_blocking<T>(_ work: sending @escaping () throws -> sending T) -> 
         withInheritedTaskLocals { [state = promise.state] in
             if state.isPending { state.conclude(Result(catching: work)) }
         })
-    let status: cco_status = cco_blocking_submit({ Callback<Void>.call($0, ()) }, job)
+    let status: cco_status = cco_blocking_submit(CCO_LANE_USER, { Callback<Void>.call($0, ()) }, job)
     if !status.succeeded {
         promise.reject(status.error)
         Callback<Void>.call(job, ())  // which only releases it now

@@ -1,20 +1,21 @@
 import CCoCore
 
-/// A fixed number of workers that run coroutines. A coroutine stays on the thread where it started, unless the pool is
-/// ``balanced``.
+/// A fixed number of workers that run coroutines. Use ``shared`` unless you need a size or threads of your own.
 ///
 /// A pool promises no order of starts. Its threads start with its first coroutine, use no CPU while idle, and exit once
 /// the pool is released and its last coroutine has ended. Sendable because the engine does the locking.
 public final class CoPool: CoroutineScheduler, @unchecked Sendable {
-    /// A pool with a thread for each CPU that the process may use, by its affinity and its control group's quota.
+    /// The default pool. It is balanced, as ``balanced(threads:)`` describes, and has a worker for each CPU that the
+    /// process may use, by its affinity and its control group's quota.
     public static let shared: CoPool = CoPool(raw: cco_pool_shared())
 
-    /// A balanced pool with a worker for each CPU that the process may use. See ``balanced(threads:)``.
-    public static let balanced: CoPool = CoPool(raw: cco_pool_create_balanced(0))
+    /// The same pool as ``shared``.
+    public static let balanced: CoPool = shared
 
     let raw: OpaquePointer
 
-    /// Creates a pool. Any code may call it. Fewer than one thread stops the program.
+    /// Creates a pool that keeps each coroutine on the thread where it started, so one that computes or blocks holds up
+    /// the others there. Any code may call it. Fewer than one thread stops the program.
     public convenience init(threads: Int) {
         self.init(raw: cco_pool_create(Self.checked(threads)))
     }

@@ -72,7 +72,13 @@ void cco_descendants_leave(cco_frame *frame, cco_descendants_fate fate);
 
 /* cco_run, with a launch site. */
 cco_status cco_run_at(cco_site site, cco_body body, void *context);
-/* Runs `work` on a bounded set of threads that may block. */
-cco_status cco_blocking_submit(cco_action work, void *context);
+
+/* Each lane has its own queue and its own limit on threads, so work that is stuck in one holds up no other. */
+typedef enum { CCO_LANE_USER, CCO_LANE_FILES, CCO_LANE_LOOKUPS, CCO_LANES } cco_lane;
+/* Runs `work` on a thread that may block. A lane starts its work in order. */
+cco_status cco_blocking_submit(cco_lane which, cco_action work, void *context);
+/* Whether the caller is a coroutine that would hold up only itself by blocking: its pool would hand the rest of its
+ * worker to another thread, and no coroutine is pinned to this one. */
+bool cco_may_block(void);
 
 CCO_HOST_END
