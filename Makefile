@@ -11,6 +11,9 @@ VERSION := 1.0.0
 BASE ?= 88c5833
 RELEASE := .build/release
 BUILD_RELEASE := swift build $(SWIFT_FLAGS) --configuration release
+# The other packages build in the root's folder, where they find CoKit already compiled.
+EXAMPLES := --package-path Examples --scratch-path .build
+BENCHMARKS := --package-path Benchmarks --scratch-path .build
 CORE_TESTS := '^CoCoreTests\.'
 
 BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev zlib1g-dev pkg-config
@@ -36,6 +39,8 @@ test-debug test-release: test-%: test-packages
 	swift build $(SWIFT_FLAGS) --configuration $* --build-tests
 	COKIT_CENSUS=1 Scripts/run-tests $* --filter $(CORE_TESTS)
 	Scripts/run-tests $* --skip $(CORE_TESTS)
+	swift build $(SWIFT_FLAGS) --configuration $* --build-tests $(EXAMPLES)
+	Scripts/run-tests $* $(EXAMPLES)
 	Tests/Linking/run .build/$*
 
 test-engine: test-packages
@@ -56,10 +61,10 @@ soak: build-packages ## Stress the runtime for DURATION=600 seconds
 	$(BUILD_RELEASE) --product soak
 	$(RELEASE)/soak $(DURATION)
 
-bench: build-packages ## Measure CoKit beside each installed peer; BENCH=--help lists the options
+bench: feedfetcher ## Measure CoKit beside each installed peer; BENCH=--help lists the options
 	@Scripts/need-packages python3 wrk curl
-	for product in cokit-bench dropin-bench lines-bench hello-server feedfetcher; do \
-		$(BUILD_RELEASE) --product $$product || exit; done
+	$(BUILD_RELEASE) $(EXAMPLES) --product hello-server
+	$(BUILD_RELEASE) $(BENCHMARKS)
 	python3 Benchmarks/run.py $(BENCH)
 
 lint: ## Check the format and style of the Swift, C, Python and shell

@@ -35,25 +35,12 @@ let systemLibraries: [Target] = [
     .systemLibrary(name: "CSQLite", path: "Sources/System/CSQLite"),
 ]
 
-let examples: [Target] = [
-    .executableTarget(name: "ordered-steps", dependencies: ["CoCore"], path: "Examples/ordered-steps"),
-    .executableTarget(name: "operations-in-order", dependencies: ["CoKitLinux"], path: "Examples/operations-in-order"),
-    .executableTarget(name: "message-generator", dependencies: ["CoCore"], path: "Examples/message-generator"),
-    .executableTarget(name: "counter-actor", dependencies: ["CoCore"], path: "Examples/counter-actor"),
-    .executableTarget(name: "beyond-async-await", dependencies: ["CoCore"], path: "Examples/beyond-async-await"),
-    .executableTarget(name: "async-parser", dependencies: ["CoKitLinux", "CLibXML2"], path: "Examples/async-parser"),
-    .executableTarget(name: "job-queue", dependencies: ["CoKitLinux"], path: "Examples/job-queue"),
-    .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/hello-server"),
+// The small examples and the benchmarks are packages of their own, in Examples and Benchmarks.
+let feedfetcher: [Target] = [
     .target(
         name: "FeedKit", dependencies: ["CoKitLinux", "CLibXML2", "CMalloc", "CSQLite"],
         path: "Examples/FeedFetcher/FeedKit"),
     .executableTarget(name: "feedfetcher", dependencies: ["FeedKit"], path: "Examples/FeedFetcher/feedfetcher"),
-]
-
-let benchmarks: [Target] = [
-    .executableTarget(name: "cokit-bench", dependencies: ["CoCore"], path: "Benchmarks/Workloads"),
-    .executableTarget(name: "lines-bench", dependencies: ["CoKitLinux"], path: "Benchmarks/Lines"),
-    .executableTarget(name: "dropin-bench", dependencies: ["SwiftCoroutine"], path: "Benchmarks/DropIn"),
 ]
 
 let tests: [Target] = [
@@ -72,7 +59,6 @@ let tests: [Target] = [
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
     .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/race-gallery"),
     .testTarget(name: "CoTestingTests", dependencies: ["CoTesting", "CoKitLinux", "TestSupport"]),
-    .testTarget(name: "ExampleTests", dependencies: ["TestSupport"]),
     .testTarget(
         name: "SwiftCoroutineTests", dependencies: ["SwiftCoroutine", "TestSupport"],
         swiftSettings: [.swiftLanguageMode(.v5)]),
@@ -91,6 +77,6 @@ let package: Package = Package(
         .library(name: "SwiftCoroutine", targets: ["SwiftCoroutine"]),
         .executable(name: "feedfetcher", targets: ["feedfetcher"]),
     ],
-    targets: library + systemLibraries + examples + benchmarks + tests,
+    targets: library + systemLibraries + feedfetcher + tests,
     cLanguageStandard: .gnu11
 )

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Measures CoKit beside each peer whose tool is installed, and prints the medians and targets as Markdown.
+"""Measures CoKit beside each peer whose tool is installed, and prints the figures as Markdown.
 
 `make bench BENCH='OPTIONS'` builds CoKit's programs and then runs this. The exit status is 1 if a program fails or a
-checksum is wrong. A missed target is reported, and is no failure.
+checksum is wrong.
 """
 import argparse
 import os
@@ -12,24 +12,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-import chart
-from programs import Programs
-from results import Results, show_progress
-from rows import ASYNC_ON_POOL, COMPARISONS, CONTESTS, OURS, PEERS, Comparison, Contest, Trial
-from tables import Tables
+from harness import chart, page, tables
+from harness.areas import BENCHMARKS, Area, build_peers, find_areas, is_installed
+from harness.model import PEERS, Settings, Unavailable
+from harness.results import Results, show_progress
 
-HERE: Path = Path(__file__).resolve().parent
-BUILD: Path = HERE.parent / ".build"
-CHART: Path = HERE.parent / "docs/performance.svg"
-ROWS: list[str] = [*dict.fromkeys(row.name for row in CONTESTS), *(row.name for row in COMPARISONS), "feeds"]
-BEGIN: str = "<!-- bench: begin -->"
-END: str = "<!-- bench: end -->"
-BETWEEN_MARKERS: re.Pattern[str] = re.compile(f"{BEGIN}.*{END}", re.DOTALL)
+BUILD: Path = BENCHMARKS.parent / ".build"
+# The one area that is a script, since its figures come several to a run.
+FEEDS: str = "feeds"
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments(areas: list[Area]) -> argparse.Namespace:
+    area_names: list[str] = [*(area.name for area in areas), FEEDS]
+    row_names: list[str] = list(dict.fromkeys(row.name for area in areas for row in area.rows()))
     parser: argparse.ArgumentParser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="ROW", help="of: %(choices)s")
+    parser.add_argument("--areas", nargs="+", choices=area_names, default=area_names, help="default: all")
+    parser.add_argument("--rows", nargs="+", choices=row_names, metavar="ROW", help="only these, of: %(choices)s")
     parser.add_argument("--peers", nargs="*", choices=list(PEERS), help="default: all that are installed")
     parser.add_argument("--runs", type=int, default=5, help="of each program on each row (default: %(default)s)")
     parser.add_argument(
@@ -37,106 +35,96 @@ def parse_arguments() -> argparse.Namespace:
         type=float,
         default=2,
         metavar="SECONDS",
-        help="a peer other than Go stops repeating a row once it has spent this long on it (default: %(default)s)",
+        help="a program stops repeating a row once it has spent this long on it, though CoKit and Go not before their"
+        " third run (default: %(default)s)",
     )
     parser.add_argument("--smoke", action="store_true", help="run CoKit alone, once, at a tiny size, for the checksums")
-    parser.add_argument("--page", type=Path, help=f"also write the tables into this file, between {BEGIN} and {END}")
-    parser.add_argument("--chart", type=Path, help="default: docs/performance.svg, if every row is run beside Go")
+    parser.add_argument(
+        "--page", type=Path, help="also rewrite these areas' tables in this file; after a run of all, its chart too"
+    )
     parser.add_argument("--products", type=Path, default=BUILD / "release", help="the folder of CoKit's programs")
     parser.add_argument("--peer-folder", type=Path, default=BUILD / "peers", help="where the peers are built")
     arguments: argparse.Namespace = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
-    if arguments.smoke and (arguments.peers or arguments.page or arguments.chart):
-        parser.error("--smoke measures nothing, so it takes no --peers, --page or --chart")
-    if arguments.page and not (arguments.page.is_file() and BETWEEN_MARKERS.search(arguments.page.read_text())):
-        parser.error(f"{arguments.page} must be a file that holds {BEGIN} and then {END}")
+    if arguments.smoke and (arguments.peers or arguments.page):
+        parser.error("--smoke measures nothing, so it takes no --peers or --page")
+    if arguments.page and arguments.rows:
+        parser.error("--page rewrites whole areas, so it takes no --rows")
+    if arguments.page and not page.can_update(arguments.page):
+        parser.error(f"{arguments.page} must be a file with sections from <!-- bench: AREA --> to {page.END}")
+    for peer in arguments.peers or []:
+        if not is_installed(peer):
+            parser.error(f"the tools for the peer {peer} are not installed")
     if arguments.smoke:
         arguments.runs, arguments.peers = 1, []
     return arguments
 
 
-def build_peers(folder: Path, chosen: list[str] | None) -> list[str]:
-    """Those that can be run. A peer that was asked for by name must be among them."""
-    wanted: list[str] = [peer for peer in PEERS if chosen is None or peer in chosen]
-    if wanted and subprocess.run([HERE / "Peers/build.sh", folder, *wanted], stdout=sys.stderr).returncode != 0:
-        sys.exit("A peer did not build. --peers chooses the others.")
-    built: list[str] = [peer for peer in wanted if (folder / peer).exists()]
-    if chosen is not None and built != wanted:
-        sys.exit("A peer that --peers names is not installed.")
-    return built
-
-
-def build_async_on_pool(folder: Path, products: Path) -> None:
-    environment: dict[str, str] = {**os.environ, "COKIT_PRODUCTS": str(products)}
-    if subprocess.run([HERE / "Peers/build.sh", folder, ASYNC_ON_POOL], stdout=sys.stderr, env=environment).returncode:
-        sys.exit("Swift Concurrency's peer did not build with CoCore.")
-
-
-def describe_machine() -> str:
+def describe_machine(runs: int) -> str:
     model: re.Match[str] | None = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     cores: int = len(os.sched_getaffinity(0))
     return (
         f"Measured on {cores} core{'s' if cores > 1 else ''} of {model[1] if model else platform.machine()},"
-        f" under Linux {platform.release().partition('-')[0]}."
+        f" under Linux {platform.release().partition('-')[0]}, in {runs} round{'s' if runs > 1 else ''}."
     )
 
 
-def time_feeds(feedfetcher: Path, is_smoke: bool) -> str | None:
-    """The report of feeds.py, or None if it failed. It also exits with 1 for a missed target."""
+def measure_area(area: Area, settings: Settings, results: Results) -> str | None:
+    """The area's tables, or None if this machine cannot run it."""
+    try:
+        with area.setup(settings) as environment:
+            results.collect(area.rows(), settings._replace(environment=environment))
+    except Unavailable as reason:
+        print(f"SKIPPED: {area.name}: {reason}", file=sys.stderr)
+        return None
+    return "\n\n".join(tables.render(table, results) for table in area.tables)
+
+
+def measure_feeds(settings: Settings) -> str | None:
+    """The table of feeds.py, or None if it failed."""
     show_progress("feedfetcher beside curl")
+    size: list[str] = ["--smoke"] if settings.is_smoke else []
     result: subprocess.CompletedProcess[str] = subprocess.run(
-        [sys.executable, HERE / "feeds.py", feedfetcher, *(["--smoke"] if is_smoke else [])],
-        stdout=subprocess.PIPE,
-        text=True,
+        [sys.executable, BENCHMARKS / "feeds.py", settings.products / "feedfetcher", *size],
+        stdout=subprocess.PIPE, text=True,
     )
     show_progress("")
-    if result.returncode != 0 and "MISSED" not in result.stdout:
-        print("FAILED: feeds", file=sys.stderr)
+    if result.returncode != 0:
+        print(f"FAILED: {FEEDS}", file=sys.stderr)
         return None
-    return re.sub(r"^(?=Met|MISSED)", "- ", result.stdout.strip(), flags=re.MULTILINE)
+    return result.stdout.strip()
 
 
 def main() -> None:
-    arguments: argparse.Namespace = parse_arguments()
-    peers: list[str] = build_peers(arguments.peer_folder, arguments.peers)
-    # Swift Concurrency starts a thread for each core, and the rows are for two at most.
+    every_area: list[Area] = find_areas()
+    arguments: argparse.Namespace = parse_arguments(every_area)
+    settings: Settings = Settings(arguments.products.resolve(), arguments.peer_folder.resolve(), arguments.smoke)
+    peers: list[str] = list(filter(is_installed, PEERS)) if arguments.peers is None else arguments.peers
+    areas: list[Area] = [area.narrowed(arguments.rows, peers) for area in every_area if area.name in arguments.areas]
+    build_peers(areas, settings)
+    # Shared pools start a thread for each core, and the rows are for two.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 
-    contests: list[Contest] = [row for row in CONTESTS if row.name in arguments.rows]
-    comparisons: list[Comparison] = [row for row in COMPARISONS if row.name in arguments.rows]
-    if "swift" not in peers:
-        comparisons = [row for row in comparisons if row.subject.program != ASYNC_ON_POOL]
-    if any(row.subject.program == ASYNC_ON_POOL for row in comparisons):
-        build_async_on_pool(arguments.peer_folder, arguments.products)
-    rows: list[list[Trial]] = [[trial for name in [OURS, *peers] for trial in row.trials(name)] for row in contests]
-    rows += [row.trials(peers) for row in comparisons]
-    programs: Programs = Programs(
-        arguments.products.resolve(),
-        arguments.peer_folder.resolve(),
-        shrink=100 if arguments.smoke else 1,
-        load_seconds=1 if arguments.smoke else 2,
-    )
-    results: Results = Results()
-    results.collect(rows, programs, arguments.runs, arguments.budget)
+    results: Results = Results(arguments.runs, arguments.budget)
+    measured: dict[str, str | None] = {
+        area.name: measure_area(area, settings, results) for area in areas if area.tables
+    }
+    if FEEDS in arguments.areas and not arguments.rows:
+        measured[FEEDS] = measure_feeds(settings)
+    if not measured:
+        sys.exit("None of those rows is in those areas, or can be run with those peers.")
+    footer: str = "A smoke run: the figures mean nothing." if arguments.smoke else describe_machine(arguments.runs)
+    reports: dict[str, str] = {name: f"{report}\n\n{footer}" for name, report in measured.items() if report}
+    print(*reports.values(), sep="\n\n")
 
-    parts: list[str | None] = [Tables(results, peers, arguments.runs).render(contests, comparisons)] if rows else []
-    if "feeds" in arguments.rows:
-        parts.append(time_feeds(programs.products / "feedfetcher", arguments.smoke))
-    has_failed: bool = bool(results.failed) or None in parts
-    parts.append("This was a smoke run: its figures mean nothing." if arguments.smoke else describe_machine())
-    report: str = "\n\n".join(part for part in parts if part)
-    print(report)
-
+    if results.failed or measured.get(FEEDS, "") is None:
+        sys.exit("A program failed" + (", so the page is unchanged." if arguments.page else "."))
     if arguments.page:
-        page: str = arguments.page.read_text()
-        arguments.page.write_text(BETWEEN_MARKERS.sub(lambda _: f"{BEGIN}\n\n{report}\n\n{END}", page))
-    if "go" in peers and (arguments.chart or contests == CONTESTS):
-        (arguments.chart or CHART).write_text(chart.draw(results, contests, peers))
-        print(f"Drew {arguments.chart or CHART}", file=sys.stderr)
-    elif not arguments.smoke:
-        print("No chart was drawn: it needs Go, and either every row or --chart.", file=sys.stderr)
-    sys.exit(1 if has_failed else 0)
+        page.update(arguments.page, reports)
+        if "go" in peers and len(areas) == len(every_area):
+            drawing: str = chart.draw(results, [row for area in areas for row in area.rows()], peers)
+            arguments.page.with_suffix(".svg").write_text(drawing, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-// Peer benchmark: the workloads of real.go in Swift Concurrency, on its global pool.
+// Peer benchmark: the workloads of core-bench/go/real.go in Swift Concurrency, on its global pool.
 //
 //   swift-real WORKLOAD 2    prints "WORKLOAD 2 VALUE ms"
 //

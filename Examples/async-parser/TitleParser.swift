@@ -1,5 +1,5 @@
-import CLibXML2
 import CoKitLinux
+import LibXML2
 
 /// Collects the text of each `<title>` with libxml2, which calls back for more input and expects it before that call
 /// returns. An async function could not wait there. A coroutine can, with the parser's C frames on its stack.
