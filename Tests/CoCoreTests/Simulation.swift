@@ -70,6 +70,24 @@ extension Contract {
             }
         }
 
+        @Test(arguments: [7_000_000, 999_999_937, 1])
+        func sleepOfATaskHasItsExactLengthHoweverLongTheWorkBeforeIt(nanoseconds: Int) async {
+            await inVirtualTime {
+                let length = Duration.nanoseconds(nanoseconds)
+                let time = try elapsed {
+                    try co_await {
+                        let deadline = ContinuousClock.now + length
+                        usleep(5000)
+                        try await Task.sleep(until: deadline)
+                        usleep(5000)
+                        try await Task.sleep(for: length, clock: .suspending)
+                        try await Task.sleep(nanoseconds: UInt64(nanoseconds))
+                    }
+                }
+                checkEqual(time, length * 3)
+            }
+        }
+
         @Test func deadlockSaysWhoWaitsOnWhatAndUnwindsThem() async {
             await outside {
                 let unwound = Locked(0)

@@ -18,7 +18,8 @@ typedef struct {
     cco_spin holds_lock;
     size_t holds; /* holds_lock; work on real threads that stops the clock */
     char *deadlock;
-    int64_t speaks_at; /* in real time; 0 unless it is waiting for the real world */
+    int64_t uptime, boottime; /* at its start */
+    int64_t speaks_at;        /* in real time; 0 unless it is waiting for the real world */
 } simulation;
 
 cco_simulation *cco_simulation_current(void) {
@@ -106,7 +107,7 @@ static void handle_standstill(simulation *self) {
 }
 
 cco_status cco_simulate(uint64_t seed, cco_site site, cco_body body, void *context, char **report) {
-    simulation self = {0};
+    simulation self = {.uptime = cco_clock(), .boottime = cco_read_clock(CLOCK_BOOTTIME)};
     cco_simulation_begin(&self.base, seed, CCO_BUDGET, site, body, context);
     while (cco_runner_continues(&self.base.runner)) {
         if (run_one(&self)) {
@@ -129,6 +130,16 @@ cco_status cco_simulate(uint64_t seed, cco_site site, cco_body body, void *conte
 int64_t cco_simulated_time(void) {
     cco_simulation *self = cco_simulation_current();
     return self ? self->runner.loop.virtual_now : -1;
+}
+
+bool cco_simulation_read_clock(clockid_t clock, struct timespec *time) {
+    cco_simulation *current = cco_thread_if_attached() ? cco_simulation_current() : NULL;
+    if (!current || current->host || (clock != CLOCK_MONOTONIC && clock != CLOCK_BOOTTIME)) return false;
+    simulation *self = CCO_CONTAINER(current, simulation, base);
+    uint64_t now =
+        (uint64_t)(clock == CLOCK_BOOTTIME ? self->boottime : self->uptime) + current->runner.loop.virtual_now;
+    *time = (struct timespec){(time_t)(now / CCO_SECOND), (long)(now % CCO_SECOND)};
+    return true;
 }
 
 void *cco_simulation_hold(void) {

@@ -3,6 +3,8 @@
 
 #include "base.h"
 
+#include <time.h>
+
 CCO_HOST_BEGIN
 
 /* After CCO_DEADLOCK, `*report` says who waited on what. Free it. */
@@ -10,6 +12,8 @@ cco_status cco_simulate(uint64_t seed, cco_site site, cco_body body, void *conte
                         char *CCO_NULLABLE *CCO_NONNULL report);
 /* The virtual time in nanoseconds, or -1 outside a simulation. */
 int64_t cco_simulated_time(void);
+/* What a monotonic clock shows under cco_simulate. False anywhere else, and for other clocks. */
+bool cco_simulation_read_clock(clockid_t clock, struct timespec *time);
 /* Stops this thread's virtual time until the result is let go. NULL outside cco_simulate. */
 void *CCO_NULLABLE cco_simulation_hold(void);
 void cco_simulation_let_go(void *hold);
