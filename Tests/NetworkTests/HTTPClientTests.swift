@@ -205,6 +205,45 @@ import Testing
         }
     }
 
+    @Test(arguments: [false, true]) func requestsComeAndGoOnEveryThreadWithoutHoldingEachOtherUp(isRestless: Bool)
+        async throws
+    {
+        try await withServer { request in
+            if request.target == "/hang" { return request.waitForHangUp() }
+            try request.reply(body: patternedData(count: Int(request.target.dropFirst())!))
+        } body: { server, client throws in
+            let pool = isRestless ? CoPool.restless(threads: 3) : CoPool.balanced(threads: 3)
+            _ = try (0..<12).co_map(on: pool) { worker in
+                for round in 0..<25 {
+                    // It may be the one that waits for everyone's sockets when it is cancelled.
+                    let stuck = client.co_get(server.url("/hang"))
+                    let size = round == worker ? 600_000 : worker * 100 + round
+                    let response = client.co_get(server.url("/\(size)"))
+                    if round.isMultiple(of: 2) { try co_pause() } else { _ = try response.await() }
+                    stuck.cancel()
+                    #expect(try response.await().body == patternedData(count: size))
+                }
+            }
+        }
+    }
+
+    @Test func requestGoesOnWhileItsCallersThreadIsBlocked() async throws {
+        try await withServer { request in
+            try request.reply(text: "done")
+        } body: { server, client throws in
+            for pool in [CoPool(threads: 1), CoPool.balanced(threads: 1)] {
+                let text = co_async(on: pool) {
+                    let (response, finished) = (client.co_get(server.url()), DispatchSemaphore(value: 0))
+                    response.whenComplete { finished.signal() }
+                    finished.wait()
+                    return try response.await().text
+                }
+                #expect(try text.await() == "done")
+            }
+            #expect(server.connections.value == 1)
+        }
+    }
+
     @Test func servesAsyncCode() async throws {
         try await withServer { request in
             try request.reply(text: "async")

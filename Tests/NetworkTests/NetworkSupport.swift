@@ -33,8 +33,12 @@ func waitForDispatchToOpenItsDescriptors() throws {
     }
 }
 
+/// Without the epoll set and the eventfd that each of a pool's workers opens at its first wait, and keeps.
 func openDescriptors() throws -> Int {
-    try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").count
+    let targets = try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").compactMap {
+        try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/fd/\($0)")
+    }
+    return targets.count - 2 * targets.count { $0.contains("eventfd") }
 }
 
 /// Bytes in which a lost or repeated block shows.

@@ -73,19 +73,17 @@ final class FileWriter: Sendable {
 
 /// Makes a write to a pipe whose reader has left fail with EPIPE, where SIGPIPE would end the process. The mask is the
 /// thread's, so `body` must not suspend.
-func withoutPipeSignal<Value>(_ body: () throws -> Value) throws -> Value {
+func withoutPipeSignal<Value>(_ body: () throws -> Value) rethrows -> Value {
     var pipeSignal: sigset_t = sigset_t()
     var previous: sigset_t = sigset_t()
     sigemptyset(&pipeSignal)
     sigaddset(&pipeSignal, SIGPIPE)
     pthread_sigmask(SIG_BLOCK, &pipeSignal, &previous)
-    defer { pthread_sigmask(SIG_SETMASK, &previous, nil) }
-    do {
-        return try body()
-    } catch {
-        // The signal is pending on this thread, and would arrive once unblocked.
+    defer {
+        // A signal that `body` raised is pending on this thread, and would arrive once unblocked.
         var noWait: timespec = timespec()
         sigtimedwait(&pipeSignal, nil, &noWait)
-        throw error
+        pthread_sigmask(SIG_SETMASK, &previous, nil)
     }
+    return try body()
 }

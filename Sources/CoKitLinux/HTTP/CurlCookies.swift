@@ -1,6 +1,6 @@
 import CCurl
 
-/// Cookies that several transfers share, kept by libcurl's own rules. It never leaves the network thread.
+/// Cookies that several transfers share, kept by libcurl's own rules. One transfer at a time uses it.
 final class CurlCookies {
     let handle: UnsafeMutableRawPointer
 

@@ -1,29 +1,23 @@
+import CCoCore
 import CCurl
 import CoCore
 
-/// Runs a client's transfers. The first one opens the multi handle and starts the coroutine that drives it.
-final class CurlEngine: @unchecked Sendable {  // Only the network thread touches the state.
+/// Runs a client's requests, and holds its connections.
+final class CurlEngine: @unchecked Sendable {  // The state is guarded.
     static let isLibraryReady: Bool = curl_global_init(Int(CURL_GLOBAL_DEFAULT)) == CURLE_OK
 
     /// Set in an engine that stands in for a client's own during one run of an exploration, and on that run's thread.
     let simulated: SimulatedCurl?
 
-    private var multi: CurlMulti?
-    private var driver: Promise<Void>?
+    private let shards: Guarded<CurlShards>
 
     init(simulated: SimulatedCurl? = nil) {
         self.simulated = simulated
+        shards = Guarded(CurlShards(simulated: simulated))
     }
 
     deinit {
-        driver?.cancel()
-        guard simulated == nil else {
-            multi?.close()
-            return
-        }
-        Exploration.network?.releaseUnusedStandIns()
-        // Closing a TLS connection writes to it, which is safe from SIGPIPE only on the network thread.
-        if let multi: CurlMulti = multi { NetworkThread.pool.scheduleTask { multi.close() } }
+        if simulated == nil { Exploration.network?.releaseUnusedStandIns() }
     }
 
     /// This engine, or its stand-in if the caller is in an exploration.
@@ -32,10 +26,12 @@ final class CurlEngine: @unchecked Sendable {  // Only the network thread touche
         return network.standIn(for: self) { CurlEngine(simulated: SimulatedCurl(network)) }
     }
 
-    /// Runs `body` on this engine's thread, as nobody's child. Cancelling the promise cancels it.
-    func run<Value: Sendable>(name: String, _ body: @escaping @Sendable () throws -> Value) -> Promise<Value> {
-        guard simulated != nil else { return NetworkThread.run(name: name, body) }
-        return Launch(isDetached: true, name: name).promise(on: nil, body)
+    /// Runs `body` as nobody's child: on the caller's pool if that is balanced, and otherwise on the shared one. Any
+    /// other scheduler could be held up, and with it the transfers that `body` drives. Cancelling the promise cancels it.
+    func run<Value>(name: String, _ body: @escaping @Sendable () throws -> Value) -> Promise<Value> {
+        let staysHere: Bool = simulated != nil || cco_may_block()
+        return Launch(isDetached: true, timing: staysHere ? .later : .unsimulated, name: name)
+            .promise(on: staysHere ? nil : CoPool.shared, body)
     }
 
     /// Keeps a simulation's clock still while a real transfer is waited for.
@@ -43,15 +39,19 @@ final class CurlEngine: @unchecked Sendable {  // Only the network thread touche
         simulated == nil ? SimulationHold(escape: "an HTTP request went to a real socket") : nil
     }
 
-    /// Keeps `transfer` going while `body` waits for it, and stops it when `body` ends.
-    func perform<Value>(_ transfer: CurlTransfer, _ body: () throws -> Value) throws -> Value {
-        let multi: CurlMulti = try self.multi ?? CurlMulti(simulated: simulated)
-        self.multi = multi
-        if driver?.isPending != true {
-            driver = run(name: "HTTP client") { try multi.drive() }
+    /// Starts a transfer of `request` for `body` to wait for, and stops it when `body` ends.
+    func perform<Value>(_ request: HTTPRequest, with handle: CurlHandle, _ body: (CurlTransfer) throws -> Value) throws
+        -> Value
+    {
+        let seat: CurlShards.Seat = try shards.withLock {
+            try $0.take(for: handle.origin, mayShareConnection: handle.mayShareConnection)
         }
-        try multi.add(transfer)
-        defer { multi.remove(transfer) }
-        return try body()
+        let transfer: CurlTransfer = CurlTransfer(request, handle: handle, on: seat.multi)
+        seat.multi.add(transfer, idleConnectionLimit: seat.idleConnectionLimit)
+        defer {
+            let wasComplete: Bool = transfer.stop()
+            shards.withLock { $0.giveBack(seat, after: wasComplete ? transfer.reply : nil) }
+        }
+        return try body(transfer)
     }
 }

@@ -1,14 +1,19 @@
 import CCurl
 import Foundation
 
-/// A libcurl easy handle with the options of one request. It never leaves the network thread.
+/// A libcurl easy handle with the options of one request.
 final class CurlHandle {
     let raw: UnsafeMutableRawPointer
+    /// The URL up to its path.
+    let origin: Substring
+    let mayShareConnection: Bool
+    let mayUseTLS: Bool
 
+    private var isOpen: Bool = true
     private let errorText: UnsafeMutablePointer<CChar>
     /// libcurl copies every other option, but not this list or the cookies.
     private var headerList: UnsafeMutablePointer<curl_slist>?
-    private let cookies: CurlCookies?
+    private var cookies: CurlCookies?
 
     init(_ request: HTTPRequest, settings: HTTPSettings, cookies: CurlCookies?) throws(HTTPFailure) {
         guard CurlEngine.isLibraryReady, let raw: UnsafeMutableRawPointer = curl_easy_init() else {
@@ -16,15 +21,29 @@ final class CurlHandle {
         }
         self.raw = raw
         self.cookies = cookies
+        let (target, isHTTPS): (String, Bool) = (request.target, request.url.isHTTPS)
+        let authority: Substring.UTF8View = target.utf8.dropFirst("https://".utf8.count)
+        origin = target[..<(authority.firstIndex(of: .slash) ?? target.endIndex)]
+        mayShareConnection = isHTTPS && CurlMulti.sharesConnections
+        mayUseTLS =
+            isHTTPS || settings.proxy != nil
+            || getenv("http_proxy") ?? getenv("all_proxy") ?? getenv("ALL_PROXY") != nil
         errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
         errorText.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
+        try set(CURLOPT_URL, target)
         try setConnectionOptions(for: request, settings: settings)
         try request.method == "HEAD" ? set(CURLOPT_NOBODY, 1) : set(CURLOPT_CUSTOMREQUEST, request.method)
         try setHeaders(addingCookies(to: request.headers))
     }
 
     deinit {
+        close()
+    }
+
+    func close() {
+        guard exchange(&isOpen, with: false) else { return }
         curl_easy_cleanup(raw)
+        cookies = nil
         curl_slist_free_all(headerList)
         errorText.deallocate()
     }
@@ -47,7 +66,6 @@ final class CurlHandle {
         try check(cokit_curl_set_pointer(raw, CURLOPT_ERRORBUFFER, errorText))
         try check(cokit_curl_allow_only_http(raw))
         cokit_curl_never_wait_for_resolver(raw)
-        try set(CURLOPT_URL, request.target)
         try set(CURLOPT_NOSIGNAL, 1)
         try set(CURLOPT_HTTP_CONTENT_DECODING, 0)
         try set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
@@ -71,7 +89,7 @@ final class CurlHandle {
         }
         // Requests that start together wait to learn whether they can share one HTTP/2 connection. The TLS
         // handshake tells; without TLS, only the first response would.
-        if request.url.isHTTPS && CurlMulti.sharesConnections { try set(CURLOPT_PIPEWAIT, 1) }
+        if mayShareConnection { try set(CURLOPT_PIPEWAIT, 1) }
         if let seconds: Int = request.silenceLimit {
             try set(CURLOPT_CONNECTTIMEOUT, seconds)
             try set(CURLOPT_LOW_SPEED_LIMIT, 1)

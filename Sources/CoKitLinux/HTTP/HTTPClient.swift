@@ -3,9 +3,9 @@ import Foundation
 
 /// Makes HTTP requests with libcurl, and keeps connections open for the next one.
 ///
-/// Any thread, task or coroutine may use a client. The transfers of all clients run on one thread of their own, so
-/// no scheduler of yours is blocked and none can hold them up. A client that is released closes its connections once
-/// its requests have ended.
+/// Any thread, task or coroutine may use a client. A request runs on its caller's pool if that is balanced, and
+/// otherwise on the shared pool, so no scheduler of yours is blocked and none can hold it up. A client that is released
+/// closes its connections once its requests have ended.
 public final class HTTPClient: Sendable {
     /// A client with the default settings.
     public static let shared: HTTPClient = HTTPClient()
@@ -129,7 +129,7 @@ public final class HTTPClient: Sendable {
         return (response, progress)
     }
 
-    /// Runs `body` on the network thread, under the request's deadline.
+    /// Runs `body` in a coroutine of its own, under the request's deadline.
     private func start<Value: Sendable>(
         _ request: HTTPRequest, _ body: @escaping @Sendable (HTTPExchange) throws -> Value
     ) -> Promise<Value> {

@@ -1,7 +1,7 @@
 import CoCore
 import Foundation
 
-/// Saves a response's body in a file, and says how far it has got. It never leaves the network thread.
+/// Saves a response's body in a file, and says how far it has got.
 final class HTTPDownload {
     /// Each batch costs a trip to another thread, and each download holds one in memory (a guess between the two).
     private static let batchSize: Int = 1 << 20
@@ -20,11 +20,10 @@ final class HTTPDownload {
         self.exchange = exchange
         self.file = file
         self.progress = progress
-        exchange.onProgress = { [weak self] in self?.report($0, of: $1, status: $2.status) }
     }
 
     deinit {
-        // Releasing them closes and perhaps deletes a large file, which the network thread should not wait for.
+        // Releasing them closes and perhaps deletes a large file, which nobody need wait for.
         _ = co_blocking { [last = (replacement.take(), part.take())] in withExtendedLifetime(last) {} }
     }
 
@@ -96,12 +95,15 @@ final class HTTPDownload {
     }
 
     private func save(_ transfer: CurlTransfer, to replacement: FileReplacement) throws {
+        let headers: HTTPHeaders = transfer.reply.headers
+        let length: Int = headers["Transfer-Encoding"] == nil ? headers["Content-Length"].flatMap { Int($0) } ?? 0 : 0
         var batch: Data = Data()
         func flush() throws {
             try onDisk { [bytes = Swift.exchange(&batch, with: Data())] in try replacement.append(bytes) }
         }
         do {
             while let piece: Data = try transfer.nextPiece() {
+                report(transfer.receivedCount, of: length)
                 batch.append(piece)
                 if batch.count >= Self.batchSize { try flush() }
             }
@@ -120,10 +122,9 @@ final class HTTPDownload {
         return response
     }
 
-    private func report(_ received: Int, of total: Int, status: Int) {
-        guard received < total, HTTPResponse.successes.contains(status) else { return }  // 1 is for a file in place.
-        let earlier: Double = status == 206 ? Double(offset) : 0
-        progress.trySend((earlier + Double(received)) / (earlier + Double(total)))
+    private func report(_ received: Int, of total: Int) {
+        guard received < total else { return }  // 1 is for a file in place.
+        progress.trySend((Double(offset) + Double(received)) / (Double(offset) + Double(total)))
     }
 
     private func onDisk<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) throws -> Value {

@@ -18,8 +18,6 @@ final class HTTPExchange {
     /// What to send next. Each redirect changes it.
     var request: HTTPRequest
     var jar: (any CookieJar)?
-    /// Hears the counts of bytes on the wire, before decompression.
-    var onProgress: ((_ received: Int, _ total: Int, HTTPReply) -> Void)?
 
     private let settings: HTTPSettings
     private let engine: CurlEngine
@@ -57,7 +55,9 @@ final class HTTPExchange {
                 let result: Value? = try withTransfer(onNewConnection: needsNewConnection) { try answer($0, consume) }
                 if let result { return result }
                 needsNewConnection = false
-            } catch let failure as HTTPFailure where failure.code == CURLE_SEND_FAIL_REWIND && !needsNewConnection {
+            } catch let failure as HTTPFailure
+                where failure.code == CURLE_SEND_FAIL_REWIND && request.isIdempotent && !needsNewConnection
+            {
                 // A reused connection was dead. libcurl would try a new one itself, if it could read the body again.
                 needsNewConnection = true
             }
@@ -94,9 +94,8 @@ final class HTTPExchange {
         } else if outgoing.statesLength {
             try handle.expectBody(length: outgoing.body?.count ?? 0)
         }
-        let transfer: CurlTransfer = try CurlTransfer(outgoing, handle: handle, onProgress: onProgress)
-        return try engine.perform(transfer) {
-            // A child on this same thread, so that the response can be read while the request is still being written.
+        return try engine.perform(outgoing, with: handle) { (transfer: CurlTransfer) in
+            // A child, so that the response can be read while the request is still being written.
             let feeder: Coroutine? = upload.map { (upload: HTTPUpload.Pass) in
                 co_launch(name: "HTTP upload", handedOver { upload.feed(transfer) })
             }

@@ -31,11 +31,15 @@ final class HTTPReply {
     /// Whether the status and the headers have come, and are not those of an interim response.
     var hasHead: Bool { hasAllHeaders && status >= 200 }
 
+    var isHTTP1: Bool { version.utf8.starts(with: "HTTP/1".utf8) }
+
+    var hasBytes: Bool { !buffer.isEmpty }
+
     var isBufferFull: Bool { buffer.count >= Self.bufferSize }
 
     /// Whether only the end of the connection marks the end of the body, so that a broken one looks the same.
     var endsByClosing: Bool {
-        version.hasPrefix("HTTP/1") && !answersHead && ![204, 205, 304].contains(status)
+        isHTTP1 && !answersHead && ![204, 205, 304].contains(status)
             && headers["Content-Length"] == nil && !headers.tokens(in: "Transfer-Encoding").contains("chunked")
     }
 
@@ -51,14 +55,14 @@ final class HTTPReply {
             failure = HTTPFailure(.tooLarge, "the headers are larger than \(Self.maximumHeaderSize) bytes")
             return false
         }
-        if line.starts(with: "HTTP/".utf8) {
+        if hasHead {
+            // A trailer, which must not pass for a header.
+        } else if line.starts(with: "HTTP/".utf8) {
             // Also the real response after an interim one, such as 103.
             let words: [Substring] = String(decoding: line, as: UTF8.self).split(separator: " ", maxSplits: 1)
             version = String(words[0])
             status = words.last.flatMap { Int($0.drop { $0 == " " }.prefix(3)) } ?? 0
             (headers, hasAllHeaders, redirectLocation) = ([:], false, nil)
-        } else if hasAllHeaders {
-            // A trailer, which must not pass for a header.
         } else if line.first == UInt8(ascii: "\r") || line.first == UInt8(ascii: "\n") {
             hasAllHeaders = true
             if followsRedirects, HTTPRedirect.statuses.contains(status) {

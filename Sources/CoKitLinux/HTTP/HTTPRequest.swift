@@ -4,7 +4,8 @@ import Foundation
 public struct HTTPRequest: Sendable {
     /// An `http` or `https` URL. A user name and password in it are sent by Basic authentication.
     public var url: URL
-    /// Any method, such as `GET`, `PUT` or `PROPFIND`.
+    /// Any method, such as `GET`, `PUT` or `PROPFIND`. One that is not known to be idempotent, such as `POST` or
+    /// `PATCH`, is never sent again when its connection closes without an answer.
     public var method: String
     /// Sent as given, in place of the client's own. `Content-Length` is always worked out from the body.
     public var headers: HTTPHeaders
@@ -32,6 +33,13 @@ public struct HTTPRequest: Sendable {
 
     /// Servers refuse some methods without a length, even when there is nothing to send.
     var statesLength: Bool { method != "HEAD" && (body != nil || ["POST", "PUT", "PATCH"].contains(method)) }
+
+    /// Whether sending it twice has the effect of sending it once.
+    var isIdempotent: Bool { Self.idempotentMethods.contains(method) }
+
+    static let idempotentMethods: [String] = [
+        "GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE", "PROPFIND", "REPORT", "SEARCH", "QUERY",
+    ]
 
     /// Makes a request. Nothing is checked until it is sent.
     public init(

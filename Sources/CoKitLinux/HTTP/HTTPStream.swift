@@ -1,7 +1,7 @@
 import CoCore
 import Foundation
 
-/// Carries a response's body from the network thread to a reader. Releasing it ends the transfer.
+/// Carries a response's body from its request's coroutine to a reader. Releasing it ends the transfer.
 final class HTTPStream {
     typealias Head = (response: HTTPResponse, body: CoReader)
 

@@ -4,7 +4,8 @@ import Foundation
 /// A request's body that is read while it is sent, and so is never in memory whole.
 ///
 /// It is read again from its start whenever the request has to be repeated: after a redirect that keeps the body, or
-/// when a reused connection proves to be dead. An error in reading it stops the request and rejects its promise.
+/// when the method is idempotent and a reused connection proves to be dead.
+/// An error in reading it stops the request and rejects its promise.
 public struct HTTPUpload: Sendable {
     /// One reading of the body.
     struct Pass {
@@ -21,7 +22,7 @@ public struct HTTPUpload: Sendable {
     /// Each chunk of a file costs a trip to another thread (a guess between that and memory).
     private static let fileChunkSize: Int = 512 << 10
 
-    /// Called on the network thread, so it hands all slow work to others.
+    /// Called in the request's coroutine.
     let open: @Sendable () throws -> Pass
 
     /// The contents of a file. A regular file's length is stated, and the request fails if that changes meanwhile.
@@ -66,7 +67,7 @@ extension HTTPUpload.Pass {
             if let length, total < length { throw mismatch("fewer") }
             transfer.endRequest()
         } catch {
-            transfer.fail(error)
+            transfer.endRequest(failure: error)
         }
     }
 

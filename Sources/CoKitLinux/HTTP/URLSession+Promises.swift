@@ -13,6 +13,7 @@ extension URLSession {
     /// cookies and timeouts. Its cache and stored credentials are not used, and errors are still `URLError`.
     /// Only where the session can do something that the client cannot does the request become a real data task,
     /// faults included: with a delegate, a custom class in `protocolClasses`, a body stream or another scheme.
+    /// If its method is not idempotent, that task belongs to a copy of this session, so that it is never sent twice.
     ///
     /// Any thread may call this. Cancelling the promise stops the transfer.
     public func co_data(for request: URLRequest) -> Promise<(Data, URLResponse)> {
@@ -73,7 +74,13 @@ extension URLSession {
 
     private func runDataTask(for request: URLRequest) -> Promise<(Data, URLResponse)> {
         let promise: Promise<(Data, URLResponse)> = Promise()
-        let task: URLSessionDataTask = dataTask(with: request) { (data: Data?, response: URLResponse?, error: Error?) in
+        // Foundation's libcurl sends any request again when a reused connection closes. A new session has none to reuse.
+        let mayBeRepeated: Bool = HTTPRequest.idempotentMethods.contains(request.httpMethod ?? "GET")
+        let session: URLSession =
+            mayBeRepeated
+            ? self : URLSession(configuration: configuration, delegate: delegate, delegateQueue: delegateQueue)
+        let task: URLSessionDataTask = session.dataTask(with: request) {
+            (data: Data?, response: URLResponse?, error: Error?) in
             guard error == nil, let response: URLResponse = response else {
                 return promise.reject(error ?? URLError(.badServerResponse))
             }

@@ -1,6 +1,7 @@
 /* libcurl, with typed forms of the variadic calls, which Swift cannot import. */
 #pragma once
 #include <curl/curl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 static inline CURLcode cokit_curl_set_long(CURL *easy, CURLoption option, long value) {
@@ -16,16 +17,26 @@ static inline CURLcode cokit_curl_set_pointer(CURL *easy, CURLoption option, con
 }
 
 static inline void cokit_curl_set_callbacks(CURL *easy, void *context, curl_write_callback header,
-                                            curl_write_callback body, curl_read_callback upload,
-                                            curl_xferinfo_callback progress) {
+                                            curl_write_callback body, curl_read_callback upload) {
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, context);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, header);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, context);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, body);
     curl_easy_setopt(easy, CURLOPT_READDATA, context);
     curl_easy_setopt(easy, CURLOPT_READFUNCTION, upload);
-    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, context);
-    curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, progress);
+}
+
+/* `ask` is called each time that the request is about to be sent, and forbids that by returning 1. False with a
+   libcurl before 7.80, which cannot ask. */
+static inline bool cokit_curl_ask_before_sending(CURL *easy, void *context,
+                                                 int (*ask)(void *, char *, char *, int, int)) {
+#if LIBCURL_VERSION_NUM >= 0x075000
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, context);
+    return curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, ask) == CURLE_OK;
+#else
+    (void)easy, (void)context, (void)ask;
+    return false;
+#endif
 }
 
 static inline int cokit_curl_already_connected(void *context, curl_socket_t socket, curlsocktype purpose) {
