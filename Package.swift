@@ -7,6 +7,7 @@ let library: [Target] = [
         name: "CCoCore",
         cSettings: [.headerSearchPath("."), .define("_GNU_SOURCE"), .define("NDEBUG", .when(configuration: .release))]),
     .target(name: "CCoFutex", cSettings: [.define("_GNU_SOURCE")]),
+    .target(name: "CCoLibc", cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoCore", dependencies: ["CCoCore", "CCoFutex"]),
     .target(
         name: "CoKitLinux",
