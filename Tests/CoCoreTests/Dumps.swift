@@ -60,6 +60,32 @@ extension Contract {
             }
         }
 
+        @Test func dumpNamesACycleThatOnlyADeadlineWouldEnd() async {
+            await on([.run]) {
+                let locks = [CoMutex(), CoMutex(), CoMutex()]
+                let members = locks.indices.map { index in
+                    co_launch(name: "ring \(index)") {
+                        try locks[index].withLock {
+                            try co_delay(.milliseconds(1))
+                            try co_timeout(.seconds(999)) { try locks[(index + 1) % 3].withLock {} }
+                        }
+                    }
+                }
+                let bystander = co_launch(name: "ring's bystander") { try members[0].join() }
+                var cycles: [Substring] = []
+                while cycles.isEmpty {
+                    try co_delay(.milliseconds(10))
+                    cycles = Coroutine.dump().split(separator: "\n")
+                        .filter { $0.hasPrefix("There is a likely deadlock") && $0.contains("\"ring") }
+                }
+                checkEqual(cycles.count, 1)
+                checkContains(String(cycles[0]), "\"ring 0\"", "\"ring 1\"", "\"ring 2\"", "lock held by the first")
+                check(!cycles[0].contains("bystander"))
+                for coroutine in [bystander] + members { try coroutine.cancelAndJoin() }
+                check(!Coroutine.dump().contains("\"ring"))
+            }
+        }
+
         @Test func dumpFoldsRecursion() async {
             @Sendable func descend(_ depth: Int, _ bottom: Promise<Void>) {
                 co_launch(name: "level") {

@@ -45,10 +45,6 @@ private actor Host {
 
 extension Contract {
     @Suite struct TaskLocals {
-        @Test func probeFindsAllThatItLooksFor() {
-            #expect(SwiftRuntime.probedWords == 4)
-        }
-
         @Test func everyWayToStartCodeInheritsThem() async {
             await everywhere {
                 try Bound.$label.withValue("outer") {

@@ -38,6 +38,14 @@ extension Contract {
             }
         }
 
+        @Test func watchNamesEachLikelyDeadlockOnce() async {
+            await inTask {
+                let child = try stalled("cycles")
+                try await child.says("likely deadlock, for [0-9]+ m?s: .*\"later\".* joins .*, which joins the first\n")
+                checkEqual(child.stderr.split(separator: "\n").count { $0.contains("\"earlier\"") }, 1)
+            }
+        }
+
         @Test func watchNamesATaskOnAPool() async {
             await inTask {
                 let child = try stalled("sleep task")

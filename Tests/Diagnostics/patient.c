@@ -43,6 +43,19 @@ VISIBLE static cco_status hold_lock(void *unused) {
     return wait_for_work(unused);
 }
 
+/* Computes and sleeps by turns, so that the watch often finds it computing just before a sleep begins. */
+static cco_status fidget(void *unused) {
+    (void)unused;
+    for (int run = 0; run < 400; run++) {
+        cco_pause();
+        for (int turn = 0; turn < 100; turn++) {
+            for (volatile int left = 10000; left > 0; left--) continue;
+            if (usleep(1) != 0) puts("interrupted");
+        }
+    }
+    return CCO_OK;
+}
+
 static void start(const char *name, cco_body body) { cco_release(cco_launch(name, body, NULL)); }
 
 static cco_status stall(void *trouble) {
@@ -94,6 +107,7 @@ int main(int count, char **arguments) {
     words = arguments + 2;
     channel = cco_channel_create(sizeof(int), 0);
     if (strcmp(trouble, "children") == 0) return chat_in_children(arguments);
+    if (strcmp(trouble, "fidget") == 0) return (int)cco_run(fidget, NULL);
     if (strcmp(trouble, "chat") == 0) return (int)cco_run(chat, NULL);
     return (int)cco_run(strcmp(trouble, "leak") == 0 || strcmp(trouble, "crash") == 0 ? leak : stall, trouble);
 }

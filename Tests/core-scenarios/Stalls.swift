@@ -17,9 +17,23 @@ private let lock = NSLock()
     lock.withLock { say("locked") }
 }
 
+/// Two pairs join each other under a deadline, the second some searches of the watch after the first.
+private func waitInCycles() throws {
+    try co_run {
+        for name in ["earlier", "later"] {
+            co_launch(name: name) {
+                let parent = Coroutine.current
+                try co_launch { try co_timeout(.seconds(999)) { try parent?.join() } }.join()
+            }
+            try co_delay(.seconds(1))
+        }
+    }
+}
+
 /// Holds a thread until it is killed. The variant is a trouble and a place, such as "sleep balanced". Except under
 /// `co_run`, the main thread has exited into `dispatchMain`.
 func stall(_ variant: String) throws {
+    if variant == "cycles" { return try waitInCycles() }
     let words = variant.split(separator: " ")
     let trouble: @Sendable () -> Void =
         switch words[0] {

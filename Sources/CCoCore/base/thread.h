@@ -61,18 +61,14 @@ struct cco_thread {
     void *queue_at_resume;
     cco_callbacks callbacks;
     const char *reason;
-    char *reason_text; /* the last that was not static */
-    bool watched;      /* for overflow */
-    void *signal_stack;
+    char *reason_text;    /* the last that was not static */
     void *unswapped_word; /* stands in for a word that Swift does not have */
     cco_fiber *switched_from;
 
     unsigned pins;          /* coroutines that must come back to this thread; see task/pin.h */
     cco_loop *pinned_inbox; /* where they are sent once it has lost its loop */
 
-    int tid;                                     /* the kernel's number for the thread */
-    _Atomic(struct cco_track *) track;           /* see debug/track.h */
-    _Atomic(struct cco_watch_post *) watch_post; /* see debug/watch.c */
+    int tid; /* the kernel's number for the thread */
 
     cco_fiber *root;         /* the thread's own stack */
     cco_thread *next;        /* among all records */

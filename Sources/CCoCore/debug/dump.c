@@ -1,10 +1,17 @@
 /* The dump: the tree of groups, as text. */
 #include "debug/dump.h"
+#include "debug/common.h"
+#include "debug/cycles.h"
 #include "debug/groups.h"
-#include "debug/report.h"
 #include "task/label.h"
 
 enum { DEEPEST_INDENT = 20 };
+
+/* Such as 10,000. */
+static void write_count(size_t count, FILE *out) {
+    if (count >= 1000) write_count(count / 1000, out);
+    fprintf(out, count >= 1000 ? ",%03zu" : "%zu", count % 1000);
+}
 
 static void write_names(const cco_alike *group, FILE *out) {
     const char *first = group->first_name;
@@ -14,8 +21,8 @@ static void write_names(const cco_alike *group, FILE *out) {
 }
 
 static void write_waits(const cco_alike *group, FILE *out) {
-    cco_duration_text shortest = cco_duration_in_words(group->shortest_wait);
-    cco_duration_text longest = cco_duration_in_words(group->longest_wait);
+    cco_short_text shortest = cco_duration_in_words(group->shortest_wait);
+    cco_short_text longest = cco_duration_in_words(group->longest_wait);
     fprintf(out, " for %s", shortest.text);
     if (strcmp(shortest.text, longest.text) != 0) fprintf(out, " to %s", longest.text);
 }
@@ -27,7 +34,7 @@ static void write_heading(const cco_alike *group, bool with_times, FILE *out) {
                                              [CCO_WAITING] = "parked, waiting on "};
     const cco_likeness *likeness = &group->likeness;
     if (group->count > 1) {
-        cco_write_count(group->count, out);
+        write_count(group->count, out);
         fputs(" × ", out);
     }
     if (likeness->is_generator) {
@@ -56,25 +63,24 @@ char *cco_describe(cco_scheduler *only) {
     cco_survey survey = cco_survey_take();
     cco_groups groups = cco_groups_make(&survey, only);
 
-    char *text = NULL;
-    size_t length;
-    FILE *out = cco_checked(open_memstream(&text, &length));
+    cco_text text;
+    FILE *out = cco_text_begin(&text);
     for (const cco_alike *group = groups.root; (group = group_after(group));) {
         int indent = 2 * (group->depth < DEEPEST_INDENT ? group->depth - 1 : DEEPEST_INDENT);
         fprintf(out, "%*s", indent, "");
         write_heading(group, !only, out);
         fputc('\n', out);
-        cco_symbols_write(&group->likeness.frames, indent + 4, out);
+        cco_frames_write(&group->likeness.frames, indent + 4, out);
     }
+    if (!only) cco_cycles_write(&survey, out);
     if (!only && survey.count > 0 && !cco_libdw_load()) {
         fputs("For the names of all functions, with files and lines, install libdw (Debian's libdw1).\n", out);
     }
-    fclose(out);
 
     if (!only) cco_symbols_unlock();
     cco_groups_free(&groups);
     cco_survey_free(&survey);
-    return cco_checked(text);
+    return cco_text_end(&text);
 }
 
 char *cco_dump(void) { return cco_describe(NULL); }

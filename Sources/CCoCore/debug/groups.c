@@ -1,4 +1,6 @@
 #include "debug/groups.h"
+#include "debug/common.h"
+#include "fiber/frames.h"
 
 #include <search.h>
 
@@ -18,23 +20,21 @@ typedef struct {
     cco_alike *place;         /* where its children go: under its own group, or its parent's if it is left out */
 } glimpse;
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_texts(const char *a, const char *b) {
     if (a == b) return 0;
-    return a && b ? strcmp(a, b) : COMPARE(a != NULL, b != NULL);
+    return a && b ? strcmp(a, b) : CCO_COMPARE(a != NULL, b != NULL);
 }
 
 static int by_site(const void *left, const void *right) {
     const cco_site *a = left;
     const cco_site *b = right;
-    return a->line != b->line ? COMPARE(a->line, b->line) : compare_texts(a->file, b->file);
+    return a->line != b->line ? CCO_COMPARE(a->line, b->line) : compare_texts(a->file, b->file);
 }
 
 static int by_frames(const void *left, const void *right) {
     const cco_frames *a = left;
     const cco_frames *b = right;
-    if (a->count != b->count) return COMPARE(a->count, b->count);
+    if (a->count != b->count) return CCO_COMPARE(a->count, b->count);
     return memcmp(a->addresses, b->addresses, a->count * sizeof *a->addresses);
 }
 
@@ -44,7 +44,7 @@ static unsigned flags_of(const cco_likeness *likeness) {
 
 static int compare_likenesses(const cco_likeness *a, const cco_likeness *b) {
     int order = by_site(&a->site, &b->site);
-    if (!order) order = COMPARE(flags_of(a), flags_of(b));
+    if (!order) order = CCO_COMPARE(flags_of(a), flags_of(b));
     if (!order) order = compare_texts(a->name, b->name);
     if (!order) order = compare_texts(a->waits_on, b->waits_on);
     return order ? order : by_frames(&a->frames, &b->frames);
@@ -53,7 +53,7 @@ static int compare_likenesses(const cco_likeness *a, const cco_likeness *b) {
 static int by_parent_and_likeness(const void *left, const void *right) {
     const cco_alike *a = left;
     const cco_alike *b = right;
-    if (a->parent != b->parent) return COMPARE((uintptr_t)a->parent, (uintptr_t)b->parent);
+    if (a->parent != b->parent) return CCO_COMPARE((uintptr_t)a->parent, (uintptr_t)b->parent);
     return compare_likenesses(&a->likeness, &b->likeness);
 }
 
@@ -77,7 +77,6 @@ static void count_name(void **sites, cco_coroutine *coroutine) {
 
 static void read_frames(const cco_fiber *fiber, cco_frames *frames) {
     frames->count = cco_fiber_backtrace(fiber, frames->addresses, CCO_MOST_FRAMES);
-    for (size_t i = 0; i < frames->count; i++) frames->addresses[i]--; /* from after the call, into it */
 }
 
 /* The frames are believed only if it still waits once they have been read. */
@@ -167,7 +166,7 @@ cco_groups cco_groups_make(const cco_survey *survey, cco_scheduler *only) {
                                          .is_actor = seen->is_actor,
                                          .is_cancelled = seen->is_cancelled,
                                          .frames = *glimpses[i].frames}};
-        cco_symbols_trim(&wanted.likeness.frames);
+        cco_frames_trim(&wanted.likeness.frames);
         glimpses[i].place = group_for(&groups, &wanted);
         add_to(glimpses[i].place, seen);
     }

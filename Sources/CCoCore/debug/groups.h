@@ -1,8 +1,8 @@
 /* Sorts a survey into a tree of groups. Coroutines are in one group if they are alike, and their parents are in one. */
 #pragma once
 
+#include "debug/backtrace.h"
 #include "debug/survey.h"
-#include "debug/symbols.h"
 
 /* What makes two alike: all of this. */
 typedef struct {

@@ -34,24 +34,11 @@ char *cco_json_microseconds(char *end, int64_t nanoseconds) {
     return three_digits(end + 1, (uint64_t)nanoseconds % 1000);
 }
 
-/* Whether none of the 8 bytes needs a second look. Each subtraction sets the top bit of a byte that is too low. */
-static bool is_plain(const char *text) {
-    const uint64_t each = UINT64_MAX / 255;
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-    uint64_t marks = word | (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
-    return !(marks & each * 0x80);
-}
-
 char *cco_json_text(char *end, const char *text, size_t length) {
     const uint8_t *bytes = (const uint8_t *)text;
     for (size_t i = 0, taken; i < length; i += taken) {
         taken = 1;
-        if (length - i >= 8 && is_plain(text + i)) {
-            end = mempcpy(end, text + i, taken = 8);
-        } else if (length >= 8 && length - i < 8 && is_plain(text + length - 8)) {
-            end = mempcpy(end, text + i, taken = length - i);
-        } else if (bytes[i] >= 0x80) {
+        if (bytes[i] >= 0x80) {
             size_t whole = character_length(bytes + i, length - i);
             end = whole ? mempcpy(end, text + i, taken = whole) : CCO_JSON_LITERAL(end, "\\ufffd");
         } else if (bytes[i] < ' ' || text[i] == '\\') {

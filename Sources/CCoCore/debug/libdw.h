@@ -1,15 +1,18 @@
 /* The part of elfutils' libdw that names addresses and unwinds stacks. It is loaded when first needed, and declared
- * here, so that a program needs neither the library to run nor its headers to be built. */
+ * here, so that a program needs neither the library to run nor its headers to be built. Tests/Diagnostics/libdw.c
+ * compares these declarations with the real ones. */
 #pragma once
 
 #include "base/base.h"
 
 #include <sys/types.h>
 
+#ifndef _LIBDWFL_H
 typedef struct Dwfl Dwfl;
 typedef struct Dwfl_Module Dwfl_Module;
 typedef struct Dwfl_Thread Dwfl_Thread;
 typedef struct Dwfl_Frame Dwfl_Frame;
+typedef struct Elf Elf;
 typedef struct Dwarf_Line Dwarf_Line;
 typedef struct Dwarf_Files Dwarf_Files;
 
@@ -41,21 +44,24 @@ enum {
     DW_TAG_inlined_subroutine = 0x1d,
     DW_TAG_subprogram = 0x2e,
     DW_AT_name = 0x03,
+    DW_AT_comp_dir = 0x1b,
     DW_AT_call_file = 0x58,
     DW_AT_call_line = 0x59,
     DW_AT_linkage_name = 0x6e
 };
+#endif
 
 #define CCO_LIBDW_FUNCTIONS(F)                                                                                         \
     F(Dwfl *, dwfl_begin, const Dwfl_Callbacks *)                                                                      \
     F(void, dwfl_end, Dwfl *)                                                                                          \
     F(Dwfl_Module *, dwfl_report_elf, Dwfl *, const char *, const char *, int, uint64_t, bool)                         \
-    F(int, dwfl_report_end, Dwfl *, void *, void *)                                                                    \
-    F(int, dwfl_build_id_find_debuginfo, void)                                                                         \
+    F(int, dwfl_report_end, Dwfl *, int (*)(Dwfl_Module *, void *, const char *, uint64_t, void *), void *)            \
+    F(int, dwfl_build_id_find_debuginfo, Dwfl_Module *, void **, const char *, uint64_t, const char *, const char *,   \
+      uint32_t, char **)                                                                                               \
     F(Dwfl_Module *, dwfl_addrmodule, Dwfl *, uint64_t)                                                                \
     F(const char *, dwfl_module_addrname, Dwfl_Module *, uint64_t)                                                     \
     F(Dwarf_Die *, dwfl_module_nextcu, Dwfl_Module *, Dwarf_Die *, uint64_t *)                                         \
-    F(bool, dwfl_attach_state, Dwfl *, void *, pid_t, const Dwfl_Thread_Callbacks *, void *)                           \
+    F(bool, dwfl_attach_state, Dwfl *, Elf *, pid_t, const Dwfl_Thread_Callbacks *, void *)                            \
     F(bool, dwfl_thread_state_registers, Dwfl_Thread *, int, unsigned, const uint64_t *)                               \
     F(void, dwfl_thread_state_register_pc, Dwfl_Thread *, uint64_t)                                                    \
     F(int, dwfl_getthread_frames, Dwfl *, pid_t, int (*)(Dwfl_Frame *, void *), void *)                                \

@@ -1,6 +1,10 @@
-/* A signal would cut a sleep or a poll short. So a thread that is blocked gets none: the kernel tells its program
- * counter and stack pointer, and its stack stands still to be copied. A thread that computes copies its own, in a
- * handler for SIGURG, which programs seldom use and debuggers pass on in silence. */
+/* A signal that meets a thread inside a sleep or a poll cuts that call short, and no look beforehand can rule this out.
+ * So the sampler sends none.
+ *
+ * For a thread that is blocked, the kernel tells the program counter and the stack pointer, and the stack stands still
+ * to be copied. For one that computes, the sampler sets a timer on that thread's CPU clock. The kernel expires such a
+ * timer only as the thread returns to user code, when no call is under way, and the thread then copies its own stack in
+ * the handler. The timer's signal is SIGURG, which programs seldom use and debuggers pass on in silence. */
 #include "debug/sample.h"
 #include "base/clock.h"
 
@@ -9,21 +13,29 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#define PATIENCE (250 * CCO_MILLISECOND) /* for a thread that is waiting for a CPU */
+/* The timer needs a tick of the kernel's clock, and the thread may be waiting for a CPU. */
+#define TIME_PER_TRY (10 * CCO_MILLISECOND)
+enum { MOST_TRIES = 50 };
 
+/* Earlier kernels expire the timer in an interrupt, which may come inside a system call. */
+#if defined(__x86_64__)
+#define FIRST_SAFE_KERNEL "5.10"
+#else
+#define FIRST_SAFE_KERNEL "5.16"
+#endif
+
+static int memory;                   /* this process's, through /proc; published by `requested_from` */
 static cco_sample *requested;        /* published by `requested_from` */
 static _Atomic pid_t requested_from; /* whoever swaps it for 0, the handler or the caller that gives up, decides */
 static sem_t answered;
 
-/* Through /proc, which stops at the end of the stack where a plain read would fault. Safe in a signal handler. */
+/* The file stops at the end of the stack, where a plain read would fault. Safe in a signal handler. */
 static void copy_stack(cco_sample *sample) {
-    int memory = open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
-    if (memory < 0) return;
     ssize_t length = pread(memory, sample->words, sizeof sample->words, (off_t)sample->stack_pointer);
-    close(memory);
     if (length > 0) sample->count = (size_t)length / sizeof *sample->words;
 }
 
@@ -59,14 +71,28 @@ static bool install_handler(void) {
     return sigaction(SIGURG, &action, NULL) == 0;
 }
 
-static void ask_for_copy(cco_sample *sample, pid_t thread) {
-    if (!install_handler()) return;
+static bool can_ask(void) {
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, FIRST_SAFE_KERNEL) >= 0 && install_handler();
+}
+
+/* Returns whether the thread has filled the sample in. */
+static bool ask_for_copy(cco_sample *sample, pid_t thread, clockid_t cpu_clock) {
+    struct sigevent expiry = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, ._sigev_un._tid = thread};
+    timer_t timer;
+    if (timer_create(cpu_clock, &expiry, &timer) != 0) return false;
     requested = sample;
     atomic_store(&requested_from, thread);
-    tgkill(getpid(), thread, SIGURG);
-    struct timespec limit = cco_timespec(cco_read_clock(CLOCK_REALTIME) + PATIENCE);
-    if (sem_timedwait(&answered, &limit) == 0 || atomic_exchange(&requested_from, 0)) return;
-    while (sem_wait(&answered) != 0) continue; /* the handler has just begun */
+    /* Not 0, nor a time that has passed: the kernel would then send the signal at once, from this thread. */
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
+    struct timespec limit = cco_timespec(cco_read_clock(CLOCK_MONOTONIC) + TIME_PER_TRY);
+    bool is_answered = sem_clockwait(&answered, CLOCK_MONOTONIC, &limit) == 0;
+    if (!is_answered && !atomic_exchange(&requested_from, 0)) { /* the handler has just begun */
+        while (sem_wait(&answered) != 0) continue;
+        is_answered = true;
+    }
+    timer_delete(timer);
+    return is_answered;
 }
 
 void cco_sample_allow(void) {
@@ -85,7 +111,7 @@ void cco_sample_glance(cco_sample *sample, pid_t thread) {
     ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
     if (file >= 0) close(file);
     if (length <= 0) {
-        sample->state = CCO_THREAD_BLOCKS; /* for all we know, so it must get no signal */
+        sample->state = CCO_THREAD_BLOCKS; /* for all we know */
         return;
     }
     text[length] = '\0';
@@ -99,11 +125,12 @@ void cco_sample_glance(cco_sample *sample, pid_t thread) {
     }
 }
 
-bool cco_sample_copy(cco_sample *sample, pid_t thread) {
-    if (sample->state == CCO_THREAD_COMPUTES) {
-        ask_for_copy(sample, thread);
-    } else if (sample->stack_pointer) {
-        copy_stack(sample);
+void cco_sample_take(cco_sample *sample, pid_t thread, clockid_t cpu_clock) {
+    memory = open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
+    for (int tries = can_ask() ? MOST_TRIES : 0;; tries--) {
+        cco_sample_glance(sample, thread);
+        if (sample->stack_pointer) copy_stack(sample);
+        if (sample->state != CCO_THREAD_COMPUTES || tries == 0 || ask_for_copy(sample, thread, cpu_clock)) break;
     }
-    return sample->program_counter != 0;
+    if (memory >= 0) close(memory);
 }

@@ -1,7 +1,9 @@
 /* The backtrace of another thread, taken in a way that the thread does not notice. */
 #pragma once
 
-#include "debug/symbols.h"
+#include "debug/backtrace.h"
+
+#include <time.h>
 
 enum { CCO_SAMPLED_WORDS = 16 << 10 };
 
@@ -10,21 +12,21 @@ typedef enum { CCO_THREAD_COMPUTES, CCO_THREAD_BLOCKS, CCO_THREAD_AWAITS_LOCK } 
 /* A few registers, and a copy of the top of the stack. */
 typedef struct {
     cco_thread_state state;
-    uint64_t program_counter;
+    uint64_t program_counter; /* 0 if there is no backtrace to be had */
     uint64_t stack_pointer;
     uint64_t frame_pointer; /* this and `link` are 0 when unknown */
     uint64_t link;
     size_t count; /* of `words`, which start at the stack pointer */
-    uint64_t words[CCO_SAMPLED_WORDS];
+    uintptr_t words[CCO_SAMPLED_WORDS];
 } cco_sample;
 
 /* On each thread that may be sampled. */
 void cco_sample_allow(void);
 
-/* These two steps must follow each other closely, and only one thread may take them. The first sets `state` and is
- * cheap; the second may fail. */
+/* Sets only `state`, and is cheap. */
 void cco_sample_glance(cco_sample *sample, pid_t thread);
-bool cco_sample_copy(cco_sample *sample, pid_t thread);
+/* Sets all of it. Only one thread may call this. */
+void cco_sample_take(cco_sample *sample, pid_t thread, clockid_t cpu_clock);
 
 /* In unwind.c. The caller has locked the symbols, and unwinds one sample before it unlocks them. */
 void cco_sample_unwind(const cco_sample *sample, cco_frames *frames);

@@ -1,8 +1,8 @@
 /* A run becomes one complete event, "X". One that is still under way when its track has been read is announced with a
  * "B", and ended later with an "E", so that a program that is killed while it hangs shows where. */
 #include "debug/slices.h"
+#include "base/array.h"
 #include "debug/json.h"
-#include "debug/tasks.h"
 
 enum {
     LONGEST_TEXT = 1024, /* of a file's name, or of what a coroutine waits on */
@@ -15,10 +15,8 @@ _Static_assert(LONGEST_EVENT + 4096 <= CCO_TRACE_BUFFER_SIZE, "an event and its 
 typedef struct {
     int64_t start;
     bool is_announced;
-    /* Its name, and its arguments up to the closing braces. The room is kept for the next slice. */
-    char *description;
+    char *description; /* its name, and its arguments up to the closing braces */
     size_t length;
-    size_t capacity;
 } slice;
 
 typedef struct cco_track_writer writer;
@@ -92,18 +90,10 @@ static void write_arrow_end(const cco_trace_output *output, writer *track, char 
 }
 
 static void begin_slice(const cco_trace_output *output, writer *track, const cco_record *begin) {
-    if (track->depth == track->capacity) {
-        track->slices = cco_checked(reallocarray(track->slices, ++track->capacity, sizeof(slice)));
-        track->slices[track->depth] = (slice){0};
-    }
+    CCO_MAKE_ROOM(track->slices, track->depth, track->capacity);
     slice *fresh = &track->slices[track->depth++];
-    fresh->start = track->time;
-    fresh->is_announced = false;
-    fresh->length = (size_t)(describe(event, begin) - event);
-    if (fresh->length > fresh->capacity) {
-        fresh->capacity = fresh->length;
-        fresh->description = cco_checked(realloc(fresh->description, fresh->capacity));
-    }
+    size_t length = (size_t)(describe(event, begin) - event);
+    *fresh = (slice){.start = track->time, .description = cco_checked(malloc(length)), .length = length};
     memcpy(fresh->description, event, fresh->length);
     if (begin->arrow) write_arrow_end(output, track, 'f', track->time + 1, begin->arrow);
 }
@@ -135,12 +125,16 @@ static void write_arrow_from_thread(const cco_trace_output *output, writer *trac
     write_arrow_end(output, track, 's', track->time + 1, arrow);
 }
 
+static void drop_slices(writer *track, size_t kept) {
+    while (track->depth > kept) free(track->slices[--track->depth].description);
+}
+
 static void change_thread(const cco_trace_output *output, writer *track, const cco_record *record) {
     track->place_length = (size_t)snprintf(track->place, sizeof track->place,
                                            "\",\"pid\":%d,\"tid\":%d,\"ts\":", output->process, (int)record->id);
     snprintf(track->thread_name, sizeof track->thread_name, "%.*s", (int)record->name_length, cco_record_name(record));
     track->is_named = false;
-    track->depth = 0;
+    drop_slices(track, 0);
 }
 
 /* Never backwards on one track, even if the thread has moved to a processor whose counter lags. */
@@ -158,7 +152,8 @@ static void write_record(const cco_trace_output *output, writer *track, const cc
     case CCO_RECORD_BEGIN: begin_slice(output, track, record); break;
     case CCO_RECORD_END:
         if (track->depth == 0) break;
-        write_slice_end(output, track, &track->slices[--track->depth], what_follows(record->event), record->text);
+        write_slice_end(output, track, &track->slices[track->depth - 1], what_follows(record->event), record->text);
+        drop_slices(track, track->depth - 1);
         track->latest_end = track->time;
         break;
     case CCO_RECORD_ARROW: write_arrow_end(output, track, 's', track->time, record->arrow); break;
@@ -211,5 +206,7 @@ void cco_slices_cut(const cco_trace_output *output, cco_track *track) {
 
 void cco_slices_discard(cco_track *track) {
     CCO_STORE(track->read, CCO_LOAD(track->written, acquire), release);
-    if (track->writer) *track->writer = (writer){.slices = track->writer->slices, .capacity = track->writer->capacity};
+    if (!track->writer) return;
+    drop_slices(track->writer, 0);
+    *track->writer = (writer){.slices = track->writer->slices, .capacity = track->writer->capacity};
 }

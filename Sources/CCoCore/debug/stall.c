@@ -1,6 +1,6 @@
 #include "debug/stall.h"
 #include "base/clock.h"
-#include "debug/report.h"
+#include "debug/common.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -22,16 +22,13 @@ static void discard(cco_stall *stall) {
 }
 
 static char *stack_of(const cco_stall *stall) {
-    char *text = NULL;
-    size_t length;
-    FILE *out = cco_checked(open_memstream(&text, &length));
+    cco_text text;
     cco_frames frames;
     cco_symbols_lock();
     cco_sample_unwind(&stall->sample, &frames);
-    cco_symbols_write(&frames, 4, out);
+    cco_frames_write(&frames, 4, cco_text_begin(&text));
     cco_symbols_unlock();
-    fclose(out);
-    return cco_checked(text);
+    return cco_text_end(&text);
 }
 
 static void *print_stacks(void *unused) {
@@ -74,7 +71,7 @@ void cco_stall_report(cco_stall *stall) {
     pthread_mutex_lock(&lock);
     cco_say("%s has held thread %d for %s, and is %s\n", stall->label, stall->tid,
             cco_duration_in_words(stall->held).text, doing[stall->sample.state]);
-    last_named = stall->has_stack && waiting_count < MOST_WAITING ? stall : NULL;
+    last_named = stall->sample.program_counter && waiting_count < MOST_WAITING ? stall : NULL;
     if (last_named) {
         STAILQ_INSERT_TAIL(&waiting, stall, link);
         waiting_count++;

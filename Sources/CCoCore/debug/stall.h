@@ -9,7 +9,6 @@ typedef struct cco_stall {
     char *label;
     pid_t tid;
     int64_t held;
-    bool has_stack;
     cco_sample sample;
 } cco_stall;
 

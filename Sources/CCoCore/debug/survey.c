@@ -1,5 +1,6 @@
 #include "debug/survey.h"
 #include "base/clock.h"
+#include "debug/common.h"
 #include "sync/generator.h"
 #include "task/label.h"
 
@@ -51,9 +52,7 @@ static void find_parents(cco_survey *survey) {
     }
 }
 
-static int by_address(const void *left, const void *right) {
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
-}
+static int by_address(const void *left, const void *right) { return CCO_COMPARE((uintptr_t)left, (uintptr_t)right); }
 
 static void keep(void *coroutine) { (void)coroutine; }
 

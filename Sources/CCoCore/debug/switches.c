@@ -1,8 +1,7 @@
 /* The environment variables that switch the tools on. One that makes no sense is reported, and the program goes on. */
 #include "base/clock.h"
 #include "base/events.h"
-#include "debug/report.h"
-#include "debug/watch.h"
+#include "debug/common.h"
 #include "host/debug.h"
 
 #include <errno.h>
@@ -62,11 +61,15 @@ static void request_dump(int signal_number) {
     errno = interrupted_errno;
 }
 
+static void mask_dump_signal(int how) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, dump_signal);
+    pthread_sigmask(how, &only, NULL);
+}
+
 static void *serve_dumps(void *unused) {
-    sigset_t wanted; /* every other thread may be blocking it */
-    sigemptyset(&wanted);
-    sigaddset(&wanted, dump_signal);
-    pthread_sigmask(SIG_UNBLOCK, &wanted, NULL);
+    mask_dump_signal(SIG_UNBLOCK);
     for (;;) {
         if (sem_wait(&dump_requests) != 0) continue;
         char *dump = cco_dump();
@@ -87,6 +90,9 @@ static void start_dumps(const char *value) {
         cco_say("COKIT_DUMP=%s is ignored: give a signal that can be caught, such as QUIT or USR1\n", value);
     } else if (cco_spawn_quiet_thread("cokit-dump", serve_dumps) != CCO_OK) {
         cco_say("COKIT_DUMP is ignored: %s\n", cco_take_reason());
+    } else {
+        /* Later threads inherit this, so the signal goes to the dump's own thread and cuts no other's sleep short. */
+        mask_dump_signal(SIG_BLOCK);
     }
 }
 

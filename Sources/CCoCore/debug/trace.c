@@ -1,7 +1,7 @@
 /* Beginning and ending traces, and the thread that writes them. Several may be open at once: the threads record each
  * event once (track.c), it is put into words once (slices.c), and every open file gets a copy (trace_file.c). */
 #include "base/clock.h"
-#include "debug/report.h"
+#include "debug/common.h"
 #include "debug/slices.h"
 
 #include <errno.h>
@@ -45,10 +45,7 @@ static double measure_tick(void) {
 }
 
 static void for_each_track(void (*action)(const cco_trace_output *output, cco_track *track)) {
-    for (cco_thread *thread = cco_thread_records(); thread; thread = thread->next) {
-        cco_track *track = CCO_LOAD(thread->track, acquire);
-        if (track) action(&output, track);
-    }
+    for (cco_thread_slot *slot = atomic_load(&cco_tracks); slot; slot = slot->next) action(&output, (cco_track *)slot);
 }
 
 static void discard(const cco_trace_output *unused, cco_track *track) {

@@ -1,19 +1,17 @@
 #include "debug/track.h"
-#include "debug/tasks.h"
 #include "loop/loop.h"
 #include "task/label.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
 
-enum {
-    ARROWS_AT_ONCE = 1 << 12, /* numbers that a thread takes from the shared counter */
-    CLAIMED_AHEAD = 512       /* bytes of the ring: more than are written while a line is on its way */
-};
+enum { ARROWS_AT_ONCE = 1 << 12 }; /* numbers that a thread takes from the shared counter */
 
+_Atomic(cco_thread_slot *) cco_tracks;
 sem_t cco_tracks_need_reading;
 /* Odd while events are recorded. A track that last saw another value starts afresh. */
 static _Atomic uint64_t epoch;
+static _Thread_local cco_track *own_track;
 
 /* Returns false if the trace has ended meanwhile. */
 static bool wait_for_room(cco_track *track, uint64_t end) {
@@ -34,17 +32,6 @@ CCO_INLINE cco_record *next_record(cco_track *track) {
     return (cco_record *)&track->ring[CCO_LOAD(track->written, relaxed) % CCO_RING_SIZE];
 }
 
-/* The ring is too large for the nearest cache, and the writer may have read it from another core. Without this, the
- * thread's next atomic instruction waits for the line that it has just written to arrive. */
-CCO_INLINE void claim_line_ahead(const cco_track *track, uint64_t written) {
-    const char *line = &track->ring[(written + CLAIMED_AHEAD) % CCO_RING_SIZE];
-#if defined(__x86_64__)
-    __asm__("prefetchw %0" : : "m"(*line)); /* the builtin asks only to read, unless built with -mprfchw */
-#else
-    __builtin_prefetch(line, 1);
-#endif
-}
-
 /* Completes the next record, whose other fields are filled in, and shows it to the writer. */
 CCO_INLINE void publish(cco_track *track, size_t size, cco_record_kind kind) {
     cco_record *record = next_record(track);
@@ -52,7 +39,6 @@ CCO_INLINE void publish(cco_track *track, size_t size, cco_record_kind kind) {
     record->kind = kind;
     uint64_t written = CCO_LOAD(track->written, relaxed) + size;
     CCO_STORE(track->written, written, release); /* pairs with the writer's acquire */
-    claim_line_ahead(track, written);
 }
 
 /* The code that caused the event may be about to read errno. */
@@ -89,12 +75,8 @@ CCO_RARE static cco_track *renew_track(cco_thread *thread) {
     uint64_t now = CCO_LOAD(epoch, relaxed);
     if (now % 2 == 0) return NULL;
     int earlier_errno = errno;
-    cco_track *track = CCO_LOAD(thread->track, relaxed);
-    if (!track) {
-        track = cco_checked(aligned_alloc(CCO_CACHE_LINE, sizeof *track));
-        memset(track, 0, offsetof(cco_track, ring));
-        CCO_STORE(thread->track, track, release); /* pairs with the writer's acquire */
-    }
+    cco_track *track = own_track = cco_thread_slot_find(&cco_tracks, thread, sizeof *track);
+    if (!track->ring) track->ring = cco_checked(malloc(CCO_RING_SIZE));
     track->epoch = now;
     track->tid = thread->tid;
     track->depth = 0;
@@ -114,8 +96,9 @@ CCO_RARE static cco_track *renew_track(cco_thread *thread) {
 }
 
 CCO_INLINE cco_track *track_of(cco_thread *thread) {
-    cco_track *track = CCO_LOAD(thread->track, relaxed);
-    bool is_current = track && track->epoch == CCO_LOAD(epoch, relaxed) && track->tid == thread->tid;
+    cco_track *track = own_track;
+    bool is_current =
+        track && track->slot.thread == thread && track->epoch == CCO_LOAD(epoch, relaxed) && track->tid == thread->tid;
     return CCO_LIKELY(is_current) ? track : renew_track(thread);
 }
 

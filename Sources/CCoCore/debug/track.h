@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/events.h"
-#include "base/thread.h"
+#include "debug/common.h"
 
 #include <semaphore.h>
 
@@ -44,7 +44,10 @@ CCO_INLINE const char *cco_record_name(const cco_record *record) { return (const
 
 typedef struct cco_track cco_track;
 struct cco_track {
+    cco_thread_slot slot;
+
     /* Its thread's. */
+    char *ring;               /* of CCO_RING_SIZE bytes; published by `written` */
     _Atomic uint64_t written; /* bytes, ever */
     uint64_t next_pause;      /* `written` may reach this before it must wrap, or look at `read` again */
     uint64_t epoch;
@@ -60,10 +63,10 @@ struct cco_track {
     /* The writer's. */
     _Alignas(CCO_CACHE_LINE) _Atomic uint64_t read;
     struct cco_track_writer *writer;
-
-    _Alignas(CCO_CACHE_LINE) char ring[CCO_RING_SIZE];
 };
 
+/* Every thread that has recorded anything has a track here. */
+extern _Atomic(cco_thread_slot *) cco_tracks;
 /* Posted when a ring is half full. */
 extern sem_t cco_tracks_need_reading;
 

@@ -2,6 +2,7 @@
  * Those need the frame pointer on reaching code that keeps one, and the kernel does not tell a blocked thread's. From
  * wherever the tables stop, the chain of frame pointers is therefore found by its shape. */
 #include "debug/sample.h"
+#include "fiber/frames.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -17,13 +18,6 @@ typedef struct {
     size_t used; /* words of the stack that the frames so far have covered */
 } unwinding;
 
-/* The index of the word at `address`, or `count` if the copy lacks it. */
-static size_t index_of(const cco_sample *sample, uint64_t address) {
-    uint64_t offset = address - sample->stack_pointer;
-    return offset % sizeof(uint64_t) == 0 && offset / sizeof(uint64_t) < sample->count ? offset / sizeof(uint64_t)
-                                                                                       : sample->count;
-}
-
 static pid_t next_thread(Dwfl *session, void *context, void **thread_context) {
     (void)session;
     if (*thread_context) return 0;
@@ -34,8 +28,8 @@ static pid_t next_thread(Dwfl *session, void *context, void **thread_context) {
 static bool read_word(Dwfl *session, uint64_t address, uint64_t *result, void *context) {
     (void)session;
     unwinding *state = context;
-    size_t index = index_of(state->sample, address);
-    if (index == state->sample->count) return false;
+    size_t index = (address - state->sample->stack_pointer) / sizeof(uintptr_t);
+    if (address % sizeof(uintptr_t) != 0 || index >= state->sample->count) return false;
     *result = state->sample->words[index];
     if (index >= state->used) state->used = index + 1;
     return true;
@@ -58,22 +52,20 @@ static int note_frame(Dwfl_Frame *frame, void *context) {
     return ++frames->count == CCO_MOST_FRAMES;
 }
 
-/* A frame record is the caller's frame pointer, followed by a return address. */
-static bool is_record(const cco_sample *sample, size_t index) {
-    return index + 1 < sample->count && dladdr((void *)sample->words[index + 1], &(Dl_info){0});
-}
+static bool is_code(uintptr_t address) { return dladdr((void *)address, &(Dl_info){0}); }
 
-/* The index of the caller's record, or `count`. */
-static size_t record_above(const cco_sample *sample, size_t index) {
-    size_t above = index_of(sample, sample->words[index]);
-    return above > index && is_record(sample, above) ? above : sample->count;
-}
-
+/* The chain starts at the first word from which two frames in a row return into code. */
 static void follow_frame_pointers(const cco_sample *sample, size_t index, cco_frames *frames) {
-    while (index < sample->count && (record_above(sample, index) == sample->count || !is_record(sample, index)))
-        index++;
-    for (; index < sample->count && frames->count < CCO_MOST_FRAMES; index = record_above(sample, index)) {
-        frames->addresses[frames->count++] = sample->words[index + 1] - 1;
+    cco_stack_view stack = {sample->stack_pointer, sample->words, sample->count};
+    uintptr_t *found = &frames->addresses[frames->count];
+    for (; index < sample->count; index++) {
+        uintptr_t frame_pointer = stack.address + index * sizeof(uintptr_t);
+        size_t count = cco_walk_frames(stack, frame_pointer, found, CCO_MOST_FRAMES - frames->count);
+        size_t believed = 0;
+        while (count > 1 && believed < count && is_code(found[believed])) believed++;
+        if (believed < 2) continue;
+        frames->count += believed;
+        return;
     }
 }
 

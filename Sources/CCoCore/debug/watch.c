@@ -1,11 +1,10 @@
 /* The watch. Each thread posts what it runs, under a serial number, and reads no clock. A thread of the watch's own
  * looks at the posts a few times in each limit, and reports a number that has stayed the same for too long. */
-#include "debug/watch.h"
 #include "base/clock.h"
 #include "base/events.h"
-#include "debug/report.h"
+#include "debug/common.h"
+#include "debug/cycles.h"
 #include "debug/stall.h"
-#include "debug/tasks.h"
 #include "task/label.h"
 
 #include <errno.h>
@@ -22,8 +21,8 @@ typedef struct {
     uint64_t task;
 } run;
 
-typedef struct cco_watch_post post;
-struct cco_watch_post {
+typedef struct {
+    cco_thread_slot slot;
     cco_spin lock;
     _Atomic uint64_t serial;   /* written under `lock`; changes whenever a run begins or ends */
     unsigned depth;            /* `lock` */
@@ -36,20 +35,20 @@ struct cco_watch_post {
     int64_t seen_at;
     int64_t cpu_time; /* at the second look at `seen_serial`, or -1 before that */
     bool is_settled;  /* idle, or reported */
-};
+} post;
 
 static int64_t limit;
+static _Atomic(cco_thread_slot *) posts;
+static _Thread_local post *own_post;
 
 /* A thread record, and so its post, passes to a new thread when one exits. */
 CCO_NOINLINE static post *take_post(cco_thread *thread) {
     int earlier_errno = errno;
-    post *mine = CCO_LOAD(thread->watch_post, relaxed);
-    if (!mine) mine = cco_allocate_zeroed(sizeof *mine, CCO_CACHE_LINE);
+    post *mine = own_post = cco_thread_slot_find(&posts, thread, sizeof *mine);
     cco_spin_lock(&mine->lock);
     mine->tid = thread->tid;
     pthread_getcpuclockid(pthread_self(), &mine->cpu_clock);
     cco_spin_unlock(&mine->lock);
-    CCO_STORE(thread->watch_post, mine, release); /* pairs with the watcher's acquire */
     cco_sample_allow();
     errno = earlier_errno;
     return mine;
@@ -58,8 +57,8 @@ CCO_NOINLINE static post *take_post(cco_thread *thread) {
 static void observe(cco_thread *thread, cco_event event, void *subject) {
     bool begins = cco_event_begins_run(event);
     if (!begins && !cco_event_ends_run(event)) return;
-    post *mine = CCO_LOAD(thread->watch_post, relaxed);
-    if (CCO_UNLIKELY(!mine || mine->tid != thread->tid)) mine = take_post(thread);
+    post *mine = own_post;
+    if (CCO_UNLIKELY(!mine || mine->slot.thread != thread || mine->tid != thread->tid)) mine = take_post(thread);
     run next = event == CCO_EVENT_JOB_RUN ? (run){.task = cco_job_task(subject)} : (run){.coroutine = subject};
     cco_spin_lock(&mine->lock);
     if (begins && mine->depth < DEEPEST_NESTING) mine->runs[mine->depth] = next;
@@ -69,20 +68,18 @@ static void observe(cco_thread *thread, cco_event event, void *subject) {
 }
 
 static char *label_of(run culprit) {
-    char *label = NULL;
-    size_t length;
-    FILE *out = cco_checked(open_memstream(&label, &length));
+    cco_text label;
+    FILE *out = cco_text_begin(&label);
     if (culprit.coroutine) {
         cco_coroutine_write_label(culprit.coroutine, out);
     } else {
         fputs(cco_task_name(culprit.task).text, out);
     }
-    fclose(out);
-    return cco_checked(label);
+    return cco_text_end(&label);
 }
 
 /* Returns whether it made a report. A thread that merely gets no CPU on a busy machine is not to blame. */
-static bool report(post *other, run culprit, pid_t tid, int64_t cpu_used) {
+static bool report(post *other, run culprit, pid_t tid, clockid_t cpu_clock, int64_t cpu_used) {
     cco_stall *stall = cco_checked(malloc(sizeof *stall));
     cco_sample_glance(&stall->sample, tid);
     bool is_starved = stall->sample.state == CCO_THREAD_COMPUTES && cpu_used < limit / LOOKS_PER_LIMIT;
@@ -92,7 +89,12 @@ static bool report(post *other, run culprit, pid_t tid, int64_t cpu_used) {
     }
     stall->tid = tid;
     stall->held = cco_clock() - other->seen_at;
-    stall->has_stack = cco_sample_copy(&stall->sample, tid) && CCO_LOAD(other->serial, relaxed) == other->seen_serial;
+    cco_thread_state state = stall->sample.state;
+    cco_sample_take(&stall->sample, tid, cpu_clock);
+    if (CCO_LOAD(other->serial, relaxed) != other->seen_serial) { /* the run has ended, so the sample is another's */
+        stall->sample.state = state;
+        stall->sample.program_counter = 0;
+    }
     stall->label = label_of(culprit);
     cco_stall_report(stall);
     return true;
@@ -122,7 +124,7 @@ static void look_at(post *other) {
         int64_t cpu_time = used.tv_sec * CCO_SECOND + used.tv_nsec;
         if (other->cpu_time < 0) other->cpu_time = cpu_time;
         if (cco_clock() - other->seen_at >= limit) {
-            other->is_settled = report(other, culprit, tid, cpu_time - other->cpu_time);
+            other->is_settled = report(other, culprit, tid, cpu_clock, cpu_time - other->cpu_time);
         }
     }
     if (culprit.coroutine) cco_release(culprit.coroutine);
@@ -131,10 +133,7 @@ static void look_at(post *other) {
 static void *watch(void *unused) {
     int64_t pause = limit / LOOKS_PER_LIMIT > SHORTEST_PAUSE ? limit / LOOKS_PER_LIMIT : SHORTEST_PAUSE;
     for (struct timespec length = cco_timespec(pause);; nanosleep(&length, NULL)) {
-        for (cco_thread *thread = cco_thread_records(); thread; thread = thread->next) {
-            post *other = CCO_LOAD(thread->watch_post, acquire);
-            if (other) look_at(other);
-        }
+        for (cco_thread_slot *slot = atomic_load(&posts); slot; slot = slot->next) look_at((post *)slot);
     }
     return unused;
 }
@@ -145,6 +144,7 @@ cco_status cco_watch_start(int64_t nanoseconds) {
     limit = nanoseconds;
     cco_status status = cco_stalls_start();
     if (status == CCO_OK) status = cco_spawn_quiet_thread("cokit-watch", watch);
+    if (status == CCO_OK) status = cco_cycles_watch(limit);
     if (status != CCO_OK) return status;
     pthread_atfork(NULL, NULL, stop_in_child);
     cco_events_subscribe(observe);

@@ -1,4 +1,4 @@
-#include "fiber/overflow.h"
+#include "fiber/guard.h"
 #include "fiber/swift_state.h"
 #include "fiber/switch.h"
 
@@ -63,16 +63,6 @@ CCO_INLINE void after_switch(cco_fiber *fiber) {
     (void)fiber;
 }
 
-/* Where return addresses are signed. On an older Arm processor the instruction does nothing. */
-CCO_INLINE uintptr_t without_signature(uintptr_t address) {
-#if defined(__aarch64__)
-    register uintptr_t link __asm__("x30") = address;
-    __asm__("hint 7" : "+r"(link)); /* xpaclri */
-    address = link;
-#endif
-    return address;
-}
-
 __attribute__((noreturn)) CCO_NOINLINE static void leave_for_good(cco_fiber_exit exit) {
     cco_thread *thread = cco_this_thread();
     cco_fiber *fiber = thread->fiber;
@@ -109,21 +99,6 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
     return result;
 }
 
-__attribute__((no_sanitize("address", "thread"))) size_t cco_fiber_backtrace(const cco_fiber *fiber,
-                                                                             uintptr_t *addresses, size_t capacity) {
-    const uintptr_t *frame = &((const cco_saved_registers *)fiber->stack_pointer)->frame_pointer;
-    const char *floor = fiber->stack.bottom;
-    if (!floor) return 0; /* it has ended, and its pages have been given back */
-    size_t count = 0;
-    while (count < capacity && (const char *)frame >= floor && (const char *)(frame + 2) <= (const char *)fiber &&
-           (uintptr_t)frame % sizeof *frame == 0) {
-        addresses[count++] = without_signature(frame[1]);
-        floor = (const char *)(frame + 2);
-        frame = *(const uintptr_t *const *)frame;
-    }
-    return count;
-}
-
 void cco_thread_watch_words(cco_thread *thread) {
     static void *never_null = &never_null;
     bool has_observation = thread->swift_words[CCO_SWIFT_READS] != &thread->unswapped_word;
@@ -135,7 +110,7 @@ void cco_thread_watch_words(cco_thread *thread) {
 }
 
 void cco_thread_prepare_slowly(cco_thread *thread) {
-    cco_overflow_watch_thread(thread);
+    cco_overflow_watch_thread();
     /* On a fiber, the words that the thread's own stack left behind were never saved. */
     if (thread->fiber == thread->root) thread->prepared = cco_swift_locate_words(thread);
     cco_thread_watch_words(thread);

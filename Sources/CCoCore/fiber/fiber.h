@@ -59,6 +59,3 @@ struct cco_fiber {
     size_t sanitizer_size;
 #endif
 };
-
-/* The return addresses on a suspended fiber. If it resumes meanwhile they are wrong, but reading them is safe. */
-size_t cco_fiber_backtrace(const cco_fiber *fiber, uintptr_t *addresses, size_t capacity);

@@ -1,4 +1,5 @@
-/* Guard pages. MADV_GUARD_INSTALL (Linux 6.13) costs no mapping; mprotect, the fallback, costs two for each stack. */
+/* Guard pages. MADV_GUARD_INSTALL (Linux 6.13) costs no mapping; mprotect, the fallback, costs two for each stack.
+ * The kernel refuses the first in locked memory, so after mlockall(MCL_FUTURE) new stacks get the second. */
 #include "fiber/guard.h"
 #include "fiber/stack.h"
 
@@ -43,7 +44,7 @@ static long mapping_limit(void) {
 
 static void choose_guards(void) {
     has_light_guards = !cco_fallback_forced("mprotect") && light_guard_works();
-    if (!has_light_guards) most_heavy_guards = (mapping_limit() - SPARE_MAPPINGS) / 2;
+    most_heavy_guards = (mapping_limit() - SPARE_MAPPINGS) / 2;
 }
 
 static bool install_light(char *first, size_t stride, unsigned count) {
@@ -68,16 +69,14 @@ static bool install_heavy(char *first, size_t stride, unsigned count) {
     return installed;
 }
 
-bool cco_guards_install(char *first, size_t stride, unsigned count) {
+bool cco_guards_install(char *first, size_t stride, unsigned count, unsigned *heavy) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_guards);
-    if (has_light_guards ? install_light(first, stride, count) : install_heavy(first, stride, count)) return true;
-    cco_refuse(CCO_OUT_OF_RESOURCES, has_light_guards ? "there is no memory for a stack's guard"
-                                                      : "each stack takes two memory mappings here, and none are left; "
-                                                        "raise vm.max_map_count or use Linux 6.13 or later");
+    *heavy = has_light_guards && install_light(first, stride, count) ? 0 : count;
+    if (!*heavy || install_heavy(first, stride, count)) return true;
+    cco_refuse(CCO_OUT_OF_RESOURCES, "each stack takes two memory mappings here, and none are left; raise "
+                                     "vm.max_map_count, or use Linux 6.13 or later without mlockall");
     return false;
 }
 
-void cco_guards_forget(unsigned count) {
-    if (!has_light_guards) atomic_fetch_sub(&heavy_guards, count);
-}
+void cco_guards_forget(unsigned heavy) { atomic_fetch_sub(&heavy_guards, heavy); }

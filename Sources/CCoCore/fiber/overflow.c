@@ -1,6 +1,6 @@
 /* Reports a stack overflow. Any other fault goes to the handler that was there before, such as Swift's backtracer. */
-#include "fiber/overflow.h"
 #include "fiber/fiber.h"
+#include "fiber/guard.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -10,6 +10,8 @@
 enum { SIGNAL_STACK_SIZE = 256 << 10 }; /* the earlier handler runs on it too */
 
 static struct sigaction earlier;
+static _Thread_local bool is_watched;
+static _Thread_local void *signal_stack; /* NULL if the thread had one of its own */
 
 /* stdio is not safe in a signal handler. */
 static void say(const char *text) { (void)!write(STDERR_FILENO, text, strlen(text)); }
@@ -66,10 +68,10 @@ static void install_handler(void) {
     sigaction(SIGSEGV, &action, &earlier);
 }
 
-void cco_overflow_watch_thread(cco_thread *thread) {
+void cco_overflow_watch_thread(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (thread->watched) return;
-    thread->watched = true;
+    if (is_watched) return;
+    is_watched = true;
     pthread_once(&once, install_handler);
 
     /* Dispatch's threads block every signal, and a fault that is blocked kills the process without a word. */
@@ -82,14 +84,14 @@ void cco_overflow_watch_thread(cco_thread *thread) {
     if (sigaltstack(NULL, &present) != 0 || !(present.ss_flags & SS_DISABLE)) return;
     void *stack = mmap(NULL, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED) return; /* an overflow still stops the process, only without the message */
-    thread->signal_stack = stack;
+    signal_stack = stack;
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
 }
 
-void cco_overflow_forget_thread(cco_thread *thread) {
-    thread->watched = false;
-    if (!thread->signal_stack) return;
+void cco_overflow_forget_thread(void) {
+    is_watched = false;
+    if (!signal_stack) return;
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-    munmap(thread->signal_stack, SIGNAL_STACK_SIZE);
-    thread->signal_stack = NULL;
+    munmap(signal_stack, SIGNAL_STACK_SIZE);
+    signal_stack = NULL;
 }

@@ -13,6 +13,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef __GLIBC__
+#error "CoKit needs glibc. musl is not supported."
+#endif
+
 enum {
     SLAB_CLASS = 26, /* 64 default stacks */
     MOST_IN_SLAB = 64,
@@ -31,6 +35,7 @@ struct cco_slab {
     uint64_t warm;              /* pool_lock; the free ones that have pages */
     char *base;
     size_t stride;
+    unsigned heavy_guards; /* see guard.h */
     uint8_t count;
     uint8_t size_class;
 };
@@ -56,23 +61,26 @@ static cco_slab *map_slab(uint8_t size_class) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
     char *base = mmap(NULL, stride * count, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (base == MAP_FAILED) {
-        cco_refuse(CCO_OUT_OF_RESOURCES, "no memory could be mapped for a stack; see ulimit -v and vm.max_map_count");
+        cco_refuse(CCO_OUT_OF_RESOURCES, "no memory could be mapped for a stack; see ulimit -v, vm.max_map_count and, "
+                                         "after mlockall, ulimit -l");
         return NULL;
     }
     madvise(base, stride * count, MADV_NOHUGEPAGE); /* one touched page must not cost 2 MiB */
-    if (!cco_guards_install(base, stride, count)) {
+    unsigned heavy_guards;
+    if (!cco_guards_install(base, stride, count, &heavy_guards)) {
         munmap(base, stride * count);
         return NULL;
     }
     cco_slab *slab = cco_checked(malloc(sizeof *slab));
-    *slab = (cco_slab){.base = base, .stride = stride, .count = count, .size_class = size_class};
+    *slab = (cco_slab){
+        .base = base, .stride = stride, .heavy_guards = heavy_guards, .count = count, .size_class = size_class};
     slab->free = all_stacks(slab);
     return slab;
 }
 
 static void unmap_slab(cco_slab *slab) {
     munmap(slab->base, slab->stride * slab->count);
-    cco_guards_forget(slab->count);
+    cco_guards_forget(slab->heavy_guards);
     free(slab);
 }
 

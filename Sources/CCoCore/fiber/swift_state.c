@@ -4,14 +4,15 @@
  *   - the task-local values bound outside any Task;
  *   - the current Task;
  *   - in a process that has the Observation library, the reads that withObservationTracking collects in its frame.
- * None has a public address. The first four are found once by making the runtime write a known value, searching the
- * thread-local blocks for it, and confirming with a second experiment. If the first is not found, runtime calls move
- * the list. */
+ * None has a public address. Each is found once by making the runtime write a known value, searching the thread-local
+ * blocks for it, and confirming with a second experiment. If the first is not found, runtime calls move the list. If
+ * another is not, the process stops, since it would go wrong later and far from the cause. */
 #include "fiber/swift_state.h"
 #include "fiber/fiber.h"
 #include "fiber/task_locals.h"
 #include "host/fiber.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 /* A word within one library's thread-local block, as the ELF ABI names it. A library that came by dlopen has its block
@@ -31,6 +32,9 @@ CCO_SWIFT_RUNTIME cco_swift_executor swift_task_getCurrentExecutor(void);
 CCO_SWIFT_RUNTIME bool swift_task_isCurrentExecutorWithFlags(cco_swift_executor executor, uint64_t flags);
 CCO_SWIFT_RUNTIME void swift_task_enterThreadLocalContext(void *state);
 CCO_SWIFT_RUNTIME void swift_task_exitThreadLocalContext(void *state);
+/* The Observation library hides this, so it is there only in a program that has that library linked in statically. */
+CCO_SWIFT_RUNTIME void set_observed_reads(void *reads) __asm__("_swift_observation_tls_set");
+CCO_SWIFT_RUNTIME void *get_observed_reads(void) __asm__("_swift_observation_tls_get");
 CCO_SWIFT_RUNTIME void swift_release(void *object);
 CCO_SWIFT_RUNTIME char *swift_demangle(const char *name, size_t length, char *buffer, size_t *buffer_size,
                                        uint32_t flags);
@@ -60,6 +64,7 @@ typedef struct {
 static tls_index words[CCO_SWIFT_WORDS];
 static ptrdiff_t static_block_distance;
 static size_t locals_in_task; /* in words; 0 if it was not found */
+static bool has_observation;
 static _Atomic bool probed;
 
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread")))
@@ -94,12 +99,33 @@ static tls_index find_word(bool (*is_it)(void **word, void *context), void *cont
     return wanted.found;
 }
 
-/* No experiment is possible without linking that library. Its block holds only the word and, after it, a flag. */
-static int find_observed_reads(struct dl_phdr_info *module, size_t size, void *context) {
+UNSANITIZED static bool is_observed_reads(void **word, void *marker) {
+    if (*word != marker) return false;
+    *(void *volatile *)word = NULL;
+    bool follows = get_observed_reads() == NULL;
+    *(void *volatile *)word = marker;
+    return follows;
+}
+
+/* The shared library allows no experiment. Its block holds only the word and, after it, a flag. */
+static int search_for_observation(struct dl_phdr_info *module, size_t size, void *found) {
     (void)size;
     if (!strstr(module->dlpi_name, "libswiftObservation.so")) return 0;
-    *(tls_index *)context = (tls_index){module->dlpi_tls_modid, 0};
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        bool is_expected = module->dlpi_phdr[i].p_type == PT_TLS && module->dlpi_phdr[i].p_memsz <= 2 * sizeof(void *);
+        if (is_expected) *(tls_index *)found = (tls_index){module->dlpi_tls_modid, 0};
+    }
     return 1;
+}
+
+static void find_observed_reads(void) {
+    has_observation = set_observed_reads || dl_iterate_phdr(search_for_observation, &words[CCO_SWIFT_READS]);
+    if (!set_observed_reads) return;
+    char marker;
+    void *real = get_observed_reads();
+    set_observed_reads(&marker);
+    words[CCO_SWIFT_READS] = find_word(is_observed_reads, &marker);
+    set_observed_reads(real);
 }
 
 /* The head names the newest access, and then a nested one. */
@@ -183,7 +209,7 @@ UNSANITIZED static void find_locals_of_task(void *context) {
 
 void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void), const void *key) {
     if (!cco_fallback_forced("runtime-calls")) words[CCO_SWIFT_ACCESSES] = find_accesses();
-    dl_iterate_phdr(find_observed_reads, &words[CCO_SWIFT_READS]);
+    find_observed_reads();
     probe_state probe = {.is_bound = is_bound, .key = key, .task = swift_task_getCurrent()};
     if (probe.task) words[CCO_SWIFT_TASK] = find_word(is_current_task, probe.task);
     probe.task_word = address_of(words[CCO_SWIFT_TASK]);
@@ -199,9 +225,23 @@ void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_b
     CCO_STORE(probed, true, release);
 }
 
-unsigned cco_swift_probed_words(void) {
-    return (words[CCO_SWIFT_ACCESSES].module || cco_fallback_forced("runtime-calls")) +
-           (words[CCO_SWIFT_TASK].module != 0) + (words[CCO_SWIFT_EXECUTOR].module != 0) + (locals_in_task != 0);
+static const char *missing_word(void) {
+    if (!words[CCO_SWIFT_TASK].module) return "the current Task";
+    if (!words[CCO_SWIFT_EXECUTOR].module) return "the current executor";
+    if (!locals_in_task) return "task-local values";
+    if (!words[CCO_SWIFT_ACCESSES].module && !swift_task_enterThreadLocalContext) return "exclusive accesses";
+    return has_observation && !words[CCO_SWIFT_READS].module ? "the reads of withObservationTracking" : NULL;
+}
+
+void cco_swift_require_words(const char *version) {
+    const char *missing = missing_word();
+    if (!missing) return;
+    Dl_info runtime = {.dli_fname = "this program"};
+    dladdr((void *)swift_beginAccess, &runtime);
+    cco_die(
+        "Swift %s, whose runtime is in %s, keeps %s where this version of CoKit cannot find it, so coroutines would "
+        "corrupt each other's state. Build with Swift 6.2 or 6.3, or with a later CoKit.",
+        version, runtime.dli_fname, missing);
 }
 
 void **cco_swift_word(int which) { return CCO_LOAD(probed, acquire) ? address_of(words[which]) : NULL; }

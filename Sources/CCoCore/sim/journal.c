@@ -1,4 +1,5 @@
 #include "sim/journal.h"
+#include "fiber/frames.h"
 
 #include <search.h>
 

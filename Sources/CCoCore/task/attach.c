@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "claim/region.h"
 #include "fiber/creation.h"
-#include "fiber/overflow.h"
+#include "fiber/guard.h"
 #include "task/handles.h"
 #include "task/wait.h"
 
@@ -21,7 +21,7 @@ static void detach(void *record) {
     cco_handles_free_spares(thread);
     cco_spares_clear(&thread->spare_coroutines);
     cco_spares_clear(&thread->spare_jobs);
-    cco_overflow_forget_thread(thread);
+    cco_overflow_forget_thread();
     cco_thread_record = NULL;
     cco_thread_record_retire(thread);
 }

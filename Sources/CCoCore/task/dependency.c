@@ -173,6 +173,17 @@ void cco_dependency_outlast_readers(cco_dependency *dependency) {
     for (unsigned attempt = 0; CCO_LOAD(dependency->readers, acquire); attempt++) cco_back_off(attempt);
 }
 
+cco_coroutine *cco_dependency_blocker(cco_coroutine *waiter, const char **verb) {
+    chain path = {0};
+    cco_coroutine_retain(waiter);
+    if (!extend(&path, waiter)) return NULL;
+    cco_dependency *dependency = path.members[0].dependency;
+    *verb = dependency->kind->verb;
+    cco_coroutine *blocker = dependency->kind->blocker(dependency);
+    let_go(&path);
+    return blocker;
+}
+
 static cco_coroutine *unless_ended(cco_dependency *dependency) {
     cco_coroutine *awaited = CCO_CONTAINER(dependency, join, dependency)->awaited;
     if (cco_coroutine_is_finished(awaited)) return NULL;

@@ -46,5 +46,8 @@ CCO_INLINE void cco_dependency_end(cco_thread *thread, cco_dependency *dependenc
     if (CCO_UNLIKELY(CCO_LOAD(dependency->readers, acquire))) cco_dependency_outlast_readers(dependency);
 }
 
+/* Whom `waiter` waits for now, retained, and its kind's verb; or NULL. Any thread may ask. */
+cco_coroutine *cco_dependency_blocker(cco_coroutine *waiter, const char **verb);
+
 /* The wait of cco_join. */
 cco_status cco_wait_for_end(cco_coroutine *awaited);

@@ -26,6 +26,20 @@ typedef struct {
 /* Calls `each` for every live coroutine, parents first, with no lock held. The sighting lasts for the call. */
 void cco_snapshot(void (*each)(const cco_sighting *sighting, void *context), void *context);
 
+/* A function, and a place in it. */
+typedef struct {
+    const char *symbol; /* as the linker has it; or for an unknown function, a file and an offset for addr2line */
+    const char *name;   /* the same, demangled */
+    const char *file;   /* the whole path, or "" */
+    uint32_t line;      /* 0 if it is unknown */
+} cco_function;
+
+/* Calls `each` with the functions that were inlined at each address, innermost first, and then with the one that holds
+ * them. A function lasts for the call, which must not suspend. False without libdw: there are then no files or lines.
+ */
+bool cco_symbolize(const uintptr_t *addresses, size_t count,
+                   void (*each)(size_t index, const cco_function *function, void *context), void *context);
+
 typedef struct cco_trace cco_trace;
 
 /* Traces the whole process into a file. NULL, with an errno value in `*failure`, if that cannot be written. */

@@ -1,14 +1,19 @@
-/* Swift's per-thread state; see fiber/swift_state.c. */
+/* Stacks, and Swift's per-thread state; see fiber/swift_state.c. */
 #pragma once
 
 #include "base.h"
 
 CCO_HOST_BEGIN
 
+/* Walks the calling code's own stack from a frame pointer, which may be nonsense, and reads nothing below
+ * `stack_pointer`. Writes an address within each call, innermost first, and returns how many. Safe in a signal handler.
+ */
+size_t cco_backtrace(uintptr_t stack_pointer, uintptr_t frame_pointer, uintptr_t *addresses, size_t capacity);
+
 /* Call inside a Task. `bind(inside, context)` calls `inside` with the TaskLocal `key` bound; `is_bound` reads it. */
 void cco_swift_probe(void (*bind)(cco_action inside, void *context), bool (*is_bound)(void), const void *key);
-/* How many of the four that every Swift program has can be swapped. */
-unsigned cco_swift_probed_words(void);
+/* Stops the process unless the probe has found all that a switch must swap. `version` is Swift's, for the message. */
+void cco_swift_require_words(const char *version);
 
 /* An unchanging copy of the task-local values that some code had bound. */
 typedef struct cco_task_locals cco_task_locals;
