@@ -1,11 +1,13 @@
 /* A C program with one trouble for each argument, which knows nothing of the tools that `inside` points at it. */
 #include "cco.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define VISIBLE __attribute__((noinline))
@@ -43,14 +45,15 @@ VISIBLE static cco_status hold_lock(void *unused) {
     return wait_for_work(unused);
 }
 
-/* Computes and sleeps by turns, so that the watch often finds it computing just before a sleep begins. */
+/* It never sleeps, so the watch finds it computing. Yet it is mostly inside a call that any signal makes fail. */
 static cco_status fidget(void *unused) {
     (void)unused;
-    for (int run = 0; run < 400; run++) {
+    for (int run = 0; run < 40; run++) {
         cco_pause();
-        for (int turn = 0; turn < 100; turn++) {
-            for (volatile int left = 10000; left > 0; left--) continue;
-            if (usleep(1) != 0) puts("interrupted");
+        for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;) {
+            for (int turn = 0; turn < 100; turn++) {
+                if (poll(NULL, 0, 0) != 0) puts("interrupted");
+            }
         }
     }
     return CCO_OK;
