@@ -57,6 +57,7 @@ let tests: [Target] = [
         name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter", "SystemCallBan"],
         path: "Tests/core-scenarios"),
     .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
+    .executableTarget(name: "signal-probe", dependencies: ["CoKitLinux"], path: "Tests/signal-probe"),
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
     .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/race-gallery"),
     .testTarget(name: "CoTestingTests", dependencies: ["CoTesting", "CoKitLinux", "TestSupport"]),

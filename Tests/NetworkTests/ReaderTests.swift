@@ -75,6 +75,36 @@ private func expectTimeout<T>(_ body: () throws -> T, sourceLocation: SourceLoca
         }
     }
 
+    @Test func skippingALineGetsPastAnyBadOne() async throws {
+        try await inCoroutine { () throws in
+            let pipe = ReadPipe()
+            let reader = pipe.reader
+            try pipe.send("too long\r\n".utf8 + [0xE9] + "\na\nhalf".utf8)
+            for _ in 0..<2 {
+                #expect(throws: ReadError.self) { try reader.line(limit: 3) }
+                try reader.skipLine()
+            }
+            #expect(try reader.line() == "a")
+            for _ in 0..<2 { expectTimeout { try reader.skipLine() } }
+            try pipe.send(" and half\nb\nhalf".utf8)
+            try reader.skipLine()
+            #expect(try reader.line() == "b")
+            expectTimeout { try reader.skipLine() }
+            try pipe.send(" and half\nc\n".utf8)
+            #expect(try reader.line() == "c")
+            expectTimeout { try reader.skipLine() }
+            try pipe.send("d\nno end".utf8)
+            try pipe.finish()
+            #expect(try reader.line() == "d")
+            for _ in 0..<2 { try reader.skipLine() }
+            #expect(try reader.read() == nil)
+
+            let long = try CoProcess(["sh", "-c", "head -c 5000000 /dev/zero; echo; echo next"]).output
+            try long.skipLine()
+            #expect(try long.allLines() == ["next"])
+        }
+    }
+
     @Test func badTextIsNoticedAfterAReadThatWasAllASCII() async throws {
         try await inCoroutine { () throws in
             let pipe = ReadPipe()

@@ -33,6 +33,14 @@ import Testing
         }
     }
 
+    /// Only a program that starts with a signal blocked has it blocked in every thread.
+    @Test func signalThatEveryThreadBlocksIsCaughtAndStaysBlocked() async throws {
+        try await inCoroutine {
+            let probe = try CoProcess.run(["env", "--block-signal=USR2", builtExecutable("signal-probe").path])
+            #expect(probe.status == 0 && probe.output == Data("caught\npending\ncaught\n".utf8))
+        }
+    }
+
     @Test(arguments: [SIGKILL, SIGSEGV, 0, -1, 1000]) func uncatchableSignalIsRefused(number: Int32) {
         let error = #expect(throws: SystemCallError.self) { try co_signals(number) }
         #expect(error?.description == "cannot catch signal \(number): Invalid argument")

@@ -2,17 +2,13 @@ import CLinuxProcesses
 import CoCore
 import Glibc
 
-/// A running child process. A coroutine on the network thread collects its status, whether or not anyone waits for it.
-struct Child: Sendable {
-    /// Between SIGTERM and SIGKILL. Long enough to remove a temporary file; a cancelled `run` can be this late.
-    static let gracePeriod: Duration = .seconds(2)
-
+/// A child process, from its start until its status has been collected. Whoever first finds it ended collects that.
+final class Child: Sendable {
     let identifier: pid_t
-    private let name: String
+    let name: String
     /// A pidfd, which is closed once the status has been collected.
     private let handle: PolledDescriptor
-    /// A `Result` inside, so that a failure which nobody waits for is not reported as unhandled.
-    private let ending: Promise<Result<Int32, any Error>>
+    private let ending: Guarded<Result<Int32, SystemCallError>?> = Guarded(nil)
 
     init(_ identifier: pid_t, name: String) throws {
         let descriptor: Int32 = cokit_pidfd_open(identifier)
@@ -24,19 +20,20 @@ struct Child: Sendable {
             }
             throw SystemCallError("watch \(name)", code: -descriptor)
         }
-        let handle: PolledDescriptor = PolledDescriptor(owning: descriptor)
-        (self.identifier, self.name, self.handle) = (identifier, name, handle)
-        ending = NetworkThread.run(name: "child process") {
-            defer { handle.close() }
-            return Result { try handle.perform(.read) { _ in try Self.collect(identifier, name: name) } }
-        }
+        (self.identifier, self.name, handle) = (identifier, name, PolledDescriptor(owning: descriptor))
     }
 
+    var hasEnded: Bool { collect() != nil }
+
     func wait() throws -> Int32 {
-        try co_checkCancellation()
         let hold: SimulationHold? = SimulationHold(escape: "a real process was waited for")
-        try withExtendedLifetime(hold) { try ending.state.waitAsBystander() }
-        return try ending.state.outcome.get().get()
+        defer { withExtendedLifetime(hold) {} }
+        do {
+            return try handle.perform(.read) { _ in collect() }.get()
+        } catch CoError.closed {
+            guard let outcome: Result<Int32, SystemCallError> = collect() else { throw CoError.closed }
+            return try outcome.get()
+        }
     }
 
     /// Does nothing once it has ended.
@@ -45,25 +42,26 @@ struct Child: Sendable {
         guard code == 0 || code == ESRCH else { throw SystemCallError("send signal \(signal) to \(name)", code: code) }
     }
 
-    /// Asks it to end, and makes it after the grace period. It never waits.
-    func terminate() {
-        guard ending.isPending else { return }
-        try? send(SIGTERM)
-        _ = NetworkThread.run(name: "grace period") {
-            try? co_timeout(Self.gracePeriod) { try ending.state.waitAsBystander() }
-            try? send(SIGKILL)
+    /// Nil while the child runs.
+    private func collect() -> Result<Int32, SystemCallError>? {
+        let outcome: Result<Int32, SystemCallError>? = ending.withLock {
+            if $0 == nil { $0 = askSystem() }
+            return $0
         }
+        if outcome != nil { handle.close() }
+        return outcome
     }
 
-    /// The status as a shell gives it, or nil while the child runs.
-    private static func collect(_ identifier: pid_t, name: String) throws -> Int32? {
+    /// The status as a shell gives it. Never inlined, so that `errno` is this thread's.
+    @inline(never)
+    private func askSystem() -> Result<Int32, SystemCallError>? {
         var status: Int32 = 0
         let found: pid_t = waitpid(identifier, &status, WNOHANG)
         guard found >= 0 else {
-            throw SystemCallError(
-                "wait for \(name)", code: errno, reason: "SIGCHLD is ignored, or other code has taken its status")
+            let reason: String = "SIGCHLD is ignored, or other code has taken its status"
+            return .failure(SystemCallError("wait for \(name)", code: errno, reason: reason))
         }
         let signal: Int32 = status & 0x7F
-        return found == 0 ? nil : signal == 0 ? status >> 8 & 0xFF : 128 + signal
+        return found == 0 ? nil : .success(signal == 0 ? status >> 8 & 0xFF : 128 + signal)
     }
 }

@@ -10,12 +10,13 @@ struct Command {
     private let words: [String]
     private let environment: [String: String]?
     private let directory: String?
+    private let inherited: CoProcess.Streams
 
-    init(_ words: [String], environment: [String: String]?, directory: URL?) throws {
+    init(_ words: [String], environment: [String: String]?, directory: URL?, inheriting: CoProcess.Streams) throws {
         guard let name: String = words.first else {
             throw SystemCallError("run a command", code: EINVAL, reason: "it has no words")
         }
-        (self.name, self.words, self.environment) = (name, words, environment)
+        (self.name, self.words, self.environment, inherited) = (name, words, environment, inheriting)
         self.directory = try directory?.checkedPath()
         // C would read only up to a NUL, and a variable's name only up to an equals sign.
         if let word: String = (words + (variables ?? [])).first(where: { $0.utf8.contains(0) }) {
@@ -26,21 +27,27 @@ struct Command {
         }
     }
 
-    /// Returns the child, and our ends of its standard input, output and error.
-    func start() throws -> (child: Child, pipes: [PolledDescriptor]) {
-        var pipes: [PolledDescriptor] = []
+    /// Returns the child, and our ends of its standard input, output and error, with nil for each that it inherits.
+    func start() throws -> (child: Child, pipes: [ChildPipe?]) {
+        // What we have written must come out before what the child writes, as a prompt must before its answer.
+        if !inherited.isEmpty {
+            cokit_flush_standard_output()
+            try CoWriter.standardOutput.flush()
+            try CoWriter.standardError.flush()
+        }
+        var pipes: [ChildPipe?] = []
         let identifier: pid_t = try spawn(keeping: &pipes)
         return (try Child(identifier, name: name), pipes)
     }
 
-    private func spawn(keeping pipes: inout [PolledDescriptor]) throws -> pid_t {
+    private func spawn(keeping pipes: inout [ChildPipe?]) throws -> pid_t {
         var streams: [Int32] = []
-        defer { for descriptor: Int32 in streams { close(descriptor) } }
-        for ours: Int in [1, 0, 0] {
+        defer { for descriptor: Int32 in streams where descriptor >= 0 { close(descriptor) } }
+        for (stream, ours): (CoProcess.Streams, Int) in [(.input, 1), (.output, 0), (.errors, 0)] {
             var ends: [Int32] = [-1, -1]
-            let code: Int32 = cokit_child_pipe(&ends, Int32(ours))
+            let code: Int32 = inherited.contains(stream) ? 0 : cokit_child_pipe(&ends, Int32(ours))
             guard code == 0 else { throw failure(code) }
-            pipes.append(PolledDescriptor(owning: ends[ours]))
+            pipes.append(ends[ours] < 0 ? nil : ChildPipe(owning: ends[ours], to: name))
             streams.append(ends[1 - ours])
         }
         var identifier: pid_t = 0

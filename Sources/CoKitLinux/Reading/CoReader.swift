@@ -1,34 +1,34 @@
 import CoCore
 import Foundation
 
-/// Reads lines, exact counts or whatever has come, from a descriptor, a socket, a process or an HTTP body.
+/// Reads lines, exact counts or whatever has come, from a descriptor, a stream, a process or an HTTP body.
 ///
 /// A call that throws has consumed nothing, so after a timeout the next call goes on where the last one was. Several
 /// coroutines may read at once, and each call gets bytes of its own. Outside a coroutine, a call succeeds if it need
 /// not wait.
 public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, and only the holder of `turn` reads.
     /// Waits for bytes, copies some into the room and returns how many, or 0 at the end. If it throws it has lost none.
-    typealias Source = (_ room: UnsafeMutableRawBufferPointer) throws -> Int
+    package typealias Source = (_ room: UnsafeMutableRawBufferPointer) throws -> Int
 
     private struct State: ~Copyable {
         var buffer: ReadBuffer = ReadBuffer(layout: .stream)
         /// Whether nothing has been taken yet, so that a byte order mark may come next.
         var isAtStart: Bool = true
+        /// Whether a line has been skipped in part. Its rest is dropped as it comes, or it would pass for a line.
+        var isSkipping: Bool = false
     }
 
     /// The process's standard input. Its buffer is not the one that `readLine()` uses, so keep to one of the two.
     public static let standardInput: CoReader = CoReader(descriptor: STDIN_FILENO)
 
-    // Not a `Guarded`, nor plain properties: its mutex, its closure and the exclusivity checks would cost as much as a
-    // line does. The lock is held only to copy bytes, and is contended only if several threads share the reader.
-    private let lock: UnsafeMutablePointer<pthread_spinlock_t> = .allocate(capacity: 1)
+    private let lock: SpinLock = SpinLock()
+    /// Not plain properties, whose exclusivity checks would cost as much as a line does.
     private let state: UnsafeMutablePointer<State> = .allocate(capacity: 1)
     private let turn: CoSemaphore = CoSemaphore(1)
     private let source: Source
 
-    init(source: @escaping Source) {
+    package init(source: @escaping Source) {
         self.source = source
-        pthread_spin_init(lock, Int32(PTHREAD_PROCESS_PRIVATE))
         state.initialize(to: State())
     }
 
@@ -40,10 +40,15 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
         self.init(source: DescriptorSource(descriptor).read)
     }
 
+    /// Reads from a connection or a stream of your own, which it keeps alive.
+    ///
+    /// It reads ahead, so from now on read the stream only through this reader.
+    public convenience init(_ stream: any CoStream) {
+        self.init(source: stream.read(into:))
+    }
+
     deinit {
         state.deinitialize(count: 1).deallocate()
-        pthread_spin_destroy(lock)
-        lock.deallocate()
     }
 
     /// Waits for the next line and returns it without its LF or CRLF, or nil at the end. The last line needs no end,
@@ -57,6 +62,23 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     /// The same as ``line(limit:)``, for a line in any encoding.
     public func lineBytes(limit: Int = 1 << 20) throws -> Data? {
         try nextLine(limit: limit) { (bytes: UnsafeRawBufferPointer, _) in Data(bytes) }
+    }
+
+    /// Discards the next line, however long it is and whatever its bytes, as after a ``ReadError``. At the end of the
+    /// input it does nothing.
+    ///
+    /// If it throws part of the way through, the next call of any kind first finishes that line. Calling this one again
+    /// does only that.
+    public func skipLine() throws {
+        try co_checkCancellation()
+        var hasBegun: Bool = locked { $0.isSkipping }
+        _ = try waitToTake { (state: inout State) -> Void? in
+            if hasBegun { return () }
+            guard state.buffer.count > 0 else { return nil }
+            hasBegun = true
+            state.isSkipping = !state.buffer.dropRestOfLine()
+            return state.isSkipping ? nil : ()
+        }
     }
 
     /// Waits for `count` bytes and returns them. Memory is claimed as they come, not for the count.
@@ -92,13 +114,9 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     }
 
     /// Fills as much of `room` as the bytes that have come allow, and returns how much, or 0 at the end.
-    func read(into room: UnsafeMutableRawBufferPointer) throws -> Int {
+    package func read(into room: UnsafeMutableRawBufferPointer) throws -> Int {
         try waitToTake { (state: inout State) -> Int? in
-            let count: Int = min(room.count, state.buffer.count)
-            guard count > 0 || room.isEmpty else { return nil }
-            room.copyMemory(from: UnsafeRawBufferPointer(rebasing: state.buffer.held[..<count]))
-            state.buffer.drop(count)
-            return count
+            state.buffer.count > 0 || room.isEmpty ? state.buffer.move(to: room) : nil
         } ?? 0
     }
 
@@ -139,6 +157,10 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     @inline(__always)
     private func attempt<Value>(_ take: (inout State) throws -> Value?) throws -> Value? {
         try locked { (state: inout State) throws -> Value? in
+            if _slowPath(state.isSkipping) {
+                guard state.buffer.dropRestOfLine() else { return nil }
+                state.isSkipping = false
+            }
             let before: Int = state.buffer.count
             let value: Value? = try take(&state)
             if state.buffer.count < before { state.isAtStart = false }
@@ -148,8 +170,6 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
 
     @inline(__always)
     private func locked<Value>(_ body: (inout State) throws -> Value) rethrows -> Value {
-        while pthread_spin_trylock(lock) != 0 { sched_yield() }
-        defer { pthread_spin_unlock(lock) }
-        return try body(&state.pointee)
+        try lock.withLock { try body(&state.pointee) }
     }
 }

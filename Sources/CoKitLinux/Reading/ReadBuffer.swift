@@ -46,7 +46,8 @@ struct ReadBuffer: ~Copyable {
             fresh.copyMemory(from: held)
             storage.deallocate()
             (storage, start, end) = (fresh, 0, count)
-        } else if start > 0 {
+        } else if start > 0 && (start >= count || storage.count - end < storage.count / 8) {
+            // Only when it is cheap or needed, or a large buffer that is drained slowly would be moved at every read.
             storage.copyMemory(from: held)
             (start, end) = (0, count)
         }
@@ -69,6 +70,21 @@ struct ReadBuffer: ~Copyable {
         let bytes: Data = Data(UnsafeRawBufferPointer(rebasing: held.prefix(limit)))
         drop(bytes.count)
         return bytes
+    }
+
+    /// Moves as many bytes as fit to `room`, and returns how many.
+    mutating func move(to room: UnsafeMutableRawBufferPointer) -> Int {
+        let moved: Int = min(room.count, count)
+        room.copyMemory(from: UnsafeRawBufferPointer(rebasing: held[..<moved]))
+        drop(moved)
+        return moved
+    }
+
+    /// Drops what is held of the present line, with its end, and returns whether that was all of it.
+    mutating func dropRestOfLine() -> Bool {
+        let found: TextLayout.LineEnd? = layout.firstLineEnd(in: held, from: searched)
+        drop(found?.range.upperBound ?? count)
+        return found != nil || hasEnded
     }
 
     /// Takes the next line, without its end, if all of it is held. `convert` returns nil for bytes that are not text.

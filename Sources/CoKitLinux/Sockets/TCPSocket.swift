@@ -9,7 +9,7 @@ enum TCPSocket {
         for address: SocketAddress, action: String, start: (Int32) -> Bool
     ) throws -> (socket: PolledDescriptor, local: SocketAddress) {
         var local: SocketAddress = SocketAddress()
-        let socket: PolledDescriptor = try StreamSocket.open(family: address.family, action: "\(action) \(address)") {
+        let socket: PolledDescriptor = try SystemSocket.open(family: address.family, action: "\(action) \(address)") {
             (descriptor: Int32) -> Bool in
             // Nagle's algorithm stalls a second small write for 40 ms. Accepted sockets inherit the option.
             set(descriptor, Int32(IPPROTO_TCP), TCP_NODELAY, to: 1) && start(descriptor)

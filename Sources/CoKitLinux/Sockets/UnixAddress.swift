@@ -28,11 +28,11 @@ struct UnixAddress {
 
     /// Never waits: a local connection is made or refused at once. It fails with `EAGAIN` if the queue is full.
     func connect() throws -> PolledDescriptor {
-        try StreamSocket.open(family: AF_UNIX, action: "connect to \(path)") { call(Glibc.connect, on: $0) }
+        try SystemSocket.open(family: AF_UNIX, action: "connect to \(path)") { call(Glibc.connect, on: $0) }
     }
 
     func listen() throws -> PolledDescriptor {
-        try StreamSocket.open(family: AF_UNIX, action: "listen on \(path)") {
+        try SystemSocket.open(family: AF_UNIX, action: "listen on \(path)") {
             call(bind, on: $0) && Glibc.listen($0, .max) == 0
         }
     }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,6 +12,9 @@
 /* glibc declares these only under _GNU_SOURCE, which a module cannot turn on for itself. The second needs 2.34. */
 extern int posix_spawn_file_actions_addchdir_np(posix_spawn_file_actions_t *actions, const char *path);
 extern int posix_spawn_file_actions_addclosefrom_np(posix_spawn_file_actions_t *actions, int from);
+
+/* Swift 6 refuses `stdout`, which is a global variable. */
+static inline void cokit_flush_standard_output(void) { fflush(stdout); }
 
 /* A pipe with ends[ours] non-blocking. The child's end blocks, as programs expect, and is above the standard three,
    so that putting one pipe in its place cannot overwrite another. Returns 0 or an error number. */
@@ -31,7 +35,8 @@ static inline int cokit_child_pipe(int *ends, int ours) {
 }
 
 /* Starts `program` with `streams` as its standard three descriptors and no others, and with no signal blocked or
-   ignored. A null `environment` or `directory` means this process's. Returns 0 or an error number. */
+   ignored. A negative stream, or a null `environment` or `directory`, means this process's. Returns 0 or an error
+   number. */
 static inline int cokit_spawn(pid_t *child, const char *program, char *const *arguments, char *const *environment,
                               const char *directory, const int *streams) {
     sigset_t none, all;
@@ -48,7 +53,7 @@ static inline int cokit_spawn(pid_t *child, const char *program, char *const *ar
     posix_spawn_file_actions_init(&actions);
     int error = 0;
     for (int number = 0; number <= STDERR_FILENO && !error; number++) {
-        error = posix_spawn_file_actions_adddup2(&actions, streams[number], number);
+        if (streams[number] >= 0) error = posix_spawn_file_actions_adddup2(&actions, streams[number], number);
     }
     if (!error) error = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     if (!error && directory) error = posix_spawn_file_actions_addchdir_np(&actions, directory);
