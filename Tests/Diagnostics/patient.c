@@ -48,9 +48,9 @@ VISIBLE static cco_status hold_lock(void *unused) {
 /* It never sleeps, so the watch finds it computing. Yet it is mostly inside a call that any signal makes fail. */
 static cco_status fidget(void *unused) {
     (void)unused;
-    for (int run = 0; run < 40; run++) {
+    for (int run = 0; run < 150; run++) {
         cco_pause();
-        for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;) {
+        for (clock_t end = clock() + CLOCKS_PER_SEC / 125; clock() < end;) {
             for (int turn = 0; turn < 100; turn++) {
                 if (poll(NULL, 0, 0) != 0) puts("interrupted");
             }
