@@ -4,12 +4,12 @@ PREFIX ?= /usr/local
 DURATION ?= 600
 CFLAGS ?= -O2 -g
 # Given to every `swift build`. Changing them rebuilds everything.
-SWIFT_FLAGS ?=
+export SWIFT_FLAGS ?=
 
 VERSION := 1.0.0
 # The last release.
-BASE ?= 88c5833
-RELEASE := .build/release
+BASE ?= 6823e7d
+RELEASE = $(shell SWIFT_FLAGS='$(SWIFT_FLAGS)' Scripts/find-products release)
 BUILD_RELEASE := swift build $(SWIFT_FLAGS) --configuration release
 # The other packages build in the root's folder, where they find CoKit already compiled.
 EXAMPLES := --package-path Examples --scratch-path .build
@@ -21,7 +21,7 @@ TEST_PACKAGES := gcc g++ libdw1 python3 openssl curl nghttp2-server
 
 # SwiftPM locks its build folder, and runs its own jobs in parallel.
 .NOTPARALLEL:
-.PHONY: help run test test-debug test-release test-engine test-manual test-fallbacks test-models soak bench lint docs api-check \
+.PHONY: help run test test-debug test-release test-static test-engine test-manual test-fallbacks test-swiftbuild test-models soak bench lint docs api-check \
 	feedfetcher library install install-feedfetcher install-library clean build-packages test-packages
 
 help: ## List these targets
@@ -29,19 +29,24 @@ help: ## List these targets
 
 run: feedfetcher ## Fetch the sample feeds into a scratch database, and show their headlines
 	@scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
-		$(RELEASE)/feedfetcher --db "$$scratch/feeds.db" fetch Examples/FeedFetcher/Samples/* && \
-		$(RELEASE)/feedfetcher --db "$$scratch/feeds.db" items
+		"$(RELEASE)/feedfetcher" --db "$$scratch/feeds.db" fetch Examples/FeedFetcher/Samples/* && \
+		"$(RELEASE)/feedfetcher" --db "$$scratch/feeds.db" items
 
-test: test-debug test-release test-engine test-manual ## Run the tests: Swift in debug and in release, C, and the manual
+test: test-debug test-release test-static test-engine test-manual ## Run the tests: Swift in debug, in release and linked statically, C, and the manual
 
 # The core's suite counts live coroutines and stacks, so it has a process to itself.
 test-debug test-release: test-%: test-packages
 	swift build $(SWIFT_FLAGS) --configuration $* --build-tests
-	COKIT_CENSUS=1 Scripts/run-tests $* --filter $(CORE_TESTS)
+	COKIT_CENSUS=1 Scripts/run-tests $* --disable-xctest --filter $(CORE_TESTS)
 	Scripts/run-tests $* --skip $(CORE_TESTS)
-	swift build $(SWIFT_FLAGS) --configuration $* --build-tests $(EXAMPLES)
-	Scripts/run-tests $* $(EXAMPLES)
-	Tests/Linking/run .build/$*
+	swift build $(SWIFT_FLAGS) --configuration $* --build-tests --disable-xctest $(EXAMPLES)
+	Scripts/run-tests $* --disable-xctest $(EXAMPLES)
+	Tests/Linking/run "$$(Scripts/find-products $*)"
+
+test-static: test-packages
+	$(BUILD_RELEASE) --product feedfetcher
+	Tests/Linking/run "$(RELEASE)" static
+	Tests/Linking/mutexes "$(RELEASE)"
 
 test-engine: test-packages
 	Tests/Engine/run
@@ -51,7 +56,13 @@ test-manual: test-packages
 
 test-fallbacks: test-packages ## Run the core's tests on the paths for older kernels and other runtimes
 	$(BUILD_RELEASE) --build-tests
-	COKIT_CENSUS=1 COKIT_FALLBACKS=mprotect,runtime-calls,atomic-locks Scripts/run-tests release --filter $(CORE_TESTS)
+	COKIT_CENSUS=1 COKIT_FALLBACKS=mprotect,runtime-calls,atomic-locks Scripts/run-tests release --disable-xctest --filter $(CORE_TESTS)
+
+# Only CoCore, which is enough for the scripts that look into a build folder. SWIFT_FLAGS can choose it for any target.
+test-swiftbuild: export override SWIFT_FLAGS += --build-system swiftbuild
+test-swiftbuild: test-packages ## Build and link CoCore with SwiftPM's other build system, Swift Build
+	swift build $(SWIFT_FLAGS) --target CoCore
+	Tests/Linking/run "$$(Scripts/find-products debug)"
 
 test-models: ## Check the engine's lock-free protocols in every order, with weak memory
 	@Scripts/need-packages gcc binutils python3 libbsd-dev
@@ -59,27 +70,28 @@ test-models: ## Check the engine's lock-free protocols in every order, with weak
 
 soak: build-packages ## Stress the runtime for DURATION=600 seconds
 	$(BUILD_RELEASE) --product soak
-	$(RELEASE)/soak $(DURATION)
+	"$(RELEASE)/soak" $(DURATION)
 
 bench: feedfetcher ## Measure CoKit beside each installed peer; BENCH=--help lists the options
 	@Scripts/need-packages python3 wrk curl
 	$(BUILD_RELEASE) $(EXAMPLES) --product hello-server
 	$(BUILD_RELEASE) $(BENCHMARKS)
-	python3 Benchmarks/run.py $(BENCH)
+	python3 Benchmarks/run.py --products "$(RELEASE)" $(BENCH)
 
 lint: ## Check the format and style of the Swift, C, Python and shell
 	Scripts/lint
 
 docs: build-packages ## Build the API reference into .build/docs
-	Scripts/build-docs $(SWIFT_FLAGS)
+	Scripts/build-docs
 
-api-check: build-packages ## Fail if the public Swift API has broken since the last release, or BASE=revision
-	swift package diagnose-api-breaking-changes "$(BASE)" --targets CoCore --targets CoKitLinux --targets SwiftCoroutine
+api-check: build-packages ## Fail if the API of the last release, or of BASE=revision, breaks where CHANGELOG.md is silent
+	@Scripts/need-packages gcc python3
+	Scripts/check-api "$(BASE)"
 
 install: install-feedfetcher install-library ## Install feedfetcher and the C library under PREFIX=/usr/local
 
 install-feedfetcher: feedfetcher
-	install -D $(RELEASE)/feedfetcher "$(DESTDIR)$(PREFIX)/bin/feedfetcher"
+	install -D "$(RELEASE)/feedfetcher" "$(DESTDIR)$(PREFIX)/bin/feedfetcher"
 
 install-library: library ## Install only libcco.a, cco.h and cco.pc, which needs no Swift
 	install -D -m 644 .build/c/libcco.a "$(DESTDIR)$(PREFIX)/lib/libcco.a"
