@@ -174,6 +174,19 @@ extension Contract {
             }
         }
 
+        @Test func awaitedMembersErrorOfAnySizeIsThrownOnce() async {
+            struct Empty: Error {}
+            struct Large: Error { let words = (1, 2, 3, 4, 5) }
+            enum Small: Error { case notFound, refused }
+            final class Object: Error {}
+            await everywhere {
+                for error: any Error in [Empty(), Small.refused, Large(), Object()] {
+                    let outcome = Result { try co_group { try $0.async { () -> Int in throw error }.await() } }
+                    checkEqual("\(outcome)", "\(Result<Int, any Error>.failure(error))")
+                }
+            }
+        }
+
         @Test func cancellingAnAsyncMembersPromiseSparesTheGroup() async {
             await everywhere {
                 let name = try co_group { group in

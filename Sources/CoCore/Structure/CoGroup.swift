@@ -125,7 +125,10 @@ final class GroupCore: @unchecked Sendable {
     }
 }
 
-/// Each `throw` of a new value puts it in a box, which rethrowing keeps.
+/// Each `throw` of a new value puts it in a box, which rethrowing keeps. The box's address is read from memory, since
+/// passing the error to a generic function would open it and pass the value instead.
 private func isSameThrow(_ one: any Error, _ other: any Error) -> Bool {
-    unsafeBitCast(one, to: UnsafeRawPointer.self) == unsafeBitCast(other, to: UnsafeRawPointer.self)
+    withUnsafeBytes(of: (one, other)) { boxes in
+        boxes.load(as: UInt.self) == boxes.load(fromByteOffset: MemoryLayout<any Error>.stride, as: UInt.self)
+    }
 }
