@@ -259,26 +259,20 @@ extension Contract {
             }
         }
 
-        @Test func askThatWouldCloseACycleIsRefusedAndSendsNothing() async {
+        @Test func askOfOneselfIsRefusedAndSendsNothing() async {
             await everywhere {
-                let (ring, handled) = (Locked<[CoActor<Int, Void>]>([]), Locked(0))
-                for size in 1...3 {
-                    ring.set(
-                        (0..<size).map { place in
-                            co_actor(of: Int.self, name: "link \(place)") { mailbox in
-                                for message in mailbox {
-                                    handled.add(1)
-                                    do { message.complete(try ring.value[(place + 1) % size].ask(0)) } catch {
-                                        message.fail(error)
-                                    }
-                                }
-                            }
-                        })
-                    checkContains(checkThrows(CoError.deadlock) { try ring.value[0].ask(0) }, "link 0", "asks")
+                let (itself, handled) = (Promise<CoActor<Int, Void>>(), Locked(0))
+                let actor = co_actor(of: Int.self, name: "loner") { mailbox in
+                    for message in mailbox {
+                        handled.add(1)
+                        do { message.complete(try itself.await().ask(0)) } catch { message.fail(error) }
+                    }
                 }
-                for actor in ring.value { actor.close() }
-                try ring.value[0].join()
-                checkEqual(handled.value, 6)
+                itself.fulfill(actor)
+                checkContains(checkThrows(CoError.deadlock) { try actor.ask(0) }, "loner", "asks")
+                actor.close()
+                try actor.join()
+                checkEqual(handled.value, 1)
             }
         }
 

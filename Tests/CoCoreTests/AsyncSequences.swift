@@ -57,15 +57,56 @@ extension Contract {
             }
         }
 
-        @Test func leavingTheLoopTerminatesAStream() async {
+        @Test func leavingTheLoopLeavesTheRestInAStream() async {
             await everywhere {
                 let (stream, producer) = AsyncStream<Int>.makeStream()
-                let log = Log([])
-                producer.onTermination = { _ in log.append("terminated") }
                 for number in 1...3 { producer.yield(number) }
-                for number in stream.co_elements where number == 1 { break }
-                checkEqual(log.value, ["terminated"])
-                withExtendedLifetime(stream) {}
+                checkEqual(stream.co_elements.first { _ in true }, 1)
+                producer.yield(4)
+                producer.finish()
+                checkEqual(Array(stream.co_elements), [2, 3, 4])
+            }
+        }
+
+        @Test func deadlinesAroundNextLoseNoElement() async {
+            await everywhere {
+                let (stream, producer) = AsyncStream<Int>.makeStream()
+                let numbers = stream.co_elements
+                for number in 1...3 {
+                    for _ in 0..<2 { checkThrows(CoError.timedOut) { try co_timeout(soon, numbers.next) } }
+                    producer.yield(number)
+                    checkEqual(try numbers.next(), number)
+                }
+                producer.finish()
+                checkEqual(try numbers.next(), nil)
+            }
+        }
+
+        @Test func releasingTheElementsDuringAReadEndsThatRead() async {
+            await everywhere {
+                let (started, ended) = (Promise<Void>(), Locked(false))
+                let stream = AsyncStream<Int> {
+                    started.fulfill(())
+                    try? await Task.sleep(for: never)
+                    ended.set(true)
+                    return nil
+                }
+                let consumer = begin { Array(stream.co_elements) }
+                try started.await()
+                consumer.cancel()
+                _ = try consumer.finish()
+                check(ended.value)
+            }
+        }
+
+        @Test func elementsOutliveTheRunThatBeganToReadThem() async {
+            await outside {
+                let numbers = AsyncStream<Int> { producer in
+                    for number in 1...3 { producer.yield(number) }
+                    producer.finish()
+                }.co_elements
+                checkThrows(CoError.outsideCoroutine) { try numbers.next() }
+                for expected in [1, 2, 3, nil] { checkEqual(try co_run { try numbers.next() }, expected) }
             }
         }
 

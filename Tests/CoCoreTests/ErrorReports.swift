@@ -13,14 +13,16 @@ extension Contract {
             }
         }
 
-        @Test func errorFromAForLoopOverAGeneratorIsReported() async {
+        @Test func errorFromAForLoopInALaunchedBodyIsReported() async {
             await everywhere {
-                UnhandledErrors.expect(Boom())
-                let generator = co_sequence(Int.self) { yield in
-                    try yield(1)
-                    throw Boom()
-                }
-                checkEqual(Array(generator), [1])
+                UnhandledErrors.expect(Boom(), from: "looper")
+                try co_launch(name: "looper") {
+                    let generator = co_sequence(Int.self) { yield in
+                        try yield(1)
+                        throw Boom()
+                    }
+                    checkEqual(Array(generator), [1])
+                }.join()
             }
         }
 

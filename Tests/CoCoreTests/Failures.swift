@@ -209,14 +209,17 @@ extension Contract {
             }
         }
 
-        @Test func longLivedStopPromiseSurvivesARaceOnlyIfShieldedOrSelected() async {
+        @Test func stopSignalWithNoWorkBehindItSurvivesRaces() async {
             await everywhere {
                 let stop = Promise<Int>()
-                checkEqual(try Promise.race([stop.shielded(), co_async { 1 }]).await(), 1)
-                checkEqual(try co_select(stop.onResult { _ in 0 }, co_async { 1 }.onResult { try $0.get() }), 1)
+                for loser in [stop, stop, stop.shielded(), stop.then { $0 }] {
+                    checkEqual(try Promise.race([loser, co_async { 1 }]).await(), 1)
+                    checkThrows(CoError.timedOut) { try co_timeout(soon, Promise.race([stop]).await) }
+                }
                 check(stop.isPending)
-                checkEqual(try Promise.race([stop, co_async { 1 }]).await(), 1)
-                try waitUntil { stop.wasCancelled }
+                let work = co_async { try waitForever() }
+                checkEqual(try Promise.race([work.then { 0 }, co_async { 1 }]).await(), 1)
+                try waitUntil { work.wasCancelled }
             }
         }
     }

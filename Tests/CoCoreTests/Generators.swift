@@ -147,18 +147,6 @@ extension Contract {
             }
         }
 
-        @Test func bodyCannotWaitWhileUnwindingOnRelease() async {
-            await everywhere {
-                let refused = Locked(false)
-                _ = try co_sequence(Int.self) { yield in
-                    checkCancelled { try yield(1) }
-                    checkCancelled { try yield(2) }
-                    refused.set((try? co_shield { try co_delay(never) }) == nil)
-                }.next()
-                check(refused.value && co_isActive())
-            }
-        }
-
         @Test func generatorHasItsOwnCancellation() async {
             let body: Body = {
                 let (handle, states) = (Handle(nil), Locked<[Bool]>([]))

@@ -83,10 +83,10 @@ extension Contract {
                     checkContains(checkThrows(CoError.deadlock) { try mutex.withLock {} }, "already holds")
                     checkThrows(CoError.deadlock) { try co_sequence(Int.self) { try mutex.withLock {} }.next() }
                 }
-                let ways: [(() throws -> Void) throws -> Void] = [lock.withReadLock, lock.withWriteLock]
-                for outer in ways {
-                    for inner in ways { try outer { checkThrows(CoError.deadlock) { try inner {} } } }
+                for inner in [lock.withReadLock, lock.withWriteLock] as [(() throws -> Void) throws -> Void] {
+                    _ = try lock.withWriteLock { checkThrows(CoError.deadlock) { try inner {} } }
                 }
+                _ = try lock.withReadLock { checkThrows(CoError.deadlock) { try lock.withWriteLock {} } }
             }
             await everywhere(body)
             await outside("thread", body)

@@ -172,6 +172,7 @@ extension Contract {
         @Test func raceTakesTheFirstToSettleAndCancelsTheRest() async {
             await outside {
                 let (lonely, shared, winner) = (Promise<Int>(), Promise<Int>(), Promise<Int>())
+                for promise in [lonely, shared] { promise.onCancel {} }
                 shared.then { _ in }
                 let race = Promise.race([lonely, shared, winner])
                 winner.fulfill(3)
@@ -186,6 +187,7 @@ extension Contract {
         @Test func cancellingAllOrRaceCancelsTheirInputs() async {
             await outside {
                 let inputs = (0..<4).map { _ in Promise<Int>() }
+                for promise in inputs[2...] { promise.onCancel {} }
                 Promise.all(Array(inputs[..<2])).cancel()
                 Promise.race(Array(inputs[2...])).cancel()
                 check(inputs.allSatisfy(\.wasCancelled))

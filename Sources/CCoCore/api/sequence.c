@@ -37,7 +37,8 @@ cco_status cco_next(cco_generator *generator, void **value) {
     sequence *self = cco_generator_context(generator);
     cco_status failure = self->failure;
     self->failure = CCO_OK;
-    return failure == CCO_OK ? CCO_CLOSED : failure;
+    if (failure != CCO_OK) return failure;
+    return cco_generator_was_interrupted(generator) ? CCO_CANCELLED : CCO_CLOSED;
 }
 
 void cco_generator_release(cco_generator *generator) {

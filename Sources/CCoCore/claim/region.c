@@ -8,6 +8,7 @@ cco_region cco_root_region = {.children = TAILQ_HEAD_INITIALIZER(cco_root_region
 enum { MOST_PASSED_ON = 4 };
 
 typedef struct {
+    cco_region *top;
     bool through_shields;
     cco_queue *claimed;
 } marking;
@@ -83,7 +84,7 @@ static void end_orphanages(cco_region *orphanage) {
 
 static bool mark_one(cco_region *region, void *context) {
     marking *how = context;
-    if (region->kind == CCO_REGION_SHIELD && !how->through_shields) return false;
+    if (cco_region_is_shield(region) && region != how->top && !how->through_shields) return false;
     CCO_STORE(region->cancelled, true, seq_cst); /* see cco_waiter_arm */
     if (region->waiter && cco_waiter_interrupt(region->waiter, region)) cco_queue_push(how->claimed, region->waiter);
     return true;
@@ -116,7 +117,7 @@ void cco_region_walk(cco_region *top, bool (*visit)(cco_region *region, void *co
 }
 
 void cco_region_mark(cco_region *region, bool through_shields, cco_queue *claimed) {
-    cco_region_walk(region, mark_one, &(marking){through_shields, claimed});
+    cco_region_walk(region, mark_one, &(marking){region, through_shields, claimed});
 }
 
 void cco_region_cancel(cco_region *region) {

@@ -14,6 +14,8 @@ typedef enum {
     CCO_REGION_GENERATOR,
     CCO_REGION_DEADLINE,
     CCO_REGION_SHIELD,
+    CCO_REGION_PULL,     /* one step of a generator that has no stack */
+    CCO_REGION_CATCHER,  /* keeps a pending error for code outside any coroutine; see task/scope.c */
     CCO_REGION_ORPHANAGE /* holds the children of a region that has ended; see cco_region_dissolve */
 } cco_region_kind;
 
@@ -21,9 +23,16 @@ struct cco_region {
     _Atomic bool cancelled;
     cco_spin lock;
     uint8_t kind;
-    bool cut_short; /* the owner's; see cco_note_cut_short */
-    bool is_rooted; /* a generator's: between waits it hangs under the root, so that its descendants can be found */
-    bool is_ending; /* an orphanage's, under `lock`: some thread has taken on dissolving it */
+    bool is_timed;   /* there was a deadline around it when it began */
+    bool is_in_step; /* its code is part of a generator's step */
+    bool is_rooted;  /* a generator's or a catcher's: it hangs under the root, so that its descendants can be found */
+    union {
+        bool is_ending;   /* an orphanage's, under `lock`: some thread has taken on dissolving it */
+        bool is_shielded; /* a coroutine's: only its own handle cancels it */
+    };
+    /* Why a loop that could not throw has ended early. Only the code in the region uses these; see task/scope.c. */
+    bool cut_short;
+    void *pending_error;
     cco_region *parent;
     TAILQ_ENTRY(cco_region) sibling;
     TAILQ_HEAD(, cco_region) children;
@@ -37,13 +46,24 @@ CCO_INLINE void cco_region_init(cco_region *region, cco_region_kind kind, cco_wa
     atomic_init(&region->cancelled, false);
     atomic_init(&region->lock, false);
     region->kind = kind;
-    region->cut_short = region->is_rooted = region->is_ending = false;
+    region->is_timed = region->is_in_step = region->is_rooted = region->is_ending = region->cut_short = false;
+    region->pending_error = NULL;
     region->parent = NULL;
     TAILQ_INIT(&region->children);
     region->waiter = waiter;
 }
 
 CCO_INLINE bool cco_region_is_cancelled(cco_region *region) { return CCO_LOAD(region->cancelled, seq_cst); }
+
+/* Whether a call that is made in it has nothing to throw. Only for the code in the region. */
+CCO_INLINE bool cco_region_is_clear(cco_region *region) {
+    return !(CCO_LOAD(region->cancelled, relaxed) | (uintptr_t)region->pending_error);
+}
+
+/* Whether the cancellation of its parent stops short of it. */
+CCO_INLINE bool cco_region_is_shield(cco_region *region) {
+    return region->kind == CCO_REGION_SHIELD || (region->kind == CCO_REGION_COROUTINE && region->is_shielded);
+}
 
 /* Takes it out of the tree together with its children. */
 void cco_region_detach(cco_region *region);
@@ -63,7 +83,7 @@ CCO_INLINE void cco_region_attach(cco_region *region, cco_region *parent) {
     TAILQ_INSERT_TAIL(&parent->children, region, sibling);
     bool inherits = cco_region_is_cancelled(parent);
     cco_spin_unlock(&parent->lock);
-    if (CCO_UNLIKELY(inherits)) cco_region_cancel(region);
+    if (CCO_UNLIKELY(inherits) && !cco_region_is_shield(region)) cco_region_cancel(region);
 }
 
 /* Takes it out of the tree. Its children stay below its parent as they are, cancelled or not. */

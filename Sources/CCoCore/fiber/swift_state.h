@@ -17,9 +17,3 @@ void cco_swift_swap_by_calls(cco_fiber *from, cco_fiber *to);
 void cco_swift_release(void *object);
 /* A readable name to free, or NULL. */
 char *cco_swift_demangle(const char *symbol);
-
-/* Whether the caller's is the only reference to a Swift object, counting weak and unowned ones too. Its second word
- * then reads as a new object's does: no further strong reference, the one unowned reference, and no side table. */
-CCO_INLINE bool cco_swift_is_sole_reference(void *object) {
-    return (__atomic_load_n((uintptr_t *)object + 1, __ATOMIC_ACQUIRE) | 1) == 3;
-}

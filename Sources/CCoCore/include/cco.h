@@ -169,7 +169,8 @@ typedef struct cco_generator cco_generator;
 cco_generator *cco_sequence(cco_body body, void *argument);
 /* Hands `value`, which may be NULL, to the consumer from any depth of the body. On CCO_CANCELLED, return. */
 cco_status cco_yield(void *value);
-/* Suspends while the body does. At the end it returns the body's failure once, if any, and then CCO_CLOSED. */
+/* Suspends while the body does. At the end it returns the body's failure once, if any, and then CCO_CLOSED;
+ * or CCO_CANCELLED each time, if a consumer's cancellation or deadline kept the body from reaching its end. */
 cco_status cco_next(cco_generator *generator, void **value);
 /* Makes the body's cco_yield return CCO_CANCELLED, lets it end and frees the generator. */
 void cco_generator_release(cco_generator *generator);

@@ -31,7 +31,7 @@ void cco_descendants_enter(cco_frame *frame) { cco_region_enter(CCO_FRAME_AS(cco
 void cco_descendants_leave(cco_frame *frame, cco_descendants_fate fate) {
     cco_region *region = CCO_FRAME_AS(cco_region, frame);
     if (fate != CCO_DESCENDANTS_GO_ON) {
-        bool can_wait = cco_coroutine_current() != NULL; /* not in a generator that is unwinding on release */
+        bool can_wait = cco_coroutine_current() != NULL; /* not in a generator that is released outside a coroutine */
         if (fate == CCO_DESCENDANTS_CANCEL || !can_wait) cco_region_cancel(region);
         while (can_wait && (outlast(region, is_not_actor) || outlast(region, is_any))) continue;
     }

@@ -1,5 +1,6 @@
 /* Creating a coroutine, and choosing its scheduler. */
 #include "base/dispatch.h"
+#include "fiber/swift_state.h"
 #include "fiber/task_locals.h"
 #include "host/sched.h"
 #include "sync/channel.h"
@@ -7,12 +8,14 @@
 #include "task/scheduler.h"
 #include "task/scope.h"
 
+CCO_SWIFT_RUNTIME void *swift_task_getCurrent(void);
+CCO_SWIFT_RUNTIME size_t swift_task_currentPriority(void *task);
+
 CCO_INLINE cco_status hand_to(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
     CCO_STORE(coroutine->home, scheduler, relaxed);
     cco_status status = scheduler->kind->admit(scheduler);
     if (CCO_UNLIKELY(status != CCO_OK)) return status;
     coroutine->scheduler = scheduler;
-    coroutine->began_at_once = at_once;
     scheduler->kind->submit(scheduler, coroutine, at_once);
     if (at_once) cco_coroutine_resume(coroutine);
     return CCO_OK;
@@ -39,7 +42,7 @@ CCO_NOINLINE static cco_status start_elsewhere(cco_scheduler *scheduler, cco_cor
 }
 
 /* The caller's own scheduler, if that is the one that is meant. */
-CCO_INLINE cco_scheduler *scheduler_at_hand(cco_scheduler *wanted, cco_thread *thread, cco_start start) {
+static cco_scheduler *scheduler_at_hand(cco_scheduler *wanted, cco_thread *thread, cco_start start) {
     if (CCO_UNLIKELY(cco_is_simulating(thread)) && start != CCO_START_UNSIMULATED) return thread->loop->scheduler;
     cco_coroutine *launcher = thread->fiber->coroutine;
     if (CCO_UNLIKELY(!launcher || is_guest(launcher))) return NULL;
@@ -59,80 +62,55 @@ cco_scheduler *cco_scheduler_for_jobs(void) {
     return pool ? pool : cco_pool_shared();
 }
 
-CCO_INLINE void fill_in(cco_coroutine *coroutine, const cco_launch_options *options, const char *name,
-                        cco_thread *thread) {
-    /* In two parts, each short enough for a compiler to write it out and not call memset. */
-    memset(coroutine, 0, offsetof(cco_coroutine, entry));
-    memset(&coroutine->locals, 0, sizeof *coroutine - offsetof(cco_coroutine, locals));
-    coroutine->ready.waiter.wake = cco_coroutine_wake;
-    coroutine->region.kind = CCO_REGION_COROUTINE;
-    coroutine->region.waiter = &coroutine->ready.waiter;
-    TAILQ_INIT(&coroutine->region.children);
-    TAILQ_INIT(&coroutine->ended.waiters);
-    coroutine->entry = options->entry;
-    coroutine->context = options->context;
-    coroutine->handle = options->handle;
-    coroutine->group = options->group;
-    coroutine->file = options->site.file;
-    coroutine->line = options->site.line;
-    atomic_init(&coroutine->references, options->handle ? 2 : 1);
-    coroutine->stack_class = cco_stack_class(options->stack_size);
-    if (CCO_UNLIKELY(cco_task_locals_may_be_bound(thread))) coroutine->locals = cco_task_locals_capture();
-    if (CCO_UNLIKELY(options->mailbox)) coroutine->mailbox = cco_channel_retain(options->mailbox);
-    if (CCO_UNLIKELY(name)) coroutine->name = cco_checked(strdup(name));
-    cco_count_add(thread, CCO_COUNT_COROUTINES, 1);
+CCO_INLINE uint8_t priority_of(cco_fiber *fiber) {
+    if (CCO_LIKELY(fiber->coroutine)) return fiber->coroutine->priority;
+    void *task = swift_task_getCurrent && swift_task_currentPriority ? swift_task_getCurrent() : NULL;
+    return task ? (uint8_t)swift_task_currentPriority(task) : 0;
+}
 
-    cco_region *parent = &cco_root_region;
-    if (options->group) {
-        parent = cco_group_region(options->group);
-    } else if (!options->detached) {
-        parent = cco_region_for_children(thread->fiber);
-    }
-    cco_region_attach(&coroutine->region, parent);
+uint8_t cco_priority(void) { return priority_of(cco_this_thread()->fiber); }
+
+CCO_INLINE cco_region *parent_for(const cco_launch_options *options, cco_fiber *launcher) {
+    if (options->group) return cco_group_region(options->group);
+    return options->detached ? &cco_root_region : cco_region_for_children(launcher);
 }
 
 cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const char *name) {
     cco_thread *thread = cco_this_thread();
     cco_coroutine *coroutine = cco_spares_take(&thread->spare_coroutines, sizeof *coroutine);
-    fill_in(coroutine, options, name, thread);
+    cco_region *parent = parent_for(options, thread->fiber);
+    /* In two parts, each short enough for a compiler to write it out and not call memset. */
+    memset(coroutine, 0, offsetof(cco_coroutine, entry));
+    memset(&coroutine->handle, 0, sizeof *coroutine - offsetof(cco_coroutine, handle));
+    coroutine->ready.waiter.wake = cco_coroutine_wake;
+    coroutine->region.kind = CCO_REGION_COROUTINE;
+    coroutine->region.is_timed = parent->is_timed;
+    coroutine->region.is_shielded = options->shielded;
+    coroutine->region.waiter = &coroutine->ready.waiter;
+    TAILQ_INIT(&coroutine->region.children);
+    TAILQ_INIT(&coroutine->ended.waiters);
+    coroutine->entry = options->entry;
+    coroutine->context = options->context ? options->context : coroutine;
+    coroutine->group = options->group;
+    coroutine->file = options->site.file;
+    coroutine->line = options->site.line;
+    atomic_init(&coroutine->references, 1);
+    coroutine->stack_class = cco_stack_class(options->stack_size);
+    coroutine->priority = priority_of(thread->fiber);
+    coroutine->locals = cco_task_locals_of(thread);
+    if (CCO_UNLIKELY(options->mailbox)) coroutine->mailbox = cco_channel_retain(options->mailbox);
+    if (CCO_UNLIKELY(name)) coroutine->name = cco_checked(strdup(name));
+    cco_count_add(thread, CCO_COUNT_COROUTINES, 1);
+    cco_region_attach(&coroutine->region, parent);
     return coroutine;
 }
 
-void cco_coroutine_renew(cco_coroutine *coroutine, const cco_launch_options *options) {
-    fill_in(coroutine, options, NULL, cco_this_thread());
-}
-
-CCO_INLINE void start_on(cco_scheduler *scheduler, cco_coroutine *coroutine, cco_start start, cco_thread *thread) {
+void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *scheduler, cco_start start) {
+    cco_thread *thread = cco_this_thread();
     cco_event_report(thread, CCO_EVENT_LAUNCH, coroutine);
     bool at_once = start == CCO_START_AT_ONCE;
     cco_scheduler *own = scheduler_at_hand(scheduler, thread, start);
     cco_status status =
         CCO_LIKELY(own) ? hand_to(own, coroutine, at_once) : start_elsewhere(scheduler, coroutine, at_once);
     if (CCO_UNLIKELY(status != CCO_OK)) cco_coroutine_refuse(coroutine, status);
-}
-
-void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *scheduler, cco_start start) {
-    start_on(scheduler, coroutine, start, cco_this_thread());
-}
-
-/* The next two are those steps in one call, from which the compiler leaves out the options that they never have. */
-
-CCO_HOT void cco_coroutine_relaunch(cco_coroutine *coroutine, cco_site site, bool at_once) {
-    cco_thread *thread = cco_this_thread();
-    void *handle = coroutine->handle;
-    cco_launch_options options = {.entry = coroutine->entry, .context = handle, .handle = handle, .site = site};
-    fill_in(coroutine, &options, NULL, thread);
-    start_on(NULL, coroutine, at_once ? CCO_START_AT_ONCE : CCO_START_LATER, thread);
-}
-
-CCO_HOT cco_status cco_group_launch_bare(cco_group *group, cco_scheduler *scheduler, cco_completion entry,
-                                         void *context, cco_site site) {
-    cco_status status = cco_group_admit(group);
-    if (CCO_UNLIKELY(status != CCO_OK)) return status;
-    cco_thread *thread = cco_this_thread();
-    cco_coroutine *coroutine = cco_spares_take(&thread->spare_coroutines, sizeof *coroutine);
-    cco_launch_options options = {.entry = entry, .context = context, .site = site, .group = group};
-    fill_in(coroutine, &options, NULL, thread);
-    start_on(scheduler, coroutine, CCO_START_LATER, thread);
-    return CCO_OK;
 }

@@ -9,17 +9,16 @@ struct cco_channel {
     size_t capacity;
     bool closed;
     bool keeps_latest;
-    bool is_plain; /* it is open, its elements are words, it makes senders wait when full, and no scout has come */
+    bool was_cancelled;
     _Atomic uint32_t references;
     cco_waitlist receivers;
     cco_waitlist senders;
     cco_element element;
     cco_waitlist watchers; /* waiting for it to be closed and drained */
+    void *failure;         /* see cco_channel_fail */
     const char *send_wait;
     const char *receive_wait;
 };
-
-cco_channel *cco_channel_retain(cco_channel *channel);
 
 /* See sync/source.h. */
 cco_sign_up_place cco_channel_place(cco_channel *channel, cco_case_kind kind);

@@ -1,17 +1,19 @@
 /* Making a channel, asking about it, closing it and ending it. channel.c has the rules that closing must keep. */
+#include "fiber/swift_state.h"
 #include "sync/channel.h"
 
-static bool shut(cco_channel *channel, bool drops_buffer) {
+static bool shut(cco_channel *channel, bool drops_buffer, void *failure) {
     cco_thread *thread = cco_this_thread();
     cco_queue claimed = {0};
     cco_ring dropped = {0};
     cco_lock_acquire(&channel->lock, thread);
     bool was_open = !channel->closed;
     channel->closed = true;
-    channel->is_plain = false;
+    if (was_open) channel->failure = failure;
     cco_waitlist_claim_all(&channel->receivers, CCO_CLOSED, &claimed);
     cco_waitlist_claim_all(&channel->senders, CCO_CLOSED, &claimed);
     if (drops_buffer) {
+        channel->was_cancelled = true;
         dropped = channel->buffer;
         channel->buffer = (cco_ring){0};
     }
@@ -24,11 +26,9 @@ static bool shut(cco_channel *channel, bool drops_buffer) {
 
 cco_channel *cco_channel_create_typed(const cco_element *element, size_t capacity, bool keeps_latest) {
     cco_channel *channel = cco_object_create(sizeof *channel);
-    cco_lock_place_bet(&channel->lock, cco_this_thread());
     channel->element = *element;
     channel->capacity = capacity;
     channel->keeps_latest = keeps_latest;
-    channel->is_plain = element->size == sizeof(void *) && !element->move && !keeps_latest;
     atomic_init(&channel->references, 1);
     TAILQ_INIT(&channel->receivers);
     TAILQ_INIT(&channel->senders);
@@ -55,15 +55,24 @@ void cco_channel_release(cco_channel *channel) {
     if (!cco_drop_reference(&channel->references)) return;
     cco_ring_clear(&channel->buffer, &channel->element);
     if (!TAILQ_EMPTY(&channel->watchers) || !TAILQ_EMPTY(&channel->receivers) || !TAILQ_EMPTY(&channel->senders)) {
-        shut(channel, true); /* only observers can be left */
+        shut(channel, true, NULL); /* only observers can be left */
     }
-    cco_lock_collect_bet(&channel->lock, cco_this_thread());
+    if (channel->failure) cco_swift_release(channel->failure);
     cco_object_free(channel);
 }
 
-bool cco_channel_close(cco_channel *channel) { return shut(channel, false); }
+bool cco_channel_close(cco_channel *channel) { return shut(channel, false, NULL); }
 
-void cco_channel_cancel(cco_channel *channel) { shut(channel, true); }
+bool cco_channel_fail(cco_channel *channel, void *error) { return shut(channel, false, error); }
+
+void *cco_channel_failure(cco_channel *channel) { return channel->failure; }
+
+void cco_channel_abandon(cco_channel *channel) {
+    if (CCO_LOAD(channel->references, relaxed) > 1) cco_channel_cancel(channel);
+    cco_channel_release(channel);
+}
+
+void cco_channel_cancel(cco_channel *channel) { shut(channel, true, NULL); }
 
 bool cco_channel_is_closed(cco_channel *channel) {
     cco_thread *thread = cco_this_thread();

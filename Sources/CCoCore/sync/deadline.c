@@ -1,5 +1,6 @@
 /* A deadline is a region that a timer cancels. */
 #include "host/sync.h"
+#include "task/nesting.h"
 #include "task/scope.h"
 #include "task/wait.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     cco_timer timer;
     bool timed;
     bool expired; /* written when the timer fires, read once it is stopped */
+    _Atomic(char *) explanation;
 } deadline;
 
 static void expire(cco_timer *timer, cco_queue *claimed) {
@@ -21,6 +23,7 @@ cco_status cco_deadline_enter(cco_frame *frame, int64_t nanoseconds) {
     cco_region_enter(&limit->region, CCO_REGION_DEADLINE);
     limit->expired = nanoseconds <= 0;
     limit->timed = false;
+    atomic_init(&limit->explanation, NULL);
     if (limit->expired) {
         cco_region_cancel(&limit->region);
         return CCO_OK;
@@ -39,10 +42,25 @@ cco_status cco_deadline_leave(cco_frame *frame, cco_status body) {
     cco_thread *thread = cco_this_thread();
     if (limit->timed) cco_timer_stop(&limit->timer, thread);
     cco_region_leave(&limit->region);
-    bool was_stopped = body == CCO_CANCELLED || (body == CCO_OK && limit->region.cut_short);
-    if (CCO_LIKELY(!limit->expired || !was_stopped)) return body;
-    return cco_region_is_cancelled(thread->fiber->region) ? CCO_CANCELLED : CCO_TIMED_OUT;
+    char *explanation = CCO_LOAD(limit->explanation, acquire);
+    if (CCO_LIKELY(!limit->expired) || body != CCO_CANCELLED || cco_region_is_cancelled(thread->fiber->region)) {
+        if (CCO_UNLIKELY(explanation)) free(explanation);
+        return body;
+    }
+    return explanation ? cco_refuse_with_text(CCO_TIMED_OUT, explanation) : cco_refuse(CCO_TIMED_OUT, NULL);
 }
+
+static bool explain(cco_region *region, void *text) {
+    if (region->kind == CCO_REGION_DEADLINE && cco_region_is_cancelled(region)) {
+        char *copy = cco_checked(strdup(text));
+        char *none = NULL;
+        deadline *limit = CCO_CONTAINER(region, deadline, region);
+        if (!atomic_compare_exchange_strong(&limit->explanation, &none, copy)) free(copy);
+    }
+    return region->kind == CCO_REGION_SHIELD;
+}
+
+void cco_deadline_explain(const char *text) { cco_find_enclosing(explain, (void *)text); }
 
 cco_status cco_timeout(int64_t nanoseconds, cco_body body, void *argument) {
     cco_frame frame;

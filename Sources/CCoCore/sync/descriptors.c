@@ -1,58 +1,98 @@
 /* Waiting for descriptors. One that is only lent to us is armed anew, one shot, for each wait. One that we own is
  * registered once with each loop that waits on it, by edges, and a wait costs no system call. */
+#include "sync/descriptors.h"
 #include "loop/descriptors.h"
-#include "host/sync.h"
-#include "task/wait.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
 static const char *const waits_on[] = {[CCO_READ] = "a readable descriptor", [CCO_WRITE] = "a writable descriptor"};
 
-/* With the lock held, which it releases. It registers with `loop` first unless `events` is 0. */
-static cco_status wait_locked(cco_descriptor *record, cco_direction direction, cco_loop *loop, uint32_t events) {
-    cco_thread *thread = cco_this_thread();
-    int failure = events ? cco_descriptor_watch(record, CCO_LOAD(loop->epoll, relaxed), events) : 0;
-    if (failure) {
-        record->sides[direction].registered_with = 0;
-        cco_lock_release(&record->lock, thread);
-        if (failure == EPERM) return CCO_OK; /* a regular file, which never makes anyone wait */
-        if (failure == EBADF) return cco_refuse(CCO_MISUSE, "the descriptor is not open");
-        return cco_refuse(CCO_OUT_OF_RESOURCES, "epoll cannot watch the descriptor; see fs.epoll.max_user_watches");
-    }
-    atomic_fetch_add_explicit(&loop->descriptor_waits, 1, memory_order_relaxed);
-    cco_status status = cco_wait_on(thread, &record->lock, &record->sides[direction].waiters, NULL,
-                                    thread->fiber->region, waits_on[direction]);
-    atomic_fetch_sub_explicit(&loop->descriptor_waits, 1, memory_order_relaxed);
-    return status;
+static cco_direction direction_of(const cco_case *what) {
+    return what->kind == CCO_CASE_READABLE ? CCO_READ : CCO_WRITE;
 }
 
-/* The loop whose epoll will serve the calling coroutine. */
-static cco_status find_loop(cco_loop **loop) {
+static cco_status refuse_closed(void) { return cco_refuse(CCO_MISUSE, "the descriptor is not open"); }
+
+/* With the lock held. CCO_WOULD_WAIT for a regular file, which is always ready. */
+static cco_status watch(cco_descriptor *record, cco_loop *poller, uint32_t events) {
+    int failure = cco_descriptor_watch(record, CCO_LOAD(poller->epoll, relaxed), events);
+    if (!failure) return CCO_OK;
+    if (failure == EPERM) return CCO_WOULD_WAIT;
+    if (failure == EBADF) return refuse_closed();
+    return cco_refuse(CCO_OUT_OF_RESOURCES, "epoll cannot watch the descriptor; see fs.epoll.max_user_watches");
+}
+
+cco_status cco_poller_begin(cco_loop **poller) {
     cco_thread *thread = cco_this_thread();
     cco_status status = cco_may_suspend(thread);
     if (status != CCO_OK) return status;
-    *loop = cco_loop_serving(thread->fiber->coroutine);
-    return *loop ? cco_loop_open_epoll(*loop) : CCO_OUT_OF_RESOURCES;
+    *poller = cco_loop_serving(thread->fiber->coroutine);
+    status = *poller ? cco_loop_open_epoll(*poller) : CCO_OUT_OF_RESOURCES;
+    if (status == CCO_OK) atomic_fetch_add_explicit(&(*poller)->descriptor_waits, 1, memory_order_relaxed);
+    return status;
+}
+
+void cco_poller_end(cco_loop *poller) { atomic_fetch_sub_explicit(&poller->descriptor_waits, 1, memory_order_relaxed); }
+
+void *cco_descriptor_source(int number) {
+    static cco_descriptor none = {.number = -1};
+    return number < 0 || fcntl(number, F_GETFD) < 0 ? &none : cco_descriptor_numbered(number);
+}
+
+cco_sign_up_place cco_descriptor_place(const cco_case *what) {
+    cco_descriptor *record = what->source;
+    return (cco_sign_up_place){&record->lock, &record->sides[direction_of(what)].waiters};
+}
+
+const char *cco_descriptor_wait_name(const cco_case *what) { return waits_on[direction_of(what)]; }
+
+static cco_status try_number(int number, cco_direction direction) {
+    struct pollfd now = {.fd = number, .events = direction == CCO_READ ? POLLIN : POLLOUT};
+    int ready = poll(&now, 1, 0);
+    if (number < 0 || now.revents & POLLNVAL) return refuse_closed();
+    return ready > 0 ? CCO_OK : CCO_WOULD_WAIT;
+}
+
+cco_status cco_descriptor_try(const cco_case *what) {
+    return try_number(((cco_descriptor *)what->source)->number, direction_of(what));
+}
+
+cco_status cco_descriptor_arm(const cco_case *what, cco_loop *poller) {
+    cco_descriptor *record = what->source;
+    uint32_t others = cco_descriptor_awaited_events(record);
+    if (!others) record->generation++;
+    return watch(record, poller, others | cco_descriptor_interest(direction_of(what)) | EPOLLONESHOT);
+}
+
+/* With the lock held, which it releases. `armed` is how registering the descriptor went. */
+static cco_status wait_locked(cco_descriptor *record, cco_direction direction, cco_status armed) {
+    cco_thread *thread = cco_this_thread();
+    if (armed == CCO_OK) {
+        return cco_wait_on(thread, &record->lock, &record->sides[direction].waiters, NULL, thread->fiber->region,
+                           waits_on[direction]);
+    }
+    record->sides[direction].registered_with = 0;
+    cco_lock_release(&record->lock, thread);
+    return armed == CCO_WOULD_WAIT ? CCO_OK : armed;
 }
 
 cco_status cco_wait_descriptor(int number, cco_direction direction) {
     cco_status status = cco_checkpoint();
-    if (status != CCO_OK) return status;
-    struct pollfd now = {.fd = number, .events = direction == CCO_READ ? POLLIN : POLLOUT};
-    int ready = poll(&now, 1, 0);
-    if (number < 0 || now.revents & POLLNVAL) return cco_refuse(CCO_MISUSE, "the descriptor is not open");
-    if (ready > 0) return CCO_OK;
+    if (status == CCO_OK) status = try_number(number, direction);
+    if (status != CCO_WOULD_WAIT) return status;
 
-    cco_loop *loop;
-    status = find_loop(&loop);
+    cco_loop *poller;
+    status = cco_poller_begin(&poller);
     if (status != CCO_OK) return status;
     cco_descriptor *record = cco_descriptor_numbered(number);
+    cco_case what = {.kind = direction == CCO_READ ? CCO_CASE_READABLE : CCO_CASE_WRITABLE, .source = record};
     cco_lock_acquire(&record->lock, cco_this_thread());
-    uint32_t others = cco_descriptor_awaited_events(record);
-    if (!others) record->generation++;
-    return wait_locked(record, direction, loop, others | cco_descriptor_interest(direction) | EPOLLONESHOT);
+    status = wait_locked(record, direction, cco_descriptor_arm(&what, poller));
+    cco_poller_end(poller);
+    return status;
 }
 
 cco_owned cco_owned_adopt(int number) {
@@ -86,10 +126,7 @@ cco_status cco_owned_use(cco_owned owned) {
     return CCO_OK;
 }
 
-static cco_status wait_for_edge(cco_owned owned, cco_direction direction, uint64_t seen) {
-    cco_loop *loop;
-    cco_status status = find_loop(&loop);
-    if (status != CCO_OK) return status;
+static cco_status wait_for_edge_on(cco_loop *poller, cco_owned owned, cco_direction direction, uint64_t seen) {
     cco_thread *thread = cco_this_thread();
     if (!lock_if_open(owned, thread)) return CCO_CLOSED;
     cco_descriptor_side *ours = &owned.record->sides[direction];
@@ -97,10 +134,19 @@ static cco_status wait_for_edge(cco_owned owned, cco_direction direction, uint64
         cco_lock_release(&owned.record->lock, thread);
         return CCO_OK;
     }
-    bool is_new_here = ours->registered_with != loop->serial;
-    ours->registered_with = loop->serial;
-    return wait_locked(owned.record, direction, loop,
-                       is_new_here ? cco_descriptor_interest(CCO_READ) | EPOLLOUT | EPOLLET : 0);
+    bool is_new_here = ours->registered_with != poller->serial;
+    ours->registered_with = poller->serial;
+    uint32_t edges = cco_descriptor_interest(CCO_READ) | EPOLLOUT | EPOLLET;
+    return wait_locked(owned.record, direction, is_new_here ? watch(owned.record, poller, edges) : CCO_OK);
+}
+
+static cco_status wait_for_edge(cco_owned owned, cco_direction direction, uint64_t seen) {
+    cco_loop *poller;
+    cco_status status = cco_poller_begin(&poller);
+    if (status != CCO_OK) return status;
+    status = wait_for_edge_on(poller, owned, direction, seen);
+    cco_poller_end(poller);
+    return status;
 }
 
 cco_status cco_owned_attempt(cco_owned owned, cco_direction direction, uint64_t *edge) {

@@ -9,13 +9,11 @@
 #include "sync/generator.h"
 #include "fiber/creation.h"
 #include "fiber/task_locals.h"
-#include "sync/generator_layout.h"
+#include "task/label.h"
+#include "task/scope.h"
 #include "task/wait.h"
 
-typedef enum { UNSTARTED = 0, SUSPENDED = 2, RUNNING = 4, FINISHED = 6, UNWINDING = 8 } phase;
-
-/* Added to the phase by generator_x86_64.S, to say that the side which is not running left a light frame. */
-enum { LIGHTLY = 1 };
+typedef enum { UNSTARTED, SUSPENDED, RUNNING, FINISHED, UNWINDING } phase;
 
 struct cco_generator {
     cco_fiber *fiber;
@@ -26,6 +24,8 @@ struct cco_generator {
     cco_spin lock;
     _Atomic(cco_thread *) last_thread; /* where the last step began or, once it has, ended */
     _Atomic(cco_coroutine *) last_coroutine;
+    _Atomic uint64_t last_coroutine_id; /* since that coroutine may have ended, and its address be in use again */
+    int32_t steps_to_check;             /* it looks at the clock for a deadline only now and then */
     cco_region region;
     uint64_t serial;
     cco_completion entry;
@@ -35,34 +35,15 @@ struct cco_generator {
     uint8_t stack_class;
 };
 
-#define ASSERT_AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), "see generator_layout.h")
-ASSERT_AT(cco_thread, fiber, 0);
-ASSERT_AT(cco_thread, budget, CCO_AT_THREAD_BUDGET);
-ASSERT_AT(cco_thread, watched_words, CCO_AT_THREAD_WATCHED_WORDS);
-ASSERT_AT(cco_region, cancelled, 0);
-ASSERT_AT(cco_fiber, has_swift_words, CCO_AT_FIBER_HAS_SWIFT_WORDS);
-ASSERT_AT(cco_fiber, coroutine, CCO_AT_FIBER_COROUTINE);
-ASSERT_AT(cco_fiber, region, CCO_AT_FIBER_REGION);
-ASSERT_AT(cco_fiber, generator, CCO_AT_FIBER_GENERATOR);
-ASSERT_AT(cco_fiber, serial, CCO_AT_FIBER_SERIAL);
-ASSERT_AT(cco_fiber, consumer, CCO_AT_FIBER_CONSUMER);
-ASSERT_AT(cco_generator, fiber, 0);
-ASSERT_AT(cco_generator, phase, CCO_AT_GENERATOR_PHASE);
-ASSERT_AT(cco_generator, closing, CCO_AT_GENERATOR_CLOSING);
-ASSERT_AT(cco_generator, last_thread, CCO_AT_GENERATOR_LAST_THREAD);
-ASSERT_AT(cco_generator, last_coroutine, CCO_AT_GENERATOR_LAST_COROUTINE);
-_Static_assert(CCO_PHASE_SUSPENDED_LIGHTLY == SUSPENDED + LIGHTLY && CCO_PHASE_RUNNING_LIGHTLY == RUNNING + LIGHTLY &&
-                   CCO_CANCELLED == true && CCO_WATCHED_WORDS == 3,
-               "see generator_x86_64.S");
-
 /* Acquire: whoever finds it suspended or finished sees all that the last to run it did, `last_thread` included. */
-CCO_INLINE phase phase_of(cco_generator *generator) { return CCO_LOAD(generator->phase, acquire) & ~LIGHTLY; }
+CCO_INLINE phase phase_of(cco_generator *generator) { return CCO_LOAD(generator->phase, acquire); }
 
 static cco_fiber_exit run_body(cco_fiber *fiber) {
     cco_generator *generator = fiber->generator;
     cco_task_locals *locals = generator->locals;
     generator->locals = NULL;
     cco_task_locals_enter(locals, generator->entry, generator->context);
+    if (generator->region.pending_error) cco_region_report_pending(&generator->region);
     if (phase_of(generator) != UNWINDING) CCO_STORE(generator->phase, FINISHED, relaxed);
     return (cco_fiber_exit){fiber->consumer, CCO_CLOSED};
 }
@@ -92,16 +73,19 @@ static cco_status bind_fiber(cco_generator *generator, cco_thread *thread) {
 }
 
 CCO_NOINLINE static uintptr_t step_slowly(cco_generator *generator) {
-    cco_status status = cco_checkpoint();
+    cco_status status = cco_check_cancellation();
     if (status != CCO_OK) return status;
     cco_thread *thread = cco_this_thread();
+    cco_coroutine *consumer = thread->fiber->coroutine;
     cco_thread_prepare(thread);
     cco_spin_lock(&generator->lock);
     phase now = phase_of(generator);
     if (now <= SUSPENDED) {
         CCO_STORE(generator->phase, RUNNING, relaxed);
         CCO_STORE(generator->last_thread, thread, relaxed);
-        CCO_STORE(generator->last_coroutine, thread->fiber->coroutine, relaxed);
+        CCO_STORE(generator->last_coroutine, consumer, relaxed);
+        CCO_STORE(generator->last_coroutine_id, consumer ? cco_coroutine_id(consumer) : 0, relaxed);
+        generator->steps_to_check = CCO_BUDGET;
     }
     cco_spin_unlock(&generator->lock);
     if (now == FINISHED) return CCO_CLOSED;
@@ -121,6 +105,7 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
     static _Atomic uint64_t last_serial;
     cco_generator *generator = cco_object_create(sizeof *generator);
     cco_region_init(&generator->region, CCO_REGION_GENERATOR, NULL);
+    generator->region.is_in_step = true;
     generator->serial = atomic_fetch_add_explicit(&last_serial, 1, memory_order_relaxed) + 1;
     generator->entry = entry;
     generator->context = context;
@@ -132,9 +117,9 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
 
 CCO_HOT uintptr_t cco_generator_step(cco_generator *generator) {
     cco_thread *thread = cco_thread_if_attached();
-    if (CCO_UNLIKELY(!cco_may_proceed(thread) || !thread->prepared || phase_of(generator) != SUSPENDED ||
-                     CCO_LOAD(generator->last_thread, relaxed) != thread ||
-                     CCO_LOAD(generator->last_coroutine, relaxed) != thread->fiber->coroutine)) {
+    if (CCO_UNLIKELY(phase_of(generator) != SUSPENDED || CCO_LOAD(generator->last_thread, relaxed) != thread ||
+                     CCO_LOAD(generator->last_coroutine, relaxed) != thread->fiber->coroutine || !thread->prepared ||
+                     !cco_region_is_clear(thread->fiber->region) || --generator->steps_to_check < 0)) {
         return step_slowly(generator);
     }
     CCO_STORE(generator->phase, RUNNING, relaxed);
@@ -145,19 +130,30 @@ CCO_NOINLINE static cco_status refuse_stray_yield(void) {
     return cco_refuse(CCO_MISUSE, "yield was called outside its own generator's body, or inside scheduler.await");
 }
 
+CCO_INLINE cco_status hand_to_consumer(cco_thread *thread, cco_fiber *fiber, const void *value) {
+    CCO_STORE(fiber->generator->last_thread, thread, relaxed); /* the body may have waited, and come back on another */
+    CCO_STORE(fiber->generator->phase, SUSPENDED, release);
+    return cco_fiber_suspend(thread, fiber, fiber->consumer, (uintptr_t)value);
+}
+
+/* A deadline of the body's own stops it here. Its consumer's does not, since that consumer is waiting for this value;
+ * unless it has cut a loop short, and the value may be a part. */
+CCO_NOINLINE static cco_status yield_slowly(cco_thread *thread, const void *value) {
+    cco_generator *generator = thread->fiber->generator;
+    cco_status pending = cco_pending_status();
+    if (pending != CCO_OK) return pending;
+    if (!cco_generator_was_interrupted(generator)) return CCO_CANCELLED;
+    return hand_to_consumer(thread, thread->fiber, value);
+}
+
 CCO_HOT cco_status cco_generator_yield(uint64_t serial, const void *value) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_UNLIKELY(!thread || thread->fiber->serial != serial)) return refuse_stray_yield();
     cco_fiber *fiber = thread->fiber;
-    cco_generator *generator = fiber->generator;
-    if (CCO_UNLIKELY(CCO_LOAD(generator->closing, relaxed))) return CCO_CANCELLED;
-    /* A deadline of the body's own stops it here. Its consumer's does not: that consumer is waiting for this value. */
-    if (CCO_UNLIKELY(CCO_LOAD(fiber->region->cancelled, relaxed)) && !CCO_LOAD(generator->region.cancelled, relaxed)) {
-        return CCO_CANCELLED;
+    if (CCO_UNLIKELY(CCO_LOAD(fiber->generator->closing, relaxed) || !cco_region_is_clear(fiber->region))) {
+        return yield_slowly(thread, value);
     }
-    CCO_STORE(generator->last_thread, thread, relaxed); /* the body may have waited, and come back on another */
-    CCO_STORE(generator->phase, SUSPENDED, release);
-    return cco_fiber_suspend(thread, fiber, fiber->consumer, (uintptr_t)value);
+    return hand_to_consumer(thread, fiber, value);
 }
 
 void cco_generator_reap(cco_generator *generator) {
@@ -190,10 +186,7 @@ static void unwind(cco_generator *generator, bool has_sole_use) {
     cco_generator_cancel(generator);
     thread = cco_this_thread();
     cco_thread_prepare(thread);
-    cco_frame frame;
-    cco_mask_enter(&frame);
     resume(generator, thread, CCO_CANCELLED);
-    cco_mask_leave(&frame);
     cco_generator_reap(generator);
     CCO_STORE(generator->phase, FINISHED, release); /* only now, or a consumer would reap it too */
 }
@@ -218,7 +211,21 @@ void *cco_generator_current(void) {
     return generator ? generator->context : NULL;
 }
 
-bool cco_generator_is_cancelled(cco_generator *generator) { return cco_region_is_cancelled(&generator->region); }
+/* `closing` is set a moment before the region is cancelled, and a yield may have seen it already. */
+bool cco_generator_is_cancelled(cco_generator *generator) {
+    return cco_region_is_cancelled(&generator->region) || CCO_LOAD(generator->closing, relaxed);
+}
+
+bool cco_generator_was_interrupted(cco_generator *generator) {
+    return cco_region_is_cancelled(&generator->region) && !CCO_LOAD(generator->closing, relaxed);
+}
+
+bool cco_generator_awaits_step_by(cco_region *region, cco_coroutine *coroutine) {
+    while (region->kind != CCO_REGION_GENERATOR) region = region->parent;
+    cco_generator *generator = CCO_CONTAINER(region, cco_generator, region);
+    return cco_generator_is_suspended(generator) &&
+           CCO_LOAD(generator->last_coroutine_id, relaxed) == cco_coroutine_id(coroutine);
+}
 
 bool cco_generator_is_suspended(cco_generator *generator) { return phase_of(generator) == SUSPENDED; }
 

@@ -24,15 +24,6 @@ CCO_INLINE size_t count_members(cco_group *group, int change) {
     return before;
 }
 
-/* The same with no call, where the group has no limit and goes on. Otherwise it does nothing, and returns false. */
-CCO_INLINE bool try_to_count(cco_group *group, cco_thread *thread, int change) {
-    if (CCO_UNLIKELY(group->places || !cco_lock_try_biased(&group->emptied.lock, thread))) return false;
-    bool goes_on = group->members > (change < 0 ? 1U : 0U);
-    if (CCO_LIKELY(goes_on)) group->members += change;
-    cco_lock_release_biased(thread);
-    return goes_on;
-}
-
 CCO_INLINE void drop_member(cco_group *group) {
     if (count_members(group, -1) != 1) return;
     cco_latch_open(&group->emptied);
@@ -42,7 +33,6 @@ CCO_INLINE void drop_member(cco_group *group) {
 cco_group *cco_group_enter(size_t limit) {
     cco_group *group = cco_object_create(sizeof *group);
     cco_latch_init(&group->emptied);
-    cco_lock_place_bet(&group->emptied.lock, cco_this_thread());
     group->members = 1;
     atomic_init(&group->references, 2);
     group->can_wait = cco_may_suspend(cco_this_thread()) == CCO_OK;
@@ -55,7 +45,7 @@ cco_group *cco_group_enter(size_t limit) {
     return group;
 }
 
-CCO_RARE static cco_status admit_slowly(cco_group *group) {
+cco_status cco_group_admit(cco_group *group) {
     if (count_members(group, 1) == 0) return cco_refuse(CCO_MISUSE, "this group has ended");
     cco_status status = CCO_OUTSIDE_COROUTINE;
     if (group->can_wait) status = group->places ? cco_channel_send(group->places, group) : cco_checkpoint();
@@ -63,19 +53,9 @@ CCO_RARE static cco_status admit_slowly(cco_group *group) {
     return status;
 }
 
-cco_status cco_group_admit(cco_group *group) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (CCO_LIKELY(cco_may_proceed(thread) && group->can_wait && try_to_count(group, thread, 1))) return CCO_OK;
-    return admit_slowly(group);
-}
-
-CCO_RARE static void dismiss_slowly(cco_group *group) {
+void cco_group_dismiss(cco_group *group) {
     if (group->places) cco_channel_try_receive(group->places, group);
     drop_member(group);
-}
-
-void cco_group_dismiss(cco_group *group, cco_thread *thread) {
-    if (CCO_UNLIKELY(!try_to_count(group, thread, -1))) dismiss_slowly(group);
 }
 
 cco_status cco_group_leave(cco_group *group) {
@@ -86,6 +66,8 @@ cco_status cco_group_leave(cco_group *group) {
     return cco_region_is_cancelled(cco_this_thread()->fiber->region) ? CCO_CANCELLED : status;
 }
 
+cco_latch *cco_group_emptied(cco_group *group) { return &group->emptied; }
+
 void cco_group_cancel(cco_group *group) { cco_region_cancel(&group->region); }
 
 void **cco_group_owner(cco_group *group) { return &group->owner; }
@@ -94,6 +76,5 @@ void cco_group_release(cco_group *group) {
     if (!cco_drop_reference(&group->references)) return;
     if (group->places) cco_channel_release(group->places);
     free(group->owner);
-    cco_lock_collect_bet(&group->emptied.lock, cco_this_thread());
     cco_object_free(group);
 }

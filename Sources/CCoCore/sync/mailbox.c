@@ -2,8 +2,7 @@
  *
  * An asker waits on a list in its own frame, and the answer is moved straight into its slot. It may be cancelled and
  * leave while its message lives on, so the envelope holds a ticket that points to that frame, and the asker clears the
- * pointer as it leaves. The channel's lock guards all this too, so an ask takes one lock to hand its message over and
- * begin to wait, and only the first answer finds an address. */
+ * pointer as it leaves. The channel's lock guards all this too, so only the first answer finds an address. */
 #include "sync/channel.h"
 #include "task/dependency.h"
 
@@ -79,11 +78,6 @@ CCO_INLINE void return_ticket(cco_mailbox *mailbox, ticket *used) {
     mailbox->spare_count++;
 }
 
-/* It unlocks. */
-CCO_INLINE cco_status wait_for_answer(cco_thread *thread, cco_channel *channel, asking *ask) {
-    return cco_wait_on(thread, &channel->lock, &ask->asker, NULL, thread->fiber->region, "an actor's reply");
-}
-
 /* ---- Asking ---- */
 
 static cco_coroutine *find_actor(cco_dependency *dependency) {
@@ -98,13 +92,33 @@ static cco_coroutine *find_actor(cco_dependency *dependency) {
     return mailbox->actor;
 }
 
+static bool is_undelivered(cco_dependency *dependency) {
+    asking *ask = CCO_CONTAINER(dependency, asking, dependency);
+    cco_channel *channel = ask->mailbox->channel;
+    cco_thread *thread = cco_this_thread();
+    if (dependency->fiber == thread->fiber) return true; /* the search is its own, and comes before the send */
+    bool is_found = false;
+    cco_lock_acquire(&channel->lock, thread);
+    if (ask->stage <= PENDING) {
+        for (size_t i = 0; i < channel->buffer.count; i++) {
+            is_found |= *address_in(cco_ring_at(&channel->buffer, &channel->element, i)) == (uintptr_t)ask->ticket;
+        }
+        cco_entry *sender;
+        TAILQ_FOREACH (sender, &channel->senders, link) is_found |= sender->slot == ask->envelope;
+    }
+    cco_lock_release(&channel->lock, thread);
+    return is_found;
+}
+
 /* The message was sent with the lock let go, so its answer may have come already. */
 static cco_status wait_unless_answered(asking *ask) {
     cco_thread *thread = cco_this_thread();
     cco_channel *channel = ask->mailbox->channel;
     cco_lock_acquire(&channel->lock, thread);
     if (ask->stage == UNSENT) ask->stage = PENDING;
-    if (ask->stage != ANSWERED) return wait_for_answer(thread, channel, ask);
+    if (ask->stage != ANSWERED) {
+        return cco_wait_on(thread, &channel->lock, &ask->asker, NULL, thread->fiber->region, "an actor's reply");
+    }
     cco_lock_release(&channel->lock, thread);
     return ask->outcome;
 }
@@ -117,14 +131,8 @@ CCO_NOINLINE static cco_status ask_busy_actor(cco_thread *thread, asking *ask) {
     return status == CCO_OK ? wait_unless_answered(ask) : status;
 }
 
-CCO_NOINLINE static cco_status ask_distant_actor(cco_thread *thread, asking *ask, cco_waiter *actor) {
-    cco_lock_release(&ask->mailbox->channel->lock, thread);
-    cco_wake(thread, actor);
-    return wait_unless_answered(ask);
-}
-
 CCO_INLINE cco_status hand_over(cco_thread *thread, cco_mailbox *mailbox, asking *ask) {
-    static const cco_dependency_kind kind = {.verb = "asks", .blocker = find_actor, .may_be_delegated = true};
+    static const cco_dependency_kind kind = {.verb = "asks", .blocker = find_actor, .is_undelivered = is_undelivered};
     cco_channel *channel = mailbox->channel;
     ask->stage = UNSENT;
     TAILQ_INIT(&ask->asker);
@@ -137,11 +145,10 @@ CCO_INLINE cco_status hand_over(cco_thread *thread, cco_mailbox *mailbox, asking
     /* An actor that was waiting for a message is in no cycle, so there is nothing to check. */
     cco_element_move(&channel->element, receiver->slot, ask->envelope);
     ask->stage = PENDING;
-    if (CCO_UNLIKELY(receiver->waiter->loop != thread->fast_loop)) {
-        return ask_distant_actor(thread, ask, receiver->waiter);
-    }
-    cco_wake(thread, receiver->waiter); /* it only joins this thread's own queue, which is safe under the lock */
-    return wait_for_answer(thread, channel, ask);
+    cco_waiter *actor = receiver->waiter;
+    cco_lock_release(&channel->lock, thread);
+    cco_wake(thread, actor);
+    return wait_unless_answered(ask);
 }
 
 CCO_NOINLINE static cco_status check_and_hand_over(asking *ask) {

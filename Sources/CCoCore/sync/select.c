@@ -2,6 +2,7 @@
  * Should one turn out ready meanwhile, it cannot simply do it, since another source may be claiming it at that moment;
  * so it claims itself, withdraws, and tries again. */
 #include "loop/timers.h"
+#include "sync/descriptors.h"
 #include "sync/source.h"
 
 enum { CASES_ON_STACK = 8 };
@@ -14,6 +15,7 @@ typedef struct {
     cco_entry *entries;  /* beside `order` */
     size_t soonest;      /* the first `after` to fall due, or `count` */
     size_t otherwise;    /* or `count` */
+    cco_loop *poller;    /* whose epoll serves the descriptors among the cases, if there are any */
     cco_timer timer;
     cco_entry timer_entry;
 } selection;
@@ -38,11 +40,6 @@ CCO_INLINE void sort_cases(selection *select) {
     }
 }
 
-CCO_HOT size_t cco_select_guess(size_t count) {
-    cco_thread *thread = cco_thread_if_attached();
-    return cco_may_proceed(thread) ? cco_random_below(thread, count) : count;
-}
-
 /* Shuffles as it goes, so every ready case is equally likely to come first. */
 CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
     cco_thread *thread = cco_this_thread();
@@ -54,7 +51,7 @@ CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
         order[left - 1] = index;
 
         const cco_case *what = &select->cases[index];
-        cco_status status = cco_case_try(what->kind, what->source, what->slot);
+        cco_status status = cco_case_try(what);
         if (status == CCO_WOULD_WAIT) continue;
         *chosen = index;
         return status;
@@ -62,18 +59,28 @@ CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
     return CCO_WOULD_WAIT;
 }
 
-/* Returns how many it signed up with: fewer than all if the next was ready. */
-static size_t sign_up(selection *select, cco_thread *thread, cco_waiter *waiter) {
-    for (size_t i = 0; i < select->source_count; i++) {
-        const cco_case *what = &select->cases[select->order[i]];
+/* Counts those that it has signed up with in `done`. CCO_WOULD_WAIT if the next was ready. */
+static cco_status sign_up(selection *select, cco_thread *thread, cco_waiter *waiter, size_t *done) {
+    cco_status status = CCO_OK;
+    while (status == CCO_OK && *done < select->source_count) {
+        const cco_case *what = &select->cases[select->order[*done]];
         cco_sign_up_place place = cco_case_place(what);
         cco_lock_acquire(place.lock, thread);
-        bool ready = cco_case_is_ready(what, waiter);
-        if (!ready) cco_waitlist_add(place.list, place.lock, &select->entries[i], waiter, what->slot);
+        if (CCO_UNLIKELY(cco_case_is_of_descriptor(what))) {
+            status = cco_descriptor_arm(what, select->poller);
+        } else if (cco_case_is_ready(what, waiter)) {
+            status = CCO_WOULD_WAIT;
+        }
+        if (status == CCO_OK) cco_waitlist_add(place.list, place.lock, &select->entries[(*done)++], waiter, what->slot);
         cco_lock_release(place.lock, thread);
-        if (ready) return i;
     }
-    return select->source_count;
+    return status;
+}
+
+static const char *describe(const selection *select) {
+    if (select->source_count == 0) return "a delay";
+    const cco_case *first = &select->cases[select->order[0]];
+    return select->source_count == 1 && cco_case_is_of_descriptor(first) ? cco_descriptor_wait_name(first) : "a select";
 }
 
 /* CCO_WOULD_WAIT means that a case became ready, and the tries should be repeated. */
@@ -81,9 +88,8 @@ static cco_status wait_for_one(selection *select, int64_t due, size_t *chosen) {
     cco_thread *thread = cco_this_thread();
     cco_region *region = thread->fiber->region;
     cco_waiter *waiter = cco_wait_arm(thread, region);
-    size_t signed_up = sign_up(select, thread, waiter);
-
-    cco_status status = signed_up < select->source_count ? CCO_WOULD_WAIT : CCO_OK;
+    size_t signed_up = 0;
+    cco_status status = sign_up(select, thread, waiter, &signed_up);
     bool timed = status == CCO_OK && due != CCO_NEVER;
     if (timed) {
         select->timer_entry.waiter = waiter;
@@ -92,7 +98,7 @@ static cco_status wait_for_one(selection *select, int64_t due, size_t *chosen) {
     }
     /* To give up it must win its own claim. If it loses, the winner is about to wake it. */
     if (status == CCO_OK || !cco_waiter_interrupt(waiter, region)) {
-        cco_park(thread, region, select->source_count ? "a select" : "a delay");
+        cco_park(thread, region, describe(select));
         thread = cco_this_thread();
         status = CCO_CANCELLED;
     } else {
@@ -121,15 +127,21 @@ CCO_NOINLINE static cco_status choose_by_waiting(selection *select, size_t *chos
     }
     cco_status status = cco_may_suspend(cco_this_thread());
     if (status != CCO_OK) return status;
+    select->poller = NULL;
+    for (size_t i = 0; i < select->count && !select->poller; i++) {
+        if (cco_case_is_of_descriptor(&select->cases[i])) status = cco_poller_begin(&select->poller);
+        if (status != CCO_OK) return status;
+    }
     int64_t due = cco_timer_due(cco_this_thread(), delay);
     do {
         status = wait_for_one(select, due, chosen);
         if (status == CCO_WOULD_WAIT) status = try_each(select, chosen);
     } while (status == CCO_WOULD_WAIT);
+    if (select->poller) cco_poller_end(select->poller);
     return status;
 }
 
-CCO_INLINE cco_status choose(const cco_case *cases, size_t count, size_t *chosen) {
+CCO_INLINE cco_status choose(const cco_case *cases, size_t count, size_t *chosen, bool tries_first) {
     if (count == 0) return cco_refuse(CCO_MISUSE, "co_select needs at least one case");
 
     size_t few_indices[CASES_ON_STACK];
@@ -141,7 +153,7 @@ CCO_INLINE cco_status choose(const cco_case *cases, size_t count, size_t *chosen
     select.order = few ? few_indices : cco_checked(reallocarray(NULL, count, sizeof(size_t)));
     select.entries = few ? few_entries : cco_checked(reallocarray(NULL, count, sizeof(cco_entry)));
     sort_cases(&select);
-    cco_status status = try_each(&select, chosen);
+    cco_status status = tries_first ? try_each(&select, chosen) : CCO_WOULD_WAIT;
     if (status == CCO_WOULD_WAIT) status = choose_by_waiting(&select, chosen);
     if (!few) {
         free(select.order);
@@ -153,14 +165,19 @@ CCO_INLINE cco_status choose(const cco_case *cases, size_t count, size_t *chosen
 CCO_NOINLINE static cco_status check_and_choose(const cco_case *cases, size_t count, size_t *chosen) {
     cco_status status = cco_checkpoint();
     if (status != CCO_OK) return status;
-    status = choose(cases, count, chosen);
+    status = choose(cases, count, chosen, true);
     return cco_is_exploring(cco_this_thread()) ? cco_give_way_after(status) : status;
 }
 
 cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen) {
     *chosen = count;
     if (!cco_may_proceed(cco_thread_if_attached())) return check_and_choose(cases, count, chosen);
-    return choose(cases, count, chosen);
+    return choose(cases, count, chosen, true);
+}
+
+cco_status cco_select_waiting(const cco_case *cases, size_t count, size_t *chosen) {
+    *chosen = count;
+    return choose(cases, count, chosen, false);
 }
 
 cco_status cco_delay(int64_t nanoseconds) {

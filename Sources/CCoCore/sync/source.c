@@ -1,5 +1,6 @@
 #include "sync/source.h"
 #include "sync/channel.h"
+#include "sync/descriptors.h"
 #include "sync/wait_queue.h"
 
 CCO_INLINE bool is_of_channel(const cco_case *what) { return what->kind <= CCO_CASE_DRAINED; }
@@ -7,6 +8,7 @@ CCO_INLINE bool is_of_channel(const cco_case *what) { return what->kind <= CCO_C
 cco_sign_up_place cco_case_place(const cco_case *what) {
     if (is_of_channel(what)) return cco_channel_place(what->source, what->kind);
     if (what->kind == CCO_CASE_WAKE) return cco_wait_queue_place(what->source);
+    if (cco_case_is_of_descriptor(what)) return cco_descriptor_place(what);
     cco_latch *latch = what->source;
     return (cco_sign_up_place){&latch->lock, &latch->waiters};
 }
@@ -22,18 +24,14 @@ cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after) {
     return cco_case_is_ready(what, NULL) ? CCO_OK : CCO_WOULD_WAIT;
 }
 
-CCO_NOINLINE static cco_status try_rare_case(cco_case_kind kind, void *source, void *slot) {
-    cco_case what = {.kind = kind, .source = source, .slot = slot};
+cco_status cco_case_try(const cco_case *what) {
+    if (what->kind == CCO_CASE_RECEIVE) return cco_channel_try_receive(what->source, what->slot);
+    if (what->kind == CCO_CASE_SEND) return cco_channel_try_send(what->source, what->slot);
+    if (cco_case_is_of_descriptor(what)) return cco_descriptor_try(what);
     cco_thread *thread = cco_this_thread();
-    cco_lock *lock = cco_case_place(&what).lock;
+    cco_lock *lock = cco_case_place(what).lock;
     cco_lock_acquire(lock, thread);
-    bool is_ready = cco_case_is_ready(&what, NULL);
+    bool is_ready = cco_case_is_ready(what, NULL);
     cco_lock_release(lock, thread);
     return is_ready ? CCO_OK : CCO_WOULD_WAIT;
-}
-
-cco_status cco_case_try(cco_case_kind kind, void *source, void *slot) {
-    if (kind == CCO_CASE_RECEIVE) return cco_channel_try_receive(source, slot);
-    if (kind == CCO_CASE_SEND) return cco_channel_try_send(source, slot);
-    return source ? try_rare_case(kind, source, slot) : CCO_WOULD_WAIT;
 }

@@ -22,6 +22,8 @@ cco_sign_up_place cco_case_place(const cco_case *what);
 bool cco_case_is_ready(const cco_case *what, cco_waiter *self);
 /* With that lock held: does the case's work, or returns CCO_WOULD_WAIT. Even then it may leave an aftermath. */
 cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after);
+/* The same with no lock held, and nothing left to do. */
+cco_status cco_case_try(const cco_case *what);
 
 CCO_INLINE void cco_aftermath_run(cco_aftermath *after, cco_thread *thread, void *slot) {
     if (CCO_UNLIKELY(after->displaced)) after->displaced->destroy(after->displaced->type, slot);

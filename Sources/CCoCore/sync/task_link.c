@@ -2,15 +2,23 @@
  *
  * The Task must hear of a cancellation even while it computes, when the coroutine is not waiting. So for the length of
  * a call the link hangs a region under the caller's, whose waiter cancels the Task. Cancellation is for good, in both
- * worlds, so that waiter is armed only once, and a link that was cancelled is not used again. */
+ * worlds, so that waiter is armed only once, and a link that was cancelled is not used again.
+ *
+ * Async code that computes also keeps the caller's loop from firing its timers, and so from passing a deadline. Unless
+ * a pool's monitor sees to that, an alarm on the background thread fires them in the loop's place. */
 #include "host/task_link.h"
 #include "fiber/swift_state.h"
 #include "fiber/task_locals.h"
 #include "host/sync.h"
+#include "loop/background.h"
+#include "task/callback.h"
+#include "task/scope.h"
 #include "task/wait.h"
 
 CCO_SWIFT_RUNTIME void swift_task_cancel(void *task);
-CCO_SWIFT_RUNTIME void *swift_task_getCurrent(void);
+
+/* How long after its own loop should have fired a timer the alarm does. Sooner, and the two would often race. */
+#define ALARM_DELAY CCO_MILLISECOND
 
 static char idle_report; /* its address is queued like a job's */
 
@@ -22,7 +30,12 @@ struct cco_task_link {
     void *task;
     /* The caller's, during a call. Atomic because other threads look at it, only to find that it is not theirs. */
     _Atomic(cco_fiber *) fiber;
-    _Atomic uint32_t references; /* the executor's, the armed waiter's, and one for each offer from elsewhere */
+    _Atomic uint32_t references; /* the executor's, the armed waiter's, and one for each offer or alarm under way */
+    cco_region *callers_region;  /* during a call */
+    cco_waiter alarm_waiter;
+    cco_timer alarm;
+    cco_spin alarm_lock;
+    cco_loop *overseen; /* written under `alarm_lock`; the caller's loop, while the alarm is set for it */
     bool caller_was_cancelled;
     bool is_receiving; /* a handler that runs on the caller's stack meanwhile must use the channel */
 };
@@ -59,9 +72,45 @@ static void cancel_for_caller(cco_task_link *link) {
     cco_mask_leave(&frame);
 }
 
+static void ring(cco_timer *alarm, cco_queue *claimed) {
+    cco_task_link *link = CCO_CONTAINER(alarm, cco_task_link, alarm);
+    atomic_fetch_add_explicit(&link->references, 1, memory_order_relaxed);
+    cco_queue_push(claimed, &link->alarm_waiter);
+}
+
+/* With `alarm_lock` held. NULL turns it off. */
+static void set_alarm(cco_task_link *link, cco_loop *loop) {
+    cco_timer_stop(&link->alarm, cco_this_thread());
+    int64_t next = loop ? CCO_LOAD(loop->timers.next_check, relaxed) : CCO_NEVER;
+    cco_loop *background = next < CCO_NEVER - ALARM_DELAY ? cco_background_loop() : NULL;
+    if (background) cco_timer_start_on(&link->alarm, background, next + ALARM_DELAY, ring);
+}
+
+static void oversee(cco_task_link *link, cco_loop *loop) {
+    cco_spin_lock(&link->alarm_lock);
+    link->overseen = loop;
+    set_alarm(link, loop);
+    cco_spin_unlock(&link->alarm_lock);
+}
+
+/* The lock keeps the call from ending, and so the loop alive. Cancellation handlers run only after it is released. */
+static void fire_callers_timers(cco_waiter *waiter) {
+    cco_task_link *link = CCO_CONTAINER(waiter, cco_task_link, alarm_waiter);
+    cco_callbacks outer = cco_callbacks_put_off();
+    cco_spin_lock(&link->alarm_lock);
+    if (link->overseen) {
+        cco_loop_fire_timers(link->overseen);
+        set_alarm(link, link->overseen);
+    }
+    cco_spin_unlock(&link->alarm_lock);
+    cco_callbacks_run(cco_callbacks_resume(outer), NULL);
+    cco_task_link_release(link);
+}
+
 cco_task_link *cco_task_link_create(void) {
     cco_task_link *link = cco_object_create(sizeof *link);
     link->waiter.wake = wake;
+    link->alarm_waiter.wake = fire_callers_timers;
     cco_region_init(&link->region, CCO_REGION_PLAIN, &link->waiter);
     cco_waiter_arm(&link->waiter, &link->region);
     link->jobs = cco_channel_create(sizeof(void *), SIZE_MAX);
@@ -94,20 +143,22 @@ CCO_INLINE void queue(cco_task_link *link, void *job, bool is_at_hand) {
     if (!is_at_hand) cco_task_link_release(link);
 }
 
-/* It takes the Task's own jobs, and the one that serves an actor which the Task is hopping to: the runtime offers that
- * one on the Task's stack, after the Task has stopped being current. It leaves child Tasks to run in parallel. */
+/* It takes only the Task's own jobs. Child Tasks run in parallel, and the job that serves an actor runs other Tasks. */
 bool cco_task_link_offer(cco_task_link *link, void *job) {
     if (CCO_UNLIKELY(!link->task)) link->task = job;
-    bool is_at_hand = is_on_callers_stack(link);
-    if (job != link->task && (!is_at_hand || swift_task_getCurrent())) return false;
-    queue(link, job, is_at_hand);
+    if (job != link->task) return false;
+    queue(link, job, is_on_callers_stack(link));
     return true;
 }
 
 void cco_task_link_report_idle(cco_task_link *link) { queue(link, &idle_report, is_on_callers_stack(link)); }
 
-void cco_task_link_begin(cco_task_link *link) {
-    cco_fiber *fiber = cco_this_thread()->fiber;
+void cco_task_link_begin(cco_task_link *link, bool is_monitored) {
+    cco_thread *thread = cco_this_thread();
+    cco_fiber *fiber = thread->fiber;
+    cco_loop *loop = fiber->coroutine->ready.waiter.loop;
+    link->callers_region = fiber->region;
+    if (cco_is_timed(fiber) && !is_monitored && loop && !cco_is_simulating(thread)) oversee(link, loop);
     CCO_STORE(link->fiber, fiber, relaxed);
     cco_task_locals_lend(link->task);
     cco_region_attach(&link->region, fiber->region);
@@ -115,11 +166,14 @@ void cco_task_link_begin(cco_task_link *link) {
 }
 
 bool cco_task_link_end(cco_task_link *link) {
+    if (link->overseen) oversee(link, NULL);
     cco_region_detach(&link->region);
     cco_task_locals_take_back(link->task);
     CCO_STORE(link->fiber, NULL, relaxed);
     return !link->caller_was_cancelled && !cco_region_is_cancelled(&link->region);
 }
+
+void cco_task_link_adopt(cco_task_link *link, cco_coroutine *entered) { entered->called_from = link->callers_region; }
 
 static void *take_own_job(cco_task_link *link) {
     void *job = link->own_job;

@@ -1,17 +1,24 @@
 /* A word and a queue of waiters, in the manner of a futex. One lock guards both, so a waiter that has seen the value it
- * expects cannot miss the wake that follows a change. That lock is biased, so a word that one thread uses costs no
- * atomic instruction. */
+ * expects cannot miss the wake that follows a change.
+ *
+ * A queue that serves as a lock can be told its owner. Its waiters then depend on that; see task/dependency.h. */
 #include "sync/wait_queue.h"
+#include "sync/generator.h"
 #include "task/dependency.h"
 #include "task/label.h"
+#include "task/nesting.h"
 
-enum { NO_ADDRESS = 1 }; /* set in a lock's value unless that is a coroutine's address */
+/* An owner is the address of the region that was innermost when it took the lock, which lasts as long as it holds that.
+ * Code that has no coroutine or generator is named by its thread's record instead. */
+enum { IS_THREAD = 1, IS_IN_GENERATOR = 2, OWNER_FLAGS = 3 };
 
 struct cco_wait_queue {
-    cco_lock lock; /* guards the next two */
+    cco_lock lock; /* guards the rest */
     intptr_t value;
     cco_waitlist waiters;
-    _Atomic size_t convoy; /* written under the lock; see cco_wait_queue_convoy */
+    cco_owner owner;        /* or 0 */
+    cco_coroutine *counted; /* the owner's coroutine, once this queue is counted in its `dependents` */
+    size_t dependents;      /* coroutines in cco_wait_queue_wait */
     const char *what;
 };
 
@@ -19,18 +26,43 @@ typedef struct {
     cco_dependency dependency;
     cco_wait_queue *queue;
     const cco_expectation *expectation;
-} wait_for_holder;
+} wait_for_owner;
 
-/* The holder cannot end while the value names it, since it has yet to unlock. */
-static cco_coroutine *find_holder(cco_dependency *dependency) {
-    wait_for_holder *wait = CCO_CONTAINER(dependency, wait_for_holder, dependency);
+static cco_region *region_of(cco_owner owner) { return (cco_region *)(owner & ~(cco_owner)OWNER_FLAGS); }
+
+static bool is_region(cco_region *region, void *wanted) { return region == wanted; }
+
+CCO_INLINE cco_owner owner_on(cco_thread *thread) {
+    cco_fiber *fiber = thread->fiber;
+    if (CCO_UNLIKELY(fiber->generator)) return (cco_owner)fiber->region | IS_IN_GENERATOR;
+    return CCO_LIKELY(fiber->coroutine) ? (cco_owner)fiber->region : (cco_owner)thread | IS_THREAD;
+}
+
+cco_owner cco_owner_of_caller(void) { return owner_on(cco_this_thread()); }
+
+bool cco_owner_waits_for_caller(cco_owner owner) {
     cco_thread *thread = cco_this_thread();
-    cco_lock_acquire(&wait->queue->lock, thread);
-    intptr_t token = wait->expectation->was_woken ? 0 : wait->queue->value;
-    cco_coroutine *holder = token & NO_ADDRESS ? NULL : (cco_coroutine *)token;
-    if (holder) cco_coroutine_retain(holder);
-    cco_lock_release(&wait->queue->lock, thread);
-    return holder;
+    cco_coroutine *caller = thread->fiber->coroutine;
+    if (owner & IS_THREAD) {
+        /* Such code cannot suspend, so it is further down this thread's stack: it is the caller, or drives its loop. */
+        cco_loop *loop = caller ? caller->ready.waiter.loop : NULL;
+        return owner == ((cco_owner)thread | IS_THREAD) && (!caller || (loop && caller->resumer == loop->driver));
+    }
+    if (cco_find_enclosing(is_region, region_of(owner))) return true;
+    return owner & IS_IN_GENERATOR && caller && cco_generator_awaits_step_by(region_of(owner), caller);
+}
+
+/* ---- With the lock held ---- */
+
+/* A search for cycles cannot follow a generator, which may outlast its consumer, or a thread. */
+static cco_coroutine *owning_coroutine(cco_wait_queue *queue) {
+    return queue->owner && !(queue->owner & OWNER_FLAGS) ? cco_coroutine_of(region_of(queue->owner)->waiter) : NULL;
+}
+
+static void count_in_owner(cco_wait_queue *queue) {
+    if (queue->counted) return;
+    queue->counted = owning_coroutine(queue);
+    if (queue->counted) atomic_fetch_add(&queue->counted->dependents, 1);
 }
 
 CCO_INLINE cco_waiter *claim_longest(cco_wait_queue *queue) {
@@ -39,6 +71,12 @@ CCO_INLINE cco_waiter *claim_longest(cco_wait_queue *queue) {
     ((cco_expectation *)entry->slot)->was_woken = true;
     return entry->waiter;
 }
+
+bool cco_wait_queue_is_ready(cco_wait_queue *queue, const cco_expectation *expectation) {
+    return queue->value != expectation->value;
+}
+
+/* ---- The calls ---- */
 
 cco_wait_queue *cco_wait_queue_create(intptr_t value, const char *what) {
     cco_wait_queue *queue = cco_object_create(sizeof *queue);
@@ -50,6 +88,10 @@ cco_wait_queue *cco_wait_queue_create(intptr_t value, const char *what) {
 
 void cco_wait_queue_free(cco_wait_queue *queue) { cco_object_free(queue); }
 
+cco_sign_up_place cco_wait_queue_place(cco_wait_queue *queue) {
+    return (cco_sign_up_place){&queue->lock, &queue->waiters};
+}
+
 CCO_HOT intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected, intptr_t desired) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
@@ -57,24 +99,6 @@ CCO_HOT intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected
     if (found == expected) queue->value = desired;
     cco_lock_release(&queue->lock, thread);
     return found;
-}
-
-CCO_RARE static bool take_unbiased(cco_wait_queue *queue, cco_coroutine *taker) {
-    return cco_wait_queue_replace(queue, 0, (intptr_t)taker) == 0;
-}
-
-/* The usual case makes no call, and so saves no registers. */
-CCO_HOT bool cco_wait_queue_try_take(cco_wait_queue *queue) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (CCO_UNLIKELY(!cco_may_proceed(thread))) return false;
-    cco_fiber *fiber = thread->fiber;
-    cco_coroutine *taker = fiber->coroutine;
-    if (CCO_UNLIKELY(!taker || fiber->generator)) return false;
-    if (CCO_UNLIKELY(!cco_lock_try_biased(&queue->lock, thread))) return take_unbiased(queue, taker);
-    bool is_free = queue->value == 0;
-    if (CCO_LIKELY(is_free)) queue->value = (intptr_t)taker;
-    cco_lock_release_biased(thread);
-    return is_free;
 }
 
 intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount) {
@@ -85,9 +109,38 @@ intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount) {
     return sum;
 }
 
-CCO_HOT cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *expectation) {
+CCO_HOT bool cco_wait_queue_own(cco_wait_queue *queue) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
+    bool is_first = !queue->owner;
+    if (CCO_LIKELY(is_first)) queue->owner = owner_on(thread);
+    if (queue->dependents > 0) count_in_owner(queue);
+    cco_lock_release(&queue->lock, thread);
+    return is_first;
+}
+
+CCO_HOT void cco_wait_queue_disown(cco_wait_queue *queue) {
+    cco_thread *thread = cco_this_thread();
+    cco_lock_acquire(&queue->lock, thread);
+    if (queue->counted) atomic_fetch_sub(&queue->counted->dependents, 1);
+    queue->counted = NULL;
+    queue->owner = 0;
+    cco_lock_release(&queue->lock, thread);
+}
+
+/* The owner cannot end while the queue names it. */
+static cco_coroutine *find_owner(cco_dependency *dependency) {
+    wait_for_owner *wait = CCO_CONTAINER(dependency, wait_for_owner, dependency);
+    cco_thread *thread = cco_this_thread();
+    cco_lock_acquire(&wait->queue->lock, thread);
+    cco_coroutine *owner = wait->expectation->was_woken ? NULL : owning_coroutine(wait->queue);
+    if (owner) cco_coroutine_retain(owner);
+    cco_lock_release(&wait->queue->lock, thread);
+    return owner;
+}
+
+/* With the lock held, which it releases. */
+static cco_status wait_locked(cco_wait_queue *queue, cco_expectation *expectation, cco_thread *thread) {
     if (!cco_wait_queue_is_ready(queue, expectation)) {
         return cco_wait_on(thread, &queue->lock, &queue->waiters, expectation, thread->fiber->region, queue->what);
     }
@@ -95,21 +148,44 @@ CCO_HOT cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *e
     return CCO_OK;
 }
 
-cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation *expectation) {
-    static const cco_dependency_kind kind = {.verb = "waits for a lock held by", .blocker = find_holder};
+cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *expectation) {
+    static const cco_dependency_kind kind = {.verb = "waits for a lock held by", .blocker = find_owner};
     cco_thread *thread = cco_this_thread();
-    if (!thread->fiber->coroutine) return cco_wait_queue_wait(queue, expectation);
-    wait_for_holder wait;
-    wait.queue = queue;
-    wait.expectation = expectation;
-    atomic_fetch_add(&cco_waits_for_locks, 1);
+    cco_lock_acquire(&queue->lock, thread);
+    bool is_ready = cco_wait_queue_is_ready(queue, expectation);
+    if (is_ready || (queue->owner && cco_owner_waits_for_caller(queue->owner))) {
+        cco_lock_release(&queue->lock, thread);
+        return is_ready ? CCO_OK : cco_refuse_own_lock();
+    }
+    if (!thread->fiber->coroutine) return wait_locked(queue, expectation, thread);
+    queue->dependents++;
+    count_in_owner(queue);
+    cco_lock_release(&queue->lock, thread);
+
+    wait_for_owner wait = {.queue = queue, .expectation = expectation};
     cco_dependency_begin(thread, &wait.dependency, &kind);
-    /* The wait begins only if there is still no holder to follow, and the next one takes the queue's lock first. */
-    cco_status status = expectation->value & NO_ADDRESS ? CCO_OK : cco_dependency_check(&wait.dependency);
-    if (status == CCO_OK) status = cco_wait_queue_wait(queue, expectation);
-    cco_dependency_end(cco_this_thread(), &wait.dependency);
-    atomic_fetch_sub(&cco_waits_for_locks, 1);
+    cco_status status = cco_dependency_check(&wait.dependency);
+    if (status == CCO_OK) {
+        cco_lock_acquire(&queue->lock, thread);
+        status = wait_locked(queue, expectation, thread);
+        thread = cco_this_thread();
+    }
+    cco_dependency_end(thread, &wait.dependency);
+    cco_lock_acquire(&queue->lock, thread);
+    queue->dependents--;
+    cco_lock_release(&queue->lock, thread);
     return status;
+}
+
+cco_status cco_refuse_own_lock(void) {
+    char *text = NULL;
+    size_t length;
+    FILE *out = cco_checked(open_memstream(&text, &length));
+    cco_coroutine *caller = cco_coroutine_current();
+    if (caller) cco_coroutine_write_label(caller, out);
+    fprintf(out, "%s already holds this lock, or the code that holds it waits for it", caller ? "" : "the caller");
+    fclose(out);
+    return cco_refuse_with_text(CCO_DEADLOCK, cco_checked(text));
 }
 
 CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
@@ -117,28 +193,10 @@ CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, 
     cco_lock_acquire(&queue->lock, thread);
     cco_waiter *waiter = claim_longest(queue);
     queue->value = waiter ? if_woken : otherwise;
-    size_t convoy = waiter ? CCO_LOAD(queue->convoy, relaxed) + (waiter->loop != thread->loop) : 0;
-    CCO_STORE(queue->convoy, convoy, relaxed);
     cco_lock_release(&queue->lock, thread);
     if (waiter) cco_wake(thread, waiter);
     return waiter != NULL;
 }
-
-CCO_RARE static bool give_back_slowly(cco_wait_queue *queue) { return cco_wait_queue_hand_over(queue, 1, 0); }
-
-/* As in cco_wait_queue_try_take, the usual case makes no call. A thread that runs a holder has a record. */
-CCO_HOT bool cco_wait_queue_give_back(cco_wait_queue *queue) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (CCO_LIKELY(cco_lock_try_biased(&queue->lock, thread))) {
-        bool is_quiet = !((uintptr_t)TAILQ_FIRST(&queue->waiters) | CCO_LOAD(queue->convoy, relaxed));
-        if (CCO_LIKELY(is_quiet)) queue->value = 0;
-        cco_lock_release_biased(thread);
-        if (CCO_LIKELY(is_quiet)) return false;
-    }
-    return give_back_slowly(queue);
-}
-
-size_t cco_wait_queue_convoy(cco_wait_queue *queue) { return CCO_LOAD(queue->convoy, relaxed); }
 
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most) {
     cco_thread *thread = cco_this_thread();
@@ -149,24 +207,4 @@ size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most) {
     cco_lock_release(&queue->lock, thread);
     cco_wake_all(&claimed);
     return count;
-}
-
-/* A thread's record is aligned, so the two kinds differ in their second bit. */
-intptr_t cco_holder_identity(void) {
-    cco_thread *thread = cco_this_thread();
-    cco_coroutine *coroutine = thread->fiber->coroutine;
-    return (coroutine ? (intptr_t)(cco_coroutine_id(coroutine) << 2 | 2) : (intptr_t)thread) | NO_ADDRESS;
-}
-
-CCO_HOT intptr_t cco_holder_token(void) {
-    cco_fiber *fiber = cco_this_thread()->fiber;
-    return CCO_LIKELY(fiber->coroutine && !fiber->generator) ? (intptr_t)fiber->coroutine : cco_holder_identity();
-}
-
-cco_sign_up_place cco_wait_queue_place(cco_wait_queue *queue) {
-    return (cco_sign_up_place){&queue->lock, &queue->waiters};
-}
-
-bool cco_wait_queue_is_ready(cco_wait_queue *queue, const cco_expectation *expectation) {
-    return queue->value != expectation->value;
 }

@@ -3,7 +3,6 @@
 #include "claim/region.h"
 #include "fiber/creation.h"
 #include "fiber/guard.h"
-#include "task/handles.h"
 #include "task/wait.h"
 
 #include <pthread.h>
@@ -18,7 +17,6 @@ static pthread_key_t exit_key;
 static void detach(void *record) {
     cco_thread *thread = record;
     cco_fibers_free_spares(thread);
-    cco_handles_free_spares(thread);
     cco_spares_clear(&thread->spare_coroutines);
     cco_spares_clear(&thread->spare_jobs);
     cco_overflow_forget_thread();

@@ -1,4 +1,5 @@
 /* Running a user's callback as if outside any coroutine, without letting a chain of callbacks use up the stack. */
+#include "task/callback.h"
 #include "claim/region.h"
 #include "fiber/fiber.h"
 #include "host/task.h"
@@ -60,4 +61,24 @@ void cco_call_outside(cco_action action, void *context) {
     }
     callbacks->depth--;
     cco_mask_leave(&frame);
+}
+
+static cco_callbacks exchange(cco_callbacks next) {
+    cco_callbacks *callbacks = &cco_this_thread()->callbacks;
+    cco_callbacks before = *callbacks;
+    *callbacks = next;
+    return before;
+}
+
+cco_callbacks cco_callbacks_put_off(void) { return exchange((cco_callbacks){.depth = DEEPEST_NESTING}); }
+
+cco_deferred *cco_callbacks_resume(cco_callbacks outer) { return exchange(outer).first; }
+
+void cco_callbacks_run(void *calls, void *unused) {
+    (void)unused;
+    for (cco_deferred *call = calls, *next; call; call = next) {
+        next = call->next;
+        cco_call_outside(call->action, call->context);
+        free(call);
+    }
 }

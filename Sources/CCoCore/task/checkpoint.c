@@ -1,5 +1,6 @@
 /* What a call that need not wait still does: notice cancellation, and now and then let the others run. */
 #include "loop/ownership.h"
+#include "task/callback.h"
 #include "task/pin.h"
 #include "task/scheduler.h"
 #include "task/scope.h"
@@ -23,44 +24,59 @@ CCO_INLINE cco_status yield(cco_thread *thread) {
     return cco_region_is_cancelled(fiber->region) ? CCO_CANCELLED : CCO_OK;
 }
 
-/* An exploration must get its thread back even from a loop that ignores cancellation. */
-CCO_NOINLINE static cco_status report_cancellation(cco_thread *thread) {
-    if (!cco_is_exploring(thread)) return CCO_CANCELLED;
-    if (cco_may_suspend(thread) == CCO_OK) {
-        yield(thread);
-    } else {
-        cco_take_reason();
+/* The caller may hold any lock, so the callbacks that its loop's timers set off must not run on its stack. */
+static void fire_timers_here(cco_loop *loop) {
+    cco_callbacks outer = cco_callbacks_put_off();
+    cco_loop_fire_timers(loop);
+    cco_deferred *calls = cco_callbacks_resume(outer);
+    if (calls && cco_job_submit(loop->scheduler, cco_callbacks_run, calls, NULL) != CCO_OK)
+        cco_callbacks_run(calls, NULL);
+}
+
+/* Code that never lets go of its thread would keep its own deadline from firing. And the body of a generator hears of
+ * its consumer's cancellation only while the two are tied. */
+static void notice_cancellation(cco_thread *thread) {
+    cco_fiber *fiber = thread->fiber;
+    if (cco_is_timed(fiber) && thread->loop && thread->loop->scheduler) fire_timers_here(thread->loop);
+    for (cco_fiber *body = fiber; body->generator; body = body->consumer) {
+        if (!cco_region_is_cancelled(body->consumer->region) || cco_region_is_cancelled(body->own_region)) continue;
+        cco_generators_tie(fiber);
+        cco_generators_untie(fiber);
+        break;
     }
-    return CCO_CANCELLED;
 }
 
-/* Nothing waits for a thread that has lost its loop. A coroutine that is still slow would only take the loop's next
- * thread too, so it stays; a quick one goes back, and frees this one. */
-static bool may_keep_thread(cco_thread *thread) {
-    cco_loop *loop = thread->loop;
-    if (!loop || !loop->is_movable || cco_loop_is_driven_by(loop, thread) || thread->pins > 0) return false;
-    cco_coroutine *coroutine = thread->fiber->coroutine;
-    if (!coroutine || coroutine->ready.waiter.loop != loop) return false; /* its own scheduler may be waiting */
-    if (coroutine->resumer != thread->root) return false;                 /* so is whoever launched it at once */
-    if (!loop->scheduler->kind->can_spare_thread(loop->scheduler)) return false;
-    int64_t earlier = thread->coarse_now;
-    thread->coarse_now = cco_coarse_clock();
-    return thread->coarse_now != earlier;
+static cco_status status_of(cco_region *region) {
+    if (region->pending_error) return CCO_ERROR_PENDING;
+    return cco_region_is_cancelled(region) ? CCO_CANCELLED : CCO_OK;
 }
 
+/* A generator's step that does not wait must not suspend its consumer, who may hold a lock. The budget stays spent, so
+ * the consumer's next call yields instead. */
+static void go_on_in_step(cco_thread *thread) {
+    if (thread->budget > -CCO_BUDGET) return;
+    thread->budget = -1;
+    notice_cancellation(thread);
+}
+
+/* A cancelled caller yields too, or a loop that ignores its cancellation would keep the thread for ever. */
 CCO_RARE static cco_status check_slowly(void) {
     cco_thread *thread = cco_this_thread();
-    bool spent = thread->budget < 0;
-    if (spent) thread->budget = thread->full_budget;
-    if (cco_region_is_cancelled(thread->fiber->region)) return report_cancellation(thread);
-    if (!spent || may_keep_thread(thread)) return CCO_OK;
+    cco_region *region = thread->fiber->region;
+    if (thread->budget >= 0) return status_of(region);
+    if (region->is_in_step && !cco_is_exploring(thread)) {
+        go_on_in_step(thread);
+        return status_of(region);
+    }
+    thread->budget = thread->full_budget;
     if (cco_may_suspend(thread) == CCO_OK) {
         /* Only here: calls by code that cannot yield would hide from a monitor that it holds the loop up. */
         if (thread->loop) CCO_BUMP(thread->loop->calls, CCO_BUDGET);
-        return yield(thread);
+        yield(thread);
+    } else {
+        cco_take_reason(); /* a yield that cannot be made is no failure */
     }
-    cco_take_reason(); /* a yield that cannot be made is no failure */
-    return CCO_OK;
+    return status_of(region);
 }
 
 cco_status cco_checkpoint(void) {
@@ -69,7 +85,7 @@ cco_status cco_checkpoint(void) {
 
 cco_status cco_pause(void) {
     cco_thread *thread = cco_this_thread();
-    if (cco_region_is_cancelled(thread->fiber->region)) return report_cancellation(thread);
+    if (!cco_region_is_clear(thread->fiber->region)) return cco_checkpoint();
     cco_status status = cco_may_suspend(thread);
     if (status != CCO_OK) return status == CCO_OUTSIDE_COROUTINE ? CCO_OK : status;
     thread->has_paused = true;
@@ -83,7 +99,12 @@ cco_status cco_give_way_after(cco_status outcome) {
 
 bool cco_is_cancelled(void) {
     cco_thread *thread = cco_this_thread();
-    /* A loop that only polls this would otherwise keep its own deadline from firing. */
-    if (thread->loop) cco_loop_fire_timers(thread->loop);
+    notice_cancellation(thread);
     return cco_region_is_cancelled(thread->fiber->region);
+}
+
+cco_status cco_check_cancellation(void) {
+    cco_thread *thread = cco_this_thread();
+    notice_cancellation(thread);
+    return status_of(thread->fiber->region);
 }

@@ -30,11 +30,11 @@ cco_site cco_coroutine_site(cco_coroutine *coroutine) { return (cco_site){corout
 bool cco_coroutine_is_finished(cco_coroutine *coroutine) { return CCO_LOAD(coroutine->finished, acquire); }
 bool cco_coroutine_is_cancelled(cco_coroutine *coroutine) { return cco_region_is_cancelled(&coroutine->region); }
 
-/* Its entry has read the context by now, and may have freed it. A handle at that address must not pass for the one that
- * it was launched with; see handles.h. */
+void *cco_coroutine_room(cco_coroutine *coroutine) { return coroutine->room; }
+
 void cco_coroutine_set_handle(cco_coroutine *coroutine, void *handle) {
+    cco_coroutine_retain(coroutine);
     coroutine->handle = handle;
-    coroutine->context = NULL;
 }
 
 /* Most coroutines are never waited for, so one opens its latch only if it has been asked for. It takes its region's

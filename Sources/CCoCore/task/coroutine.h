@@ -25,12 +25,15 @@ struct cco_coroutine {
 
     cco_completion entry;
     void *context;
+    void *room[CCO_ROOM_WORDS];
     void *handle;
     struct cco_task_locals *locals; /* inherited from its launcher */
     cco_group *group;
+    cco_region *called_from; /* the region of the async code that entered it; see task/nesting.h */
     cco_channel *mailbox;
     cco_latch ended;                      /* see cco_coroutine_ended */
     _Atomic(cco_dependency *) dependency; /* see dependency.h; cleared under `ended.lock` */
+    _Atomic uint32_t dependents;          /* see dependency.h */
     _Atomic uint64_t id;                  /* see label.h */
 
     char *name;
@@ -39,9 +42,8 @@ struct cco_coroutine {
     _Atomic uint32_t references;
     _Atomic uint8_t handshake; /* see wake.c */
     _Atomic bool finished;
-    _Atomic bool was_joined;
     bool is_awaited; /* `region.lock`; someone has asked for `ended` */
-    bool began_at_once;
+    uint8_t priority;
     uint8_t departure;
     uint8_t stack_class;
 };
@@ -59,8 +61,6 @@ CCO_INLINE void cco_coroutine_free(cco_coroutine *coroutine, cco_thread *thread)
 bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread);
 /* Off its own stack, once its body has returned. */
 void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread);
-/* Ends one that no scheduler would take, after telling its entry why. */
-void cco_coroutine_refuse(cco_coroutine *coroutine, cco_status why);
 
 /* A hook, in sync/group.c: gives back the place that cco_group_admit took. The group may be gone when this returns. */
-void cco_group_dismiss(cco_group *group, cco_thread *thread);
+void cco_group_dismiss(cco_group *group);

@@ -8,6 +8,8 @@
 #include "task/label.h"
 
 enum { MOST_NAMED = 16 }; /* members in a message */
+/* A search follows no more blockers than this, which bounds the cost of a wait. A longer cycle is left to the dump. */
+enum { MOST_FOLLOWED = 1024 };
 
 typedef struct {
     cco_coroutine *waiter;      /* retained */
@@ -31,7 +33,6 @@ typedef struct {
     bool is_found;
 } search_for_outsider;
 
-_Atomic long cco_waits_for_locks;
 /* Two members may find one cycle at the same time. Under this lock, only the first of them is refused. */
 static cco_spin verdict_lock;
 
@@ -68,7 +69,7 @@ static void let_go(chain *path) {
 
 /* Whether the blockers lead back to `self`, which is then the last member. */
 static bool follow(chain *path, cco_coroutine *self, cco_dependency *dependency) {
-    for (cco_coroutine *blocker; (blocker = dependency->kind->blocker(dependency));) {
+    for (cco_coroutine *blocker; path->count < MOST_FOLLOWED && (blocker = dependency->kind->blocker(dependency));) {
         if (!extend(path, blocker)) return false;
         if (blocker == self) return true;
         /* A cycle of others, which a deadline will end. Going round it meets the member at half the distance. */
@@ -116,8 +117,12 @@ static bool will_last(const chain *cycle) {
         cco_coroutine *next = cycle->members[(i + 1) % cycle->count].waiter;
         if (cco_region_is_cancelled(dependency->fiber->region)) return false;
         if (cycle->count > 1 && has_own_deadline(dependency->fiber)) return false;
-        /* Before the blocker is asked for: a child that is gone by now has given its answer, if it had one. */
-        if (cycle->count > 1 && dependency->kind->may_be_delegated && has_descendant_outside(cycle, next)) return false;
+        /* A message that has been received may have been passed to anyone, and a child may be about to receive it. */
+        bool (*is_undelivered)(cco_dependency *) = dependency->kind->is_undelivered;
+        if (cycle->count > 1 && is_undelivered &&
+            (has_descendant_outside(cycle, next) || !is_undelivered(dependency))) {
+            return false;
+        }
         cco_coroutine *blocker = dependency->kind->blocker(dependency);
         if (blocker) cco_release(blocker);
         if (blocker != next) return false;
@@ -162,8 +167,7 @@ CCO_NOINLINE static cco_status search(cco_coroutine *self, cco_dependency *depen
 
 CCO_INLINE cco_status check(cco_coroutine *self, cco_dependency *dependency) {
     CCO_STORE(self->dependency, dependency, seq_cst); /* of two that close a cycle at once, one then sees the other */
-    /* Without this test, a long chain of joins would be followed once for each of its members. */
-    bool may_block = self->mailbox || CCO_LOAD(self->was_joined, seq_cst) || CCO_LOAD(cco_waits_for_locks, seq_cst);
+    bool may_block = self->mailbox || CCO_LOAD(self->dependents, seq_cst) > 0;
     return may_block ? search(self, dependency) : CCO_OK;
 }
 
@@ -199,11 +203,12 @@ cco_status cco_wait_for_end(cco_coroutine *awaited) {
     if (!self) return cco_latch_wait_in(cco_coroutine_ended(awaited), thread->fiber->region, what);
     join wait;
     wait.awaited = awaited;
-    CCO_STORE(awaited->was_joined, true, relaxed); /* the check's first store publishes it */
+    atomic_fetch_add(&awaited->dependents, 1);
     cco_dependency_begin(thread, &wait.dependency, &kind);
     cco_status status = check(self, &wait.dependency);
     if (CCO_LIKELY(status == CCO_OK))
         status = cco_latch_wait_in(cco_coroutine_ended(awaited), thread->fiber->region, what);
     cco_dependency_end(cco_this_thread(), &wait.dependency);
+    atomic_fetch_sub(&awaited->dependents, 1);
     return status == CCO_DEADLOCK && awaited == self ? CCO_MISUSE : status; /* a mistake that one line shows */
 }

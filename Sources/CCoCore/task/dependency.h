@@ -1,7 +1,9 @@
-/* A wait that only one other coroutine, its blocker, can end: a join, an ask, or a wait for a lock. A cycle of such
- * waits is a certain deadlock, and the wait that would close it is refused.
+/* A wait that only one other coroutine, its blocker, is expected to end: a join, an ask, or a wait for a lock. The wait
+ * that would close a cycle of these is refused if the deadlock is certain. Otherwise the dump names the cycle.
  *
- * The waiter calls begin, check, its wait, and end, with no source's lock held and no user code in between. */
+ * The waiter calls begin, check, its wait, and end, with no source's lock held and no user code in between. Before the
+ * check it counts itself in its blocker's `dependents`, unless that is an actor. A coroutine that has none can be in no
+ * cycle, so it need not search, and a long chain of joins is not followed once for each of its members. */
 #pragma once
 
 #include "task/coroutine.h"
@@ -11,7 +13,8 @@ typedef struct {
     /* Returns the blocker, retained; or NULL if the wait is over or someone else could end it. Any thread may call it
      * between begin and end, with no lock held. */
     cco_coroutine *(*blocker)(cco_dependency *dependency);
-    bool may_be_delegated; /* the blocker may have left the answer to a child */
+    /* For an ask: whether the message is where only the blocker can get it. NULL where nobody else could ever help. */
+    bool (*is_undelivered)(cco_dependency *dependency);
 } cco_dependency_kind;
 
 /* In the waiter's frame. */
@@ -21,10 +24,6 @@ struct cco_dependency {
     _Atomic uint32_t readers; /* searches that are looking at it; raised under the waiter's `ended.lock` */
     bool is_refused;          /* see dependency.c's verdict_lock */
 };
-
-/* A wait for a lock counts itself here from before its begin. While there is none, only an actor or a coroutine that
- * has been joined can be anyone's blocker. */
-extern __attribute__((visibility("hidden"))) _Atomic long cco_waits_for_locks;
 
 /* Only in a coroutine. */
 CCO_INLINE void cco_dependency_begin(cco_thread *thread, cco_dependency *dependency, const cco_dependency_kind *kind) {

@@ -1,13 +1,15 @@
 /* The two ends of a coroutine's run: it gets a stack when it first runs, and gives all back when its body has returned.
  */
 #include "fiber/creation.h"
+#include "fiber/swift_state.h"
 #include "fiber/task_locals.h"
-#include "task/handles.h"
 #include "task/scheduler.h"
+#include "task/scope.h"
 
 static cco_fiber_exit run_body(cco_fiber *fiber) {
     cco_coroutine *coroutine = fiber->coroutine;
     cco_task_locals_enter(coroutine->locals, coroutine->entry, coroutine->context);
+    if (CCO_UNLIKELY(coroutine->region.pending_error)) cco_region_report_pending(&coroutine->region);
     coroutine->departure = CCO_ENDED;
     return (cco_fiber_exit){coroutine->resumer, (uintptr_t)coroutine};
 }
@@ -20,12 +22,9 @@ CCO_INLINE void finish(cco_coroutine *coroutine, cco_thread *thread) {
     if (CCO_LIKELY(coroutine->fiber)) cco_fiber_destroy(coroutine->fiber, thread);
     cco_count_add(thread, CCO_COUNT_COROUTINES, -1);
     if (coroutine->is_awaited) cco_latch_open(&coroutine->ended);
-    if (coroutine->group) cco_group_dismiss(coroutine->group, thread);
-    if (coroutine->handle) {
-        cco_handle_retire(coroutine, thread);
-    } else if (cco_drop_reference(&coroutine->references)) {
-        cco_coroutine_free(coroutine, thread);
-    }
+    if (coroutine->group) cco_group_dismiss(coroutine->group);
+    if (coroutine->handle) cco_swift_release(coroutine->handle);
+    if (cco_drop_reference(&coroutine->references)) cco_coroutine_free(coroutine, thread);
 }
 
 CCO_NOINLINE static void skip_body(cco_coroutine *coroutine, cco_status why) {

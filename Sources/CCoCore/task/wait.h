@@ -15,7 +15,7 @@ CCO_INLINE bool cco_may_proceed(cco_thread *thread) {
     if (CCO_UNLIKELY(!thread)) return false;
     thread->budget = (int32_t)((uint32_t)thread->budget - 1); /* unsigned, so that it is one instruction */
     if (CCO_UNLIKELY(thread->budget < 0)) return false;
-    return !CCO_LOAD(thread->fiber->region->cancelled, relaxed);
+    return cco_region_is_clear(thread->fiber->region);
 }
 
 /* In an exploration a switch may come after a call has taken effect as well as before, since on a pool the coroutine

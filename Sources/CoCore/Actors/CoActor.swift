@@ -46,7 +46,8 @@ public final class CoActor<M: Sendable, R: Sendable>: @unchecked Sendable, CoCan
     /// Sends a message and suspends the calling coroutine, first for room and then for the reply.
     ///
     /// If it is cancelled, the message may still be handled. Once the actor is closed it throws ``CoError/closed``.
-    /// An ask that would close a cycle of asks, joins and locks sends nothing, and throws ``CoError/deadlock``.
+    /// An ask that is certain never to be answered, as one to the caller itself, sends nothing and throws
+    /// ``CoError/deadlock``.
     @inlinable
     public func ask(_ message: M) throws -> R {
         // The engine puts a reply or an error there, and this type has the room and alignment for either.

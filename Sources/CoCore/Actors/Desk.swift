@@ -38,14 +38,20 @@ final class Desk<M: Sendable, R: Sendable> {
     func takeMessage() -> (Message<M, R>?, cco_status) {
         letGo()
         let (envelope, status): (Envelope<M>?, cco_status) = takeElement(from: channel, cco_channel_receive)
+        return (open(envelope, status), status)
+    }
+
+    /// Takes the message in hand, if the receive that ended with `status` got one.
+    @inlinable @inline(__always)
+    func open(_ envelope: Envelope<M>?, _ status: cco_status) -> Message<M, R>? {
         guard let envelope else {
             hasDrained = status == CCO_CLOSED
-            return (nil, status)
+            return nil
         }
         letGo()  // again, since a child of the actor may have received during the wait
         let reply: Reply = inHand
         cco_reply_hold(reply.raw, envelope.address)
-        return (Message(envelope.value, reply), status)
+        return Message(envelope.value, reply)
     }
 
     /// If the body has answered and dropped the last message, its reply serves again, and a message allocates nothing.
@@ -63,17 +69,23 @@ final class Desk<M: Sendable, R: Sendable> {
 
     /// The actor's life: its body, again after each error while restarts are left. Returns the error that ended it.
     func serve(as coroutine: Coroutine, restarts: Int, _ body: (Mailbox<M, R>) throws -> Void) -> (any Error)? {
-        for _ in 0..<max(restarts, 0) {
-            let failure: (any Error)? = withFrame { frame in
-                cco_descendants_enter(frame)
-                let failure: (any Error)? = run(body, as: coroutine, isLast: false)
-                cco_descendants_leave(frame, failure == nil ? CCO_DESCENDANTS_GO_ON : CCO_DESCENDANTS_CANCEL)
-                return failure
+        var budget: RestartBudget = RestartBudget(limit: restarts)
+        while !budget.isSpent {
+            do {
+                try Coroutine.withDescendants(onSuccess: .goOn) { try run(body, as: coroutine, isLast: false) }
+                return nil
+            } catch {
+                // The pause keeps a body that fails at once from starving the others.
+                guard cco_pause().succeeded else { return coroutine.isOwnCancellation(error) ? nil : error }
+                budget.spend()
             }
-            // The pause keeps a body that fails at once from starving the others.
-            guard failure != nil, cco_pause().succeeded else { return failure }
         }
-        return run(body, as: coroutine, isLast: true)
+        do {
+            try run(body, as: coroutine, isLast: true)
+            return nil
+        } catch {
+            return error
+        }
     }
 
     func shutDown() {
@@ -82,16 +94,15 @@ final class Desk<M: Sendable, R: Sendable> {
         cco_mailbox_shut_down(mailbox)
     }
 
-    private func run(_ body: (Mailbox<M, R>) throws -> Void, as coroutine: Coroutine, isLast: Bool) -> (any Error)? {
+    private func run(_ body: (Mailbox<M, R>) throws -> Void, as coroutine: Coroutine, isLast: Bool) throws {
         do {
-            try body(Mailbox(desk: self))
-            return nil
+            try handingOn { try body(Mailbox(desk: self)) }
         } catch {
-            if coroutine.isOwnCancellation(error) || (hasDrained && CoError.closed ~= error) { return nil }
+            if coroutine.isOwnCancellation(error) || (hasDrained && CoError.closed ~= error) { return }
             if isLast { cco_actor_close(mailbox) }  // before the asker can learn of it and ask again
             Coroutine.report(error, from: coroutine)
             inHand.fail(error, isSeen: true)
-            return error
+            throw error
         }
     }
 }

@@ -32,6 +32,16 @@ public struct Mailbox<M: Sendable, R: Sendable>: Sequence {
         return message
     }
 
+    /// A case that receives the next message, or nil once the mailbox is closed and drained. Unless it is chosen it takes
+    /// none. Either way the select lets go of the message in hand, as ``receive()`` does.
+    public func onReceive<T>(_ then: @escaping (Message<M, R>?) throws -> T) -> SelectCase<T> {
+        let bracket: SelectCase<T>.Bracket = SelectCase<T>.Bracket(begin: { _ in desk.letGo() }, end: { _, _ in })
+        let size: Int = MemoryLayout<Envelope<M>>.stride
+        return SelectCase(cco_case(CCO_CASE_RECEIVE, desk.channel), slotSize: size, bracket: bracket) { slot, status in
+            try then(desk.open(status.succeeded ? slot.assumingMemoryBound(to: Envelope<M>.self).move() : nil, status))
+        }
+    }
+
     /// For a `for` loop in the actor's body, which ends when the mailbox is closed and drained or the actor is cancelled.
     @inlinable
     public func makeIterator() -> Iterator {

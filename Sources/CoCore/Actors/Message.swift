@@ -1,3 +1,5 @@
+import CCoCore
+
 /// A message that an actor has received, and the right to answer it. It can be kept, and answered later from anywhere.
 ///
 /// Only the first answer counts. If it is released unanswered, whoever waits for it gets ``CoError/abandoned``.
@@ -12,9 +14,11 @@ public struct Message<M: Sendable, R: Sendable>: Sendable {
         self.reply = reply
     }
 
-    /// Answers it. Any code may call it, and it never suspends.
+    /// Answers it; but if the source of one of the caller's loops has failed, with that error instead of a reply that may
+    /// be partial. Any code may call it, and it never suspends.
     @inlinable
     public func complete(_ reply: R) {
+        if _slowPath(cco_pending_peek() != nil) { return fail(CCO_ERROR_PENDING.error) }
         self.reply.answer(reply)
     }
 

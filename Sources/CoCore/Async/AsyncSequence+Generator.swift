@@ -1,35 +1,79 @@
+import CCoCore
+
 extension AsyncSequence {
-    /// The elements, for a coroutine. Each is pulled by `co_await` when it is asked for.
+    /// The elements, for a coroutine. Each is read by `co_await` when it is asked for, and none ahead.
     ///
-    /// Releasing or cancelling the generator releases the iterator, and terminates an `AsyncStream`. Since async sequences
-    /// end when they are cancelled, so does this when its consumer is cancelled, or passes a deadline, while it waits.
+    /// A deadline or a cancellation ends only the wait: the read goes on, and the next ``Generator/next()`` gets its
+    /// element. Leaving a loop between two elements leaves the rest in the sequence. Only releasing or cancelling the
+    /// generator while a read is under way cancels that read, which ends an `AsyncStream` as it would in async code.
     public var co_elements: Generator<Element> {
-        co_sequence(Element.self) { yield in
-            var iterator: AsyncIterator = makeAsyncIterator()
-            defer { if co_isCancelled() { (self as? any TerminatedByCancellation)?.terminate() } }
-            while let element = try co_await({ try await iterator.next(isolation: nil) }) { try yield(element) }
-        }
+        let reader: AsyncReader<Self> = AsyncReader(self)
+        return Generator(PulledSteps({ _ in try reader.next() }, cleanUp: reader.stop))
     }
 }
 
-/// A stream that tells its producer to stop only when a reader is cancelled, or its last copy is released.
-private protocol TerminatedByCancellation: AsyncSequence {}
+/// Reads in a coroutine of its own, which its consumer's cancellation does not reach. An async sequence ends for good
+/// when its reader is cancelled, and would then pass for complete.
+private final class AsyncReader<Source: AsyncSequence> {
+    private let source: Source
+    /// The reading coroutine's while `isReading`, and otherwise the consumer's.
+    private var iterator: Source.AsyncIterator?
+    private var isReading: Bool = false
+    private var reader: (coroutine: Coroutine, requests: Chan<Void>)?
+    private let results: Chan<Result<Source.Element?, any Error>> = Chan(capacity: 1)
 
-extension AsyncStream: TerminatedByCancellation {}
-extension AsyncThrowingStream: TerminatedByCancellation {}
-
-extension TerminatedByCancellation {
-    func terminate() {
-        let last: LastRead = LastRead {
-            withUnsafeCurrentTask { $0?.cancel() }
-            var iterator: AsyncIterator = makeAsyncIterator()
-            _ = try? await iterator.next(isolation: nil)
-        }
-        outsideCoroutine { _ = Task.immediateDetached { await last.perform() } }
+    init(_ source: Source) {
+        self.source = source
     }
-}
 
-/// Sendable because a stream may be read from any thread, and the element, if there is one, is dropped.
-private struct LastRead: @unchecked Sendable {
-    let perform: () async -> Void
+    func next() throws -> Source.Element? {
+        if !isReading {
+            try cco_check_may_wait().check()
+            if iterator == nil { iterator = source.makeAsyncIterator() }
+            isReading = true
+            // A reader ends with its scheduler, which the generator may outlive.
+            if reader?.requests.trySend(()) != true { startReader() }
+        }
+        let result: Result<Source.Element?, any Error> = try results.receive()
+        isReading = false
+        return try result.get()
+    }
+
+    /// Where it cannot wait, a read that is under way ends by itself.
+    func stop() {
+        guard let coroutine = reader.take()?.coroutine else { return }
+        coroutine.cancel()
+        if isReading { co_shield { try? coroutine.join() } } else { iterator = nil }
+    }
+
+    private func startReader() {
+        let requests: Chan<Void> = Chan(capacity: 1)
+        nameWaits(on: requests.raw, send: "", receive: "the consumer of its async sequence")
+        nameWaits(on: results.raw, send: "", receive: "an async sequence's next element")
+        requests.trySend(())
+        let coroutine: Coroutine = Launch(isDetached: true, name: "co_elements").start(
+            on: nil,
+            .managed { [weak self, results] _, refusal in
+                while refusal == nil, (try? requests.receive()) != nil, let self {
+                    results.trySend(handedOver(Result(catching: read)))
+                }
+                requests.close()
+                if requests.tryReceive() != nil { results.trySend(.failure(refusal ?? Self.interruption)) }
+            })
+        reader = (coroutine, requests)
+    }
+
+    private func read() throws -> Source.Element? {
+        do {
+            let element: Source.Element? = try co_await { try await iterator?.next(isolation: nil) }
+            if element == nil { try co_checkCancellation() }
+            return element
+        } catch is CancellationError where co_isCancelled() {
+            throw Self.interruption
+        }
+    }
+
+    private static var interruption: CoError {
+        .abandoned.because("the scheduler that was reading this async sequence has ended")
+    }
 }

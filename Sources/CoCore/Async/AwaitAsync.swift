@@ -3,7 +3,7 @@ import CCoCore
 /// Calls async code from a coroutine, which it suspends whenever that code suspends.
 ///
 /// `work` starts at once on the caller's thread, may use the caller's local state, and has ended when this returns or
-/// throws. It sees the caller's task-local values. Cancelling the caller, or a deadline around it, cancels the Task
+/// throws. It has the caller's priority and task-local values. Cancelling the caller, or a deadline around it, cancels the Task
 /// that `work` runs in, and `work` decides how that ends. A caller that is cancelled already, or that cannot wait, throws
 /// without calling it. Child Tasks run on the caller's pool, or else on ``CoPool/shared``.
 @inlinable

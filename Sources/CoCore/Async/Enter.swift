@@ -23,7 +23,7 @@ func enter<T>(
     try Task.checkCancellation()
     var outcome: Result<T, any Error>?
     func perform(_ refusal: (any Error)?) {
-        outcome = refusal.map { .failure($0) } ?? Result(catching: body)
+        outcome = refusal.map { .failure($0) } ?? Result { try handingOn(body) }
     }
     await withoutActuallyEscaping(perform) { perform in
         _ = isolation
@@ -52,8 +52,11 @@ private final class GuestTurns: Sendable {
             { turns, _ in Unmanaged<GuestTurns>.fromOpaque(turns).takeUnretainedValue().wake() },
             Unmanaged.passRetained(self).toOpaque(), nil)  // released by the engine, with the scheduler
         defer { cco_executor_release(scheduler) }
-        return Launch(isDetached: true, timing: .unsimulated, file: file, line: line)
-            .start(onEngine: scheduler, .managed(body))
+        let launch: Launch = Launch(isDetached: true, timing: .unsimulated, file: file, line: line)
+        let guest: Coroutine = Coroutine(adopting: launch.create(.managed(body)))
+        if let caller = CallingExecutor.current { cco_task_link_adopt(caller.link, guest.raw) }
+        launch.start(guest.raw, onEngine: scheduler)
+        return guest
     }
 
     func serve(_ guest: Coroutine, isolation: isolated (any Actor)?) async {

@@ -9,8 +9,8 @@ extension Chan {
         try status.check()
     }
 
-    /// The elements, for async code, until the channel is closed and drained. A cancelled Task gets
-    /// `CancellationError` and has taken none.
+    /// The elements, for async code, until the channel is closed and drained, and then its error if it has one. A cancelled
+    /// Task gets `CancellationError` and has taken none.
     public var values: some AsyncSequence<Element, any Error> & Sendable { ChannelValues(channel: self) }
 
     /// Sends with a callback, in turn with the other senders.
@@ -52,7 +52,7 @@ private struct ChannelValues<Element>: AsyncSequence, AsyncIteratorProtocol, Sen
         if let element = channel.tryReceive() { return element }
         let (element, status): (Element?, cco_status) = await Observer.wait(channel.receive(through:_:))
         withExtendedLifetime(channel) {}
-        if status != CCO_CLOSED { try status.check() }
+        if !status.succeeded { try channel.checkEnd(status) }
         return element
     }
 }

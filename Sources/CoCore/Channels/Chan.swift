@@ -22,12 +22,16 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
             self.channel = channel
         }
 
-        /// Suspends the calling coroutine for the next element. Nil at the end, and on cancellation.
+        /// Suspends the calling coroutine for the next element. Nil at the end; and after an error or a
+        /// cancellation, which is left pending for the next suspending call to throw.
         @inlinable
         public mutating func next() -> Element? {
-            let (element, status): (Element?, cco_status) = channel.take(cco_channel_receive)
-            if _slowPath(!status.succeeded) && status != CCO_CLOSED { Coroutine.endLoop(with: status.error) }
-            return element
+            do {
+                return try channel.receiveUnlessEnded()
+            } catch {
+                Coroutine.endLoop(with: error)
+                return nil
+            }
         }
     }
 
@@ -52,7 +56,7 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
 
     @inlinable
     deinit {
-        cco_channel_release(raw)
+        cco_channel_abandon(raw)
     }
 
     /// Suspends the calling coroutine until there is room or a receiver. If it is cancelled, nothing is sent.
@@ -63,11 +67,10 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
     }
 
     /// Suspends the calling coroutine until there is an element. If it is cancelled, it has taken none.
-    /// Once the channel is closed and drained it throws ``CoError/closed``.
+    /// Once the channel is closed and drained it throws the error that it was closed with, or ``CoError/closed``.
     @inlinable
     public func receive() throws -> sending Element {
-        let (element, status): (Element?, cco_status) = take(cco_channel_receive)
-        guard let element else { throw status.error }
+        guard let element = try receiveUnlessEnded() else { throw CoError.closed }
         return handedOver(element)
     }
 
@@ -106,6 +109,12 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
         cco_channel_close(raw)
     }
 
+    /// Closes it so that its receivers get what is buffered and then `error`, unless it is closed already. Senders get
+    /// ``CoError/closed``. Any code may call it, and it never suspends.
+    public func close(throwing error: any Error) {
+        closeChannel(raw, throwing: error)
+    }
+
     /// Closes it and drops its buffer. Any code may call it, and it never suspends.
     public func cancel() {
         cco_channel_cancel(raw)
@@ -129,6 +138,37 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
         Iterator(self)
     }
 
+    /// Calls `body` with each element until the channel is closed and drained, suspending the calling coroutine for them.
+    /// Unlike a `for` loop it throws the channel's error, or a cancellation, wherever it is.
+    @inlinable
+    public func forEach(_ body: (Element) throws -> Void) throws {
+        while let element = try receiveUnlessEnded() { try body(element) }
+    }
+
+    /// Nil once it is closed without an error, and drained.
+    @inlinable @inline(__always)
+    func receiveUnlessEnded() throws -> Element? {
+        let (element, status): (Element?, cco_status) = take(cco_channel_receive)
+        if _slowPath(!status.succeeded) { try checkEnd(status) }
+        return element
+    }
+
+    /// For a receive that got no element. It returns only if the channel has simply ended.
+    @usableFromInline
+    func checkEnd(_ status: cco_status) throws {
+        guard status == CCO_CLOSED else { throw status.error }
+        if let failure = withExtendedLifetime(self, { cco_channel_failure(raw).map(ErrorBox.read) }) { throw failure }
+    }
+
+    /// Undoes the latest receives, whose elements nobody has seen.
+    func giveBack(_ elements: [Element]) {
+        guard !elements.isEmpty else { return }
+        let slots: UnsafeMutableBufferPointer<Element> = .allocate(capacity: elements.count)
+        defer { slots.deallocate() }
+        _ = slots.initialize(fromContentsOf: elements)
+        withExtendedLifetime(self) { cco_channel_give_back(raw, slots.baseAddress.unsafelyUnwrapped, slots.count) }
+    }
+
     @inlinable @inline(__always)
     func give(_ element: consuming Element, _ transfer: Transfer) -> cco_status {
         defer { withExtendedLifetime(self) {} }
@@ -140,6 +180,11 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
         defer { withExtendedLifetime(self) {} }
         return takeElement(from: raw, transfer)
     }
+}
+
+func closeChannel(_ channel: OpaquePointer, throwing error: (any Error)?) {
+    guard let box = error.map(ErrorBox.retained) else { return _ = cco_channel_close(channel) }
+    if !cco_channel_fail(channel, box) { _ = ErrorBox.take(box) }
 }
 
 @usableFromInline

@@ -14,24 +14,11 @@ public func co_select<R>(_ cases: SelectCase<R>...) throws -> R {
 /// ``CoError/misuse``.
 @inlinable
 public func co_select<R>(_ cases: [SelectCase<R>]) throws -> R {
-    try cases.withUnsafeBufferPointer { cases in
-        let guess: Int = cco_select_guess(cases.count)
-        guard guess < cases.count else { return try selectAmongAll(cases) }
-        let size: Int = cases[guess].slotSize &+ slotAlignment
-        return try withUnsafeTemporaryAllocation(byteCount: size, alignment: slotAlignment) { scratch in
-            let slot: UnsafeMutableRawPointer = scratch.baseAddress.unsafelyUnwrapped
-            // Asked apart, since reading the bracket itself costs a retain.
-            let hasBracket: Bool = if case .some = cases[guess].bracket { true } else { false }
-            if hasBracket { cases[guess].bracket?.begin(slot) }
-            let status: cco_status = cco_case_try(cases[guess].raw.kind, cases[guess].raw.source, slot)
-            if hasBracket { cases[guess].bracket?.end(slot, status.succeeded) }
-            return try status == CCO_WOULD_WAIT ? selectAmongAll(cases) : cases[guess].finish(slot, status)
-        }
-    }
+    try cases.withUnsafeBufferPointer { try select(among: $0) }
 }
 
-@inlinable @inline(never)
-func selectAmongAll<R>(_ cases: UnsafeBufferPointer<SelectCase<R>>) throws -> R {
+@inlinable @inline(__always)
+func select<R>(among cases: UnsafeBufferPointer<SelectCase<R>>) throws -> R {
     // One piece of scratch memory: the engine's cases, then a slot for each.
     let casesSize: Int = cases.count &* MemoryLayout<cco_case>.stride
     var size: Int = casesSize &+ slotAlignment

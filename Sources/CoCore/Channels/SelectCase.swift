@@ -42,6 +42,23 @@ public struct SelectCase<R> {
         return SelectCase(raw) { _, _ in try then() }
     }
 
+    /// Ready when `co_wait(readable:)` would return. With a descriptor that is not open it throws ``CoError/misuse``.
+    public static func readable(_ descriptor: Int32, _ then: @escaping () throws -> R) -> SelectCase {
+        SelectCase(CCO_CASE_READABLE, descriptor, then)
+    }
+
+    /// Ready when `co_wait(writable:)` would return. With a descriptor that is not open it throws ``CoError/misuse``.
+    public static func writable(_ descriptor: Int32, _ then: @escaping () throws -> R) -> SelectCase {
+        SelectCase(CCO_CASE_WRITABLE, descriptor, then)
+    }
+
+    private init(_ kind: cco_case_kind, _ descriptor: Int32, _ then: @escaping () throws -> R) {
+        self.init(cco_case(kind, OpaquePointer(cco_descriptor_source(descriptor)))) { _, status in
+            try status.check()
+            return try then()
+        }
+    }
+
     /// Chosen when no other case is ready, so that the `co_select` does not wait.
     public static func otherwise(_ then: @escaping () throws -> R) -> SelectCase {
         SelectCase(cco_case(CCO_CASE_OTHERWISE, nil)) { _, _ in try then() }
@@ -52,13 +69,21 @@ public struct SelectCase<R> {
 @inlinable var slotAlignment: Int { 16 }
 
 extension Chan {
-    /// A case that receives an element, or nil once the channel is closed and drained. Unless it is chosen it takes none.
+    /// A case that receives an element, or nil once the channel is closed and drained; one that was closed with an
+    /// error throws that instead. Unless it is chosen it takes none.
     @inlinable
     public func onReceive<R>(_ then: @escaping (sending Element?) throws -> R) -> SelectCase<R> {
+        onReceipt { element, status in
+            if _slowPath(!status.succeeded) { try self.checkEnd(status) }
+            return try then(handedOver(element))
+        }
+    }
+
+    @inlinable @inline(__always)
+    func onReceipt<R>(_ then: @escaping (Element?, cco_status) throws -> R) -> SelectCase<R> {
         SelectCase(cco_case(CCO_CASE_RECEIVE, raw), slotSize: MemoryLayout<Element>.stride) { slot, status in
             withExtendedLifetime(self) {}
-            return try then(
-                handedOver(status.succeeded ? .some(slot.assumingMemoryBound(to: Element.self).move()) : nil))
+            return try then(status.succeeded ? .some(slot.assumingMemoryBound(to: Element.self).move()) : nil, status)
         }
     }
 }

@@ -21,11 +21,11 @@ public func co_launch_onqueue(
 
 /// Launches as `co_launch` does, but if the caller is on the scheduler that the coroutine gets, the body runs at once,
 /// until it first waits. Any code may call it.
-@inlinable @inline(__always) @discardableResult
+@discardableResult
 public func co_launch_now(
     file: StaticString = #fileID, line: UInt = #line, _ body: sending @escaping () throws -> Void
 ) -> Coroutine {
-    launchChild(atOnce: true, file: file, line: line, body)
+    Launch(timing: .atOnce, file: file, line: line).start(onEngine: nil, .plain(body))
 }
 
 /// coobjc's name for `co_sequence(type, on: queue)`.

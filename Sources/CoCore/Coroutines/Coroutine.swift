@@ -3,12 +3,14 @@ import Glibc
 
 /// A running piece of code with a stack of its own. Releasing this handle does not stop it.
 ///
-/// Sendable because the engine does the locking, and `body` and `locals` belong to the coroutine's own code.
+/// Sendable because the engine does the locking, and `locals` belongs to the coroutine's own code.
 public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringConvertible {
-    @usableFromInline
+    /// It waits in the engine's record until the coroutine starts.
     package enum Body {
         /// What it throws is reported.
         case plain(() throws -> Void)
+        /// What it throws fails the group, which outlasts its members.
+        case member(() throws -> Void, Unmanaged<GroupCore>)
         /// Always called, with the reason if the real body must not run.
         case managed((Coroutine, (any Error)?) -> Void)
     }
@@ -19,15 +21,12 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         var callingTask: CallingTask?
     }
 
-    /// Set once, before the handle is shared.
-    @usableFromInline @exclusivity(unchecked) private(set) var raw: OpaquePointer!
-    @usableFromInline @exclusivity(unchecked) var body: Body?
+    let raw: OpaquePointer
     @exclusivity(unchecked) private var storedLocals: Locals?
 
     /// The coroutine that is calling, or nil outside one. In a generator's body it is the consumer.
     public static var current: Coroutine? {
-        guard let raw = cco_coroutine_current() else { return nil }
-        return handle(of: raw) ?? Coroutine(adopting: raw)
+        cco_coroutine_current().map(handleOrNew)
     }
 
     /// Describes the live coroutines as a tree, with those that are alike counted once: name, launch site and state,
@@ -78,47 +77,10 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         Observer().start(cco_case(CCO_CASE_LATCH, cco_coroutine_ended(raw))) { _ in callback() }
     }
 
-    /// Creates one with no name that is not started yet, in an ended coroutine's handle if the thread has kept one.
-    /// The engine's reference keeps it until it ends.
-    @inline(__always)
-    static func unnamed(_ body: consuming Body, options: consuming cco_launch_options) -> Unmanaged<Coroutine> {
-        guard let spare = cco_handle_take_spare() else {
-            return .passUnretained(Coroutine(body, name: nil, options: options))
-        }
-        options.context = spare
-        options.handle = spare
-        let coroutine: Unmanaged<Coroutine> = .fromOpaque(spare)
-        cco_coroutine_renew(refill(coroutine, with: body), &options)
-        return coroutine
-    }
-
-    /// Gives a spare handle its next body, and returns its record.
-    @inlinable @inline(__always)
-    static func refill(_ spare: Unmanaged<Coroutine>, with body: consuming Body) -> OpaquePointer {
-        var next: Body? = consume body
-        return spare._withUnsafeGuaranteedRef { coroutine in
-            withUnsafeMutablePointer(to: &coroutine.body) { $0.initialize(to: next.take()) }  // its last run left nil
-            return coroutine.raw.unsafelyUnwrapped
-        }
-    }
-
-    /// Creates one that is not started yet.
-    @inline(__always)
-    init(_ body: consuming Body, name: borrowing String?, options: consuming cco_launch_options) {
-        self.body = consume body
-        options.context = Unmanaged.passRetained(self).toOpaque()  // released by the engine, when it ends
-        options.handle = options.context
-        switch name {
-        case .some(let name): raw = cco_coroutine_create(&options, name)
-        case .none: raw = cco_coroutine_create(&options, nil)
-        }
-    }
-
-    /// For one that was launched without a handle.
-    private init(adopting raw: OpaquePointer) {
+    /// Only for its creator before it starts, and for its own code.
+    init(adopting raw: OpaquePointer) {
         self.raw = raw
-        cco_coroutine_retain(raw)
-        cco_coroutine_set_handle(raw, Unmanaged.passRetained(self).toOpaque())  // released by the engine likewise
+        cco_coroutine_set_handle(raw, Unmanaged.passRetained(self).toOpaque())  // released by the engine, when it ends
     }
 
     deinit {
@@ -127,6 +89,16 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
 
     private static func handle(of raw: OpaquePointer) -> Coroutine? {
         cco_coroutine_handle(raw).map { Unmanaged<Coroutine>.fromOpaque($0).takeUnretainedValue() }
+    }
+
+    private static func handleOrNew(for raw: OpaquePointer) -> Coroutine {
+        handle(of: raw) ?? Coroutine(adopting: raw)
+    }
+
+    @inline(__always)
+    static func room(of raw: OpaquePointer) -> UnsafeMutablePointer<Body> {
+        assert(MemoryLayout<Body>.size <= CCO_ROOM_WORDS * MemoryLayout<Int>.size)
+        return cco_coroutine_room(raw).assumingMemoryBound(to: Body.self)
     }
 
     /// The calling coroutine's, if it has any yet.
@@ -147,19 +119,26 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     }
 
     /// The engine calls this once, on the coroutine's stack, or elsewhere with the reason that it has none.
-    func enter(_ status: cco_status) {
-        switch body.take() {
+    static func enter(_ raw: OpaquePointer, _ status: cco_status) {
+        switch room(of: raw).move() {
         case .plain(let body):
             do {
                 try status.check()
-                try body()
+                try handingOn(body)
             } catch {
-                reportUnlessCancelled(error)
+                handleOrNew(for: raw).reportUnlessCancelled(error)
             }
-        case .managed(let body): body(self, status.succeeded ? nil : status.error)
-        case nil: break
+        case .member(let body, let group):
+            do {
+                try status.check()
+                try handingOn(body)
+            } catch {
+                group.takeUnretainedValue().memberFailed(error, wasCancelled: cco_coroutine_is_cancelled(raw))
+            }
+        case .managed(let body): body(handleOrNew(for: raw), status.succeeded ? nil : status.error)
         }
-        while _slowPath(storedLocals != nil) { _ = storedLocals.take() }  // a deinit may set more
+        guard let handle = handle(of: raw) else { return }
+        while _slowPath(handle.storedLocals != nil) { _ = handle.storedLocals.take() }  // a deinit may set more
     }
 
     func isOwnCancellation(_ error: any Error) -> Bool {

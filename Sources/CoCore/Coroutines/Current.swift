@@ -10,10 +10,10 @@ public func co_isCancelled() -> Bool {
     cco_is_cancelled()
 }
 
-/// Throws `CancellationError` if the calling code is cancelled or past a deadline. Any code may call it, and it
-/// never suspends.
+/// Throws `CancellationError` if the calling code is cancelled or past a deadline, and before that any error that has cut
+/// one of its loops short. Any code may call it, and it never suspends.
 public func co_checkCancellation() throws {
-    if cco_is_cancelled() { throw CancellationError() }
+    try cco_check_cancellation().check()
 }
 
 /// Suspends the calling coroutine for at least `duration`. Cancelling ends the wait.

@@ -15,45 +15,11 @@ import Dispatch
 ///   - line: The launch site's line.
 ///   - body: The code to run.
 /// - Returns: A handle to cancel or join it.
-@inlinable @inline(__always) @discardableResult
+@discardableResult
 public func co_launch(
     on scheduler: (any CoroutineScheduler)? = nil, in scope: CoScope? = nil, name: String? = nil,
     stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
     _ body: sending @escaping () throws -> Void
-) -> Coroutine {
-    // Decided in the caller, where it is usually a constant. Copying and testing the options was a tenth of a launch.
-    if case (.none, .none, .none, .none) = (scheduler, scope, name, stackSize) {
-        return launchChild(atOnce: false, file: file, line: line, body)
-    }
-    return launch(on: scheduler, in: scope, name: name, stackSize: stackSize, file: file, line: line, body)
-}
-
-/// In the caller, where the compiler can see that the handle is discarded and the body is not needed again.
-@inlinable @inline(__always)
-func launchChild(atOnce: Bool, file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void)
-    -> Coroutine
-{
-    guard let address = cco_handle_take_spare() else {
-        return launchNewChild(atOnce: atOnce, file: file, line: line, body)
-    }
-    let spare: Unmanaged<Coroutine> = .fromOpaque(address)
-    let raw: OpaquePointer = Coroutine.refill(spare, with: .plain(body))
-    let handle: Coroutine = spare.takeUnretainedValue()  // first, since once it starts it may end
-    cco_coroutine_relaunch(raw, cco_site(file, line), atOnce)
-    return handle
-}
-
-@usableFromInline
-func launchNewChild(atOnce: Bool, file: StaticString, line: UInt, _ body: consuming @escaping () throws -> Void)
-    -> Coroutine
-{
-    Launch(timing: atOnce ? .atOnce : .later, file: file, line: line).start(onEngine: nil, .plain(body))
-}
-
-@usableFromInline
-func launch(
-    on scheduler: (any CoroutineScheduler)?, in scope: CoScope?, name: String?, stackSize: Int?, file: StaticString,
-    line: UInt, _ body: consuming @escaping () throws -> Void
 ) -> Coroutine {
     Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line).start(on: scheduler, .plain(body))
 }
@@ -92,7 +58,7 @@ private func withoutMainActor<T>(_ body: @MainActor @escaping () throws -> T) ->
     unsafeBitCast(body, to: (() throws -> T).self)
 }
 
-/// The one way in which a coroutine with a handle is started.
+/// The one way in which a coroutine is started.
 package struct Launch {
     package enum Timing {
         case later
@@ -117,9 +83,10 @@ package struct Launch {
         self.scope = scope
         self.name = name
         self.timing = timing == .later ? CCO_START_LATER : timing == .atOnce ? CCO_START_AT_ONCE : CCO_START_UNSIMULATED
-        options = cco_launch_options(forHandleAt: cco_site(file, line))
-        options.stack_size = engineStackSize(stackSize)
-        options.detached = isDetached || scope != nil
+        options = cco_launch_options(
+            entry: { Coroutine.enter(OpaquePointer($0), $1) }, context: nil, site: cco_site(file, line),
+            stack_size: engineStackSize(stackSize), group: nil, mailbox: nil, detached: isDetached || scope != nil,
+            shielded: false)
     }
 
     @discardableResult @inline(__always)
@@ -132,13 +99,25 @@ package struct Launch {
 
     @discardableResult @inline(__always)
     func start(onEngine scheduler: OpaquePointer?, _ body: consuming Coroutine.Body) -> Coroutine {
-        let coroutine: Coroutine =
-            if name == nil { Coroutine.unnamed(body, options: options).takeUnretainedValue() } else {
-                Coroutine(body, name: name, options: options)
-            }
+        let coroutine: Coroutine = Coroutine(adopting: create(body))
         scope?.adopt(coroutine)  // first, so that a cancelled scope keeps the body from running
-        cco_coroutine_start(coroutine.raw, scheduler, timing)
+        start(coroutine.raw, onEngine: scheduler)
         return coroutine
+    }
+
+    /// The first half of a launch. The coroutine gets a handle only if someone asks for one.
+    @inline(__always)
+    func create(_ body: consuming Coroutine.Body) -> OpaquePointer {
+        var options: cco_launch_options = options
+        let raw: OpaquePointer =
+            if let name { cco_coroutine_create(&options, name) } else { cco_coroutine_create(&options, nil) }
+        Coroutine.room(of: raw).initialize(to: body)
+        return raw
+    }
+
+    @inline(__always)
+    func start(_ created: OpaquePointer, onEngine scheduler: OpaquePointer?) {
+        cco_coroutine_start(created, scheduler, timing)
     }
 
     package func promise<T>(on scheduler: (any CoroutineScheduler)?, _ body: @escaping () throws -> T) -> Promise<T> {
@@ -147,22 +126,10 @@ package struct Launch {
         let coroutine: Coroutine = start(
             on: scheduler,
             .managed { coroutine, refusal in
-                let outcome: Result<T, any Error> = refusal.map { .failure($0) } ?? Result(catching: body)
+                let outcome: Result<T, any Error> = refusal.map { .failure($0) } ?? Result { try handingOn(body) }
                 state.conclude(outcome, wasCancelled: coroutine.isCancelled, origin: coroutine)
             })
-        state.onCancel { coroutine.cancel() }
+        state.setProducer(coroutine)
         return promise
-    }
-}
-
-extension cco_launch_options {
-    /// For a child that enters through its handle, which fills in `context` and `handle`.
-    @inline(__always)
-    fileprivate init(forHandleAt site: cco_site) {
-        self.init(
-            entry: { context, status in
-                Unmanaged<Coroutine>.fromOpaque(context)._withUnsafeGuaranteedRef { $0.enter(status) }
-            }, context: UnsafeMutableRawPointer(bitPattern: 1).unsafelyUnwrapped, handle: nil, site: site,
-            stack_size: 0, group: nil, mailbox: nil, detached: false)
     }
 }

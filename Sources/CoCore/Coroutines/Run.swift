@@ -10,8 +10,12 @@ import Glibc
 @available(*, noasync, message: "co_run blocks its thread; use `try await co_enter { … }`")
 @discardableResult
 public func co_run<T>(file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> T) throws -> T {
-    if cco_coroutine_current() == nil { warnIfBlockingTask(in: "co_run at \(file):\(line)") }
-    return try runThroughEngine(body) { try cco_run_at(cco_site(file, line), $0, $1).checkRunner() }
+    func run() throws -> T {
+        try runThroughEngine(body) { try cco_run_at(cco_site(file, line), $0, $1).checkRunner() }
+    }
+    if cco_coroutine_current() != nil { return try run() }
+    warnIfBlockingTask(in: "co_run at \(file):\(line)")
+    return try BlockedMainQueue.noting(run)
 }
 
 /// Runs `body` as `co_run` does, in virtual time and in the one order that `seed` chooses. It is meant for tests.
@@ -39,7 +43,7 @@ private func runThroughEngine<T>(
     SwiftRuntime.prepare()
     var outcome: Result<T, any Error>?
     func perform() -> cco_status {
-        let result: Result<T, any Error> = Result(catching: body)
+        let result: Result<T, any Error> = Result { try handingOn(body) }
         outcome = result
         return if case .success = result { CCO_OK } else { CCO_FAILED }
     }

@@ -18,14 +18,14 @@ public struct CoError: Error, Hashable, CustomStringConvertible {
     public static let closed: CoError = CoError("closed")
     /// The actor's mailbox has no room, and the call does not wait.
     public static let full: CoError = CoError("the mailbox is full")
-    /// Whatever could have given the answer was released without giving it.
+    /// Whatever could have given the answer was released or unwound without giving it.
     public static let abandoned: CoError = CoError("abandoned without an answer")
     /// The call has to wait, and was made outside a coroutine.
     public static let outsideCoroutine: CoError = CoError(
         "outside a coroutine, a call cannot wait; make it inside co_launch or co_run")
     /// A yielded or unpacked value has the wrong type.
     public static let typeMismatch: CoError = CoError("type mismatch")
-    /// The wait would close a cycle of joins, asks or locks; or, under `co_simulate`, no coroutine can ever run again.
+    /// The wait is certain never to end, as in a cycle of joins or locks; or, under `co_simulate`, no coroutine can ever run again.
     public static let deadlock: CoError = CoError("deadlock")
     /// The system has no stack, thread or descriptor to give.
     public static let outOfResources: CoError = CoError("out of resources")
@@ -56,30 +56,34 @@ public struct CoError: Error, Hashable, CustomStringConvertible {
     package func because(_ detail: String?) -> CoError {
         CoError(summary, detail: detail)
     }
+
+    @usableFromInline
+    var withEngineReason: CoError { because(cco_take_reason().map { String(cString: $0) }) }
 }
 
 extension cco_status {
-    /// Read it before the next suspension: the engine keeps the reason on the thread.
+    /// Read it before the next suspension: the engine keeps the reason on the thread. Reading it takes a pending error.
     @usableFromInline
-    var error: any Error {
+    package var error: any Error {
         switch self {
         case CCO_CANCELLED: CancellationError()
         case CCO_TIMED_OUT: CoError.timedOut
+        case CCO_ERROR_PENDING: cco_pending_take().map(ErrorBox.take) ?? CoError.misuse
         case CCO_CLOSED: CoError.closed
         case CCO_WOULD_WAIT: CoError.full
         case CCO_ABANDONED: CoError.abandoned
         case CCO_OUTSIDE_COROUTINE: CoError.outsideCoroutine
-        case CCO_DEADLOCK: CoError.deadlock.because(cco_take_reason().map { String(cString: $0) })
-        case CCO_OUT_OF_RESOURCES: CoError.outOfResources.because(cco_take_reason().map { String(cString: $0) })
-        default: CoError.misuse.because(cco_take_reason().map { String(cString: $0) })
+        case CCO_DEADLOCK: CoError.deadlock.withEngineReason
+        case CCO_OUT_OF_RESOURCES: CoError.outOfResources.withEngineReason
+        default: CoError.misuse.withEngineReason
         }
     }
 
     @inlinable @inline(__always)
-    var succeeded: Bool { rawValue == CCO_OK.rawValue }
+    package var succeeded: Bool { rawValue == CCO_OK.rawValue }
 
     @inlinable @inline(__always)
-    func check() throws {
+    package func check() throws {
         if _slowPath(!succeeded) { throw error }
     }
 }

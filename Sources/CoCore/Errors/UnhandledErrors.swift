@@ -1,4 +1,3 @@
-import CCoCore
 import Glibc
 
 private struct Handler {
@@ -18,7 +17,8 @@ extension Coroutine {
     /// Receives each error that has nobody to be thrown to, with the coroutine that it came from if that is known.
     ///
     /// Any code may set it. It is called on any thread, as if outside a coroutine, and by default prints one line on
-    /// stderr. It does not hear of cancellation in code that is itself cancelled, or of a cancelled promise.
+    /// stderr. For a loop outside any coroutine whose source fails, the default also stops the program. It does not
+    /// hear of cancellation in code that is itself cancelled, or of a cancelled promise.
     public static var onUnhandledError: @Sendable (any Error, Coroutine?) -> Void {
         get { handler.withLock { $0 }.call }
         set {
@@ -34,27 +34,12 @@ extension Coroutine {
         outsideCoroutine { onUnhandledError(error, coroutine) }
     }
 
-    /// A `for` loop cannot throw, so the error that ends one is noted for the deadline around it, or reported.
-    @usableFromInline
-    static func endLoop(with error: any Error) {
-        if error is CancellationError && cco_is_cancelled() {
-            cco_note_cut_short()
-        } else {
-            stopIfLoopCannotWait(error)
-            report(error)
-        }
-    }
-
-    /// A loop that merely cannot wait has not ended, and what follows it would take a part for the whole. Outside async
-    /// code, a program with a handler of its own is told through that.
-    private static func stopIfLoopCannotWait(_ error: any Error) {
-        let refusal: cco_status = cco_check_may_wait()
-        guard !refusal.succeeded, error as? CoError == refusal.error as? CoError else { return }
-        guard cco_thread_is_in_task() && cco_coroutine_current() == nil || handler.withLock({ $0.isDefault }) else {
-            return
-        }
-        fatalError(
-            "A loop over a channel or a generator has to wait, and cannot (\(error)). In async code, loop over its "
-                + "`values`, or use co_enter; to take only what a channel holds, call tryReceive()")
+    /// For the error that has ended a loop outside any coroutine, where no later call could throw it.
+    static func reportUncaught(_ error: any Error) {
+        guard Exploration.host == nil, handler.withLock({ $0.isDefault }) else { return report(error) }
+        let remedy: String =
+            CoError.outsideCoroutine ~= error
+            ? "to take only what a channel holds, call tryReceive()" : "to catch it, use `try forEach { }` or co_run"
+        fatalError("A loop over a channel or a generator was cut short by an error (\(error)); \(remedy)")
     }
 }

@@ -13,11 +13,13 @@ public enum CoRestartStrategy: Sendable {
 /// Runs each child in a coroutine, starts those that throw again, and suspends the caller until all have returned.
 ///
 /// Children start in order, each running until it first waits. As under `co_run`, a child has ended only when all that
-/// it launched has, and its failure cancels those. When one throws, the siblings that `strategy` names are cancelled, and
-/// once they have ended all start again, even those that had returned. `backoff` counts that child's failures in `window`.
+/// it launched has, and its failure cancels those. When one throws, the siblings that `strategy` names are stopped, and
+/// all start again, even those that had returned. Children are always stopped one at a time, last first, so one may use
+/// those before it to its very end. A child that was stopped has not failed, whatever it throws. `backoff` grows with a
+/// child's failures in a row, and starts again once that child has run for the length of `window`.
 ///
-/// More than `restarts` failures in `window` cancel the rest and throw the last error, so a supervisor can be another's
-/// child. The other errors count as handled, and are not reported. Cancelling the caller cancels the children, which are
+/// More than `restarts` failures in `window` stop the rest and throw the last error, so a supervisor can be another's
+/// child. The other errors count as handled, and are not reported. Cancelling the caller stops the children, which are
 /// still waited for. A negative `restarts` or `window` throws ``CoError/misuse``.
 public func co_supervise(
     _ strategy: CoRestartStrategy, restarts: Int, within window: Duration, backoff: CoBackoff? = nil,
@@ -40,136 +42,118 @@ public func co_supervise(
     let supervisor: Supervisor = Supervisor(
         children, strategy: strategy, restarts: restarts, window: window, backoff: backoff,
         launch: Launch(timing: .atOnce, file: file, line: line))
-    defer { supervisor.stopAll() }
+    defer { supervisor.stop(children.indices) }
     try supervisor.run()
 }
 
 /// Only the supervising coroutine uses it. Its children speak to it through `news`.
 private final class Supervisor {
     private enum News {
-        case threw(child: Int, any Error)
-        case ended(child: Int)
+        case failed(child: Int, any Error, after: Duration)
+        case ended(child: Int, Coroutine)
     }
 
     private struct Child {
         let body: @Sendable () throws -> Void
         /// Nil while it is not running.
         var coroutine: Coroutine?
-        /// Set while it is to be started: the earliest time for that.
-        var due: Duration? = .zero
+        var failuresInARow: Int = 0
+        /// Under `oneForOne`, how long it must wait once its failed run has ended.
+        var restartDelay: Duration?
     }
 
     private let strategy: CoRestartStrategy
-    private let restarts: Int
     private let window: Duration
     private let backoff: CoBackoff?
-    private let launch: Launch
+    private var launch: Launch
     private let news: Chan<News> = Chan(.unbounded)
-    private let epoch: ContinuousClock.Instant = co_now()
+    private var budget: RestartBudget
     private var children: [Child]
-    /// Those that are still in the window.
-    private var failures: [(child: Int, time: Duration)] = []
-
-    private var now: Duration { co_now() - epoch }
+    private var runningCount: Int = 0
+    /// The children from `first` on are stopped, and start together when that is due.
+    private var stopped: (first: Int, due: ContinuousClock.Instant)? = (0, co_now())
 
     init(
         _ bodies: [@Sendable () throws -> Void], strategy: CoRestartStrategy, restarts: Int, window: Duration,
         backoff: CoBackoff?, launch: Launch
     ) {
         children = bodies.map { Child(body: $0) }
+        budget = RestartBudget(limit: restarts, window: window)
         self.strategy = strategy
-        self.restarts = restarts
         self.window = window
         self.backoff = backoff
         self.launch = launch
+        self.launch.options.shielded = true  // or the caller's cancellation would reach them all at once
         nameWaits(on: news.raw, send: "", receive: "its supervised children")
     }
 
     func run() throws {
-        while children.contains(where: { $0.coroutine != nil || $0.due != nil }) {
-            let nextDue: Duration? = startThoseDue()
-            // News is handled in a batch, or each child's end would cost a pass over all of them.
-            var next: News? = try receiveNews(until: nextDue)
-            while let item = next {
+        while runningCount > 0 || stopped != nil {
+            if let item = try receiveNews() {
                 try handle(item)
-                next = news.tryReceive()
+            } else if let first = stopped.take()?.first {
+                for index in first..<children.count { start(index) }
             }
         }
         try co_checkCancellation()
     }
 
-    func stopAll() {
-        for child in children.reversed() { child.coroutine?.cancel() }
-        co_shield {
-            for child in children { try? child.coroutine?.join() }
+    func stop(_ indices: Range<Int>) {
+        for index in indices.reversed() {
+            guard let coroutine = children[index].coroutine.take() else { continue }
+            runningCount -= 1
+            co_shield { try? coroutine.cancelAndJoin() }
         }
     }
 
-    private func receiveNews(until due: Duration?) throws -> News? {
-        guard let due else { return try news.receive() }
-        return try co_select(news.onReceive { $0 }, .after(due - now) { nil })
+    /// Nil once the stopped children are due, and there is no news left that might put them off.
+    private func receiveNews() throws -> News? {
+        guard let due = stopped?.due else { return try news.receive() }
+        return try co_select(news.onReceive { $0 }, .after(due - co_now()) { nil })
     }
 
     private func handle(_ item: News) throws {
         switch item {
-        case .ended(let child): children[child].coroutine = nil
-        case .threw(let child, let error):
-            try co_checkCancellation()
-            let wasStopped: Bool = error is CancellationError && children[child].due != nil
-            if !wasStopped { try planRestart(of: child, after: error) }
+        case .failed(let index, let error, let lifetime):
+            guard !budget.isSpent else { throw error }
+            budget.spend()
+            children[index].failuresInARow = lifetime >= window ? 1 : children[index].failuresInARow + 1
+            planRestart(of: index, after: backoff?.delay(afterFailure: children[index].failuresInARow) ?? .zero)
+        case .ended(let index, let coroutine):
+            guard children[index].coroutine === coroutine else { return }
+            children[index].coroutine = nil
+            runningCount -= 1
+            if let delay = children[index].restartDelay.take() { start(index, after: delay) }
         }
     }
 
-    private func planRestart(of failed: Int, after error: any Error) throws {
-        let time: Duration = now
-        failures.removeAll { time - $0.time > window }
-        failures.append((failed, time))
-        if failures.count > restarts { throw error }
-
-        let named: Range<Int> =
-            switch strategy {
-            case .oneForOne: failed..<failed + 1
-            case .oneForAll: children.indices
-            case .restForOne: failed..<children.count
-            }
-        let due: Duration = time + (backoff?.delay(afterFailure: failures.count { $0.child == failed }) ?? .zero)
-        for index in named.reversed() {
-            children[index].due = max(due, children[index].due ?? due)
-            children[index].coroutine?.cancel()
-        }
+    private func planRestart(of failed: Int, after delay: Duration) {
+        guard strategy != .oneForOne else { return children[failed].restartDelay = delay }
+        let due: ContinuousClock.Instant = co_now() + delay
+        let first: Int = strategy == .oneForAll ? 0 : failed
+        let running: Int = stopped?.first ?? children.count
+        stop(min(first, running)..<running)
+        stopped = (min(first, running), max(due, stopped?.due ?? due))
     }
 
-    /// Returns when the next is due, of those that wait for nothing but the time.
-    private func startThoseDue() -> Duration? {
-        let waiting: [Int] = children.indices.filter { children[$0].due != nil }
-        let teams: [[Int]] = strategy == .oneForOne ? waiting.map { [$0] } : [waiting]
-        var nextDue: Duration?
-        for team in teams where team.allSatisfy({ children[$0].coroutine == nil }) {
-            guard let due = team.compactMap({ children[$0].due }).max() else { continue }
-            if due <= now { team.forEach(start) } else { nextDue = min(due, nextDue ?? due) }
-        }
-        return nextDue
-    }
-
-    private func start(_ index: Int) {
+    private func start(_ index: Int, after delay: Duration = .zero) {
         let body: @Sendable () throws -> Void = children[index].body
-        children[index].due = nil
         let coroutine: Coroutine = launch.start(
             on: nil,
-            .managed { [news] _, refusal in
-                withFrame { frame in
-                    cco_descendants_enter(frame)
-                    do {
-                        if let refusal { throw refusal }
-                        try body()
-                        cco_descendants_leave(frame, CCO_DESCENDANTS_FINISH)
-                    } catch {
-                        news.trySend(.threw(child: index, error))  // first, so that the siblings stop meanwhile
-                        cco_descendants_leave(frame, CCO_DESCENDANTS_CANCEL)
-                    }
+            .managed { [news] coroutine, refusal in
+                var start: ContinuousClock.Instant = co_now()
+                try? Coroutine.withDescendants(onSuccess: .finish) {
+                    if let refusal { throw refusal }
+                    if delay > .zero { try co_delay(delay) }
+                    start = co_now()
+                    try body()
+                } onFailure: { error in
+                    // Before its descendants are waited for, so that its siblings stop meanwhile.
+                    if !coroutine.isCancelled { news.trySend(.failed(child: index, error, after: co_now() - start)) }
                 }
             })
         children[index].coroutine = coroutine
-        coroutine.whenComplete { [news] in news.trySend(.ended(child: index)) }
+        runningCount += 1
+        coroutine.whenComplete { [news] in news.trySend(.ended(child: index, coroutine)) }
     }
 }

@@ -3,7 +3,8 @@ import CCoCore
 /// A sequence whose values a body pushes with `yield`, from any depth, and a consumer pulls one at a time.
 ///
 /// Nothing runs before it is asked for. It has its own cancellation and timeouts. Cancelling or releasing it makes its
-/// `yield` throw, so its `defer`s run; while it unwinds in that way, the body cannot wait.
+/// `yield` throw, so its `defer`s run. They may wait under `co_shield`, and its groups wait for their members, if
+/// whoever released it can wait. A step that does not wait never suspends its consumer.
 /// One that is made with ``init(pulling:cleanUp:)`` has no body, and outlives its consumer's deadlines.
 public final class Generator<Element>: Sequence {
     /// Pulls until the generator ends or the consumer is cancelled.
@@ -18,8 +19,8 @@ public final class Generator<Element>: Sequence {
             raw = generator.raw
         }
 
-        /// The next value. Nil at the end, on cancellation, and after an error, which goes to
-        /// ``Coroutine/onUnhandledError``.
+        /// The next value. Nil at the end; and after an error or a cancellation, which is left pending for the next
+        /// suspending call to throw.
         @inlinable
         public mutating func next() -> Element? {
             do {
@@ -54,7 +55,7 @@ public final class Generator<Element>: Sequence {
         steps = scheduler.map { .remote(core, RemoteSteps($0, core)) } ?? .local(core)
     }
 
-    private init(_ pulled: PulledSteps<Element>) {
+    init(_ pulled: PulledSteps<Element>) {
         raw = pulled.raw
         isLocal = false
         steps = .pulled(pulled)
@@ -70,7 +71,7 @@ public final class Generator<Element>: Sequence {
     ///   - cleanUp: Called once, as if outside a coroutine, when the generator has ended, been cancelled or been
     ///     released. It is never called during a `pull`.
     public convenience init(pulling pull: @escaping () throws -> Element?, cleanUp: (() -> Void)? = nil) {
-        self.init(PulledSteps({ _ in try pull() }, cleanUp: cleanUp))
+        self.init(PulledSteps({ _ in try pull() }, cleanUp: cleanUp.map(maskingCalls)))
     }
 
     /// The same for a source that gives many values at once, which then cost no call each. Empty batches are skipped.
@@ -79,7 +80,7 @@ public final class Generator<Element>: Sequence {
             while stock.isEmpty, let batch = try pull() { stock = batch }
             return nil
         }
-        self.init(PulledSteps(refill, cleanUp: cleanUp))
+        self.init(PulledSteps(refill, cleanUp: cleanUp.map(maskingCalls)))
     }
 
     deinit {
@@ -104,8 +105,8 @@ public final class Generator<Element>: Sequence {
     /// Runs the body to its next `yield`. At the end it rethrows the body's error once, and then returns nil.
     ///
     /// Any code may call it, but the body can wait only if the caller is a coroutine. If that is cancelled while the body
-    /// waits, the generator is cancelled (see ``isCancelled``), and this returns once the body yields or ends. A call
-    /// made while a step is running throws ``CoError/misuse``.
+    /// waits, the generator is cancelled (see ``isCancelled``), and this returns once the body yields or ends. Later
+    /// calls then throw ``CoError/abandoned``. A call made while a step is running throws ``CoError/misuse``.
     @inlinable
     public func next() throws -> Element? {
         try next(through: raw)
@@ -131,8 +132,8 @@ public final class Generator<Element>: Sequence {
         }
     }
 
-    /// Makes the body's `yield` and waits throw. A body that is at a `yield` unwinds at once, or with `on:` as soon as
-    /// its scheduler gets to it. It never suspends.
+    /// Makes the body's `yield` and waits throw. A body that is at a `yield` unwinds at once, and the calling
+    /// coroutine waits if that does. ``next()`` returns nil from then on.
     public func cancel() {
         switch steps {
         case .local(let core): withExtendedLifetime(core) { cco_generator_cancel_and_unwind(raw) }
@@ -145,8 +146,13 @@ public final class Generator<Element>: Sequence {
     public var isFinished: Bool { pulled?.isFinished ?? cco_generator_is_finished(raw) }
 
     /// Whether it was cancelled: by ``cancel()``, or by its consumer's cancellation or deadline while its body waited.
-    /// A nil from ``next()`` then does not mean that all its values were seen.
     public var isCancelled: Bool { pulled?.isCancelled ?? cco_generator_is_cancelled(raw) }
+
+    /// Calls `body` with each value that is left. Unlike a `for` loop it throws the generator's error, wherever it is.
+    @inlinable
+    public func forEach(_ body: (Element) throws -> Void) throws {
+        while let element = try next() { try body(element) }
+    }
 
     /// For a `for` loop, which goes on from where the last value was taken.
     @inlinable
@@ -184,6 +190,10 @@ public final class Generator<Element>: Sequence {
         case .pulled(let pulled): try pulled.next()
         }
     }
+}
+
+private func maskingCalls(to action: @escaping () -> Void) -> () -> Void {
+    { outsideCoroutine(action) }
 }
 
 /// Creates a generator whose body gets a `yield` that is checked at compile time. Any code may call it.

@@ -42,7 +42,7 @@ final class GeneratorCore: @unchecked Sendable {
     private func runBody() {
         guard let body = body.take() else { return }
         do {
-            try body(cco_generator_serial(raw))
+            try handingOn { try body(cco_generator_serial(raw)) }
         } catch {
             if !(error is CancellationError && cco_generator_is_cancelled(raw)) { failure = error }
         }
@@ -56,8 +56,10 @@ final class GeneratorCore: @unchecked Sendable {
         guard status == CCO_CLOSED else { throw status.error }
         cco_generator_reap(raw)
         if let failure = failure.take() { throw failure }
-        // If the consumer's cancellation ended it, that must not look like the end of the values.
         if cco_generator_is_cancelled(raw) { try co_checkCancellation() }
+        if cco_generator_was_interrupted(raw) {
+            throw CoError.abandoned.because("a deadline or a cancellation of its consumer has unwound this generator")
+        }
     }
 
     func unwind() {

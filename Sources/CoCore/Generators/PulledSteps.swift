@@ -35,8 +35,10 @@ final class PulledSteps<Element> {
 
     @inlinable @inline(__always)
     func next() throws -> Element? {
-        try cco_checkpoint().check()
-        return stock.isEmpty || cco_pull_is_cancelled(raw) ? try pull() : stock.removeLast()
+        let status: cco_status = cco_pull_check(raw)
+        if status.succeeded && !stock.isEmpty { return stock.removeLast() }
+        if status != CCO_CLOSED { try status.check() }
+        return try pull()
     }
 
     func cancel() {
@@ -50,7 +52,7 @@ final class PulledSteps<Element> {
         if entry == CCO_CLOSED { return nil }
         try entry.check()
         var batch: [Element] = []
-        let outcome: Result<Element?, any Error> = Result { try source.withLock { $0 }?.pull(&batch) }
+        let outcome: Result<Element?, any Error> = Result { try handingOn { try source.withLock { $0 }?.pull(&batch) } }
         let wasCancelled: Bool = cco_pull_leave(raw)
         if wasCancelled { end() }
         switch outcome {
@@ -71,6 +73,6 @@ final class PulledSteps<Element> {
 
     /// The closures are released here too, and with them whatever they hold.
     private func end() {
-        if let cleanUp = source.withLock({ $0.take() })?.cleanUp { outsideCoroutine(cleanUp) }
+        source.withLock { $0.take() }?.cleanUp?()
     }
 }

@@ -6,7 +6,7 @@ final class RemoteSteps: Sendable {
     private enum Phase {
         case idle
         case stepping(isCancelled: Bool)
-        /// Its unwinding has been scheduled, and nothing else may touch it.
+        /// It is being unwound, and nothing else may touch it.
         case retired
     }
 
@@ -30,7 +30,7 @@ final class RemoteSteps: Sendable {
         }
         switch before {
         case .retired:
-            try cco_checkpoint().check()
+            try co_checkCancellation()
             return nil
         case .stepping: throw CoError.misuse.because("this generator is already running a step")
         case .idle:
@@ -51,11 +51,9 @@ final class RemoteSteps: Sendable {
             return if case .retired = phase { true } else { false }
         }
         guard retires else { return }
-        if isSimulating || !cco_generator_is_suspended(core.raw) {
-            core.unwind()
-        } else {
-            scheduler.scheduleTask { [core] in core.unwind() }
-        }
+        if !cco_generator_is_suspended(core.raw) { return }
+        let hasUnwound: Bool = co_shield { (try? handle.visit(core.unwind)) != nil }
+        if !hasUnwound { Launch(isDetached: true).start(on: scheduler, .managed { [core] _, _ in core.unwind() }) }
     }
 
     private func endStep() {

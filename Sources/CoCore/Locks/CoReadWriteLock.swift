@@ -4,16 +4,42 @@ import CCoCore
 ///
 /// It is first in, first out, so a reader that comes after a waiting writer goes after it, and nobody starves.
 public final class CoReadWriteLock: Sendable {
-    private struct State {
-        var readers: Set<Int> = []
-        /// How many hold the turnstile or wait for it. While there are none, a reader can walk in.
-        var inLine: Int = 0
+    /// Who reads, as a list whose entries are in the readers' own frames.
+    private struct Reader {
+        let owner: cco_owner = cco_owner_of_caller()
+        var next: UnsafeMutablePointer<Reader>?
+        var previous: UnsafeMutablePointer<Reader>?
     }
 
-    private let state: Guarded<State> = Guarded(State())
-    /// Keeps the line in order. A writer holds it throughout, and a reader only until it is counted.
+    private struct State {
+        var newestReader: UnsafeMutablePointer<Reader>?
+        /// How many writers hold the turnstile or wait for it. While there are none, a reader can walk in.
+        var writers: Int = 0
+
+        /// Whether some reader cannot leave before the caller has gone on.
+        var isReadAroundCaller: Bool {
+            guard let newestReader else { return false }
+            return sequence(first: newestReader) { $0.pointee.next }
+                .contains { cco_owner_waits_for_caller($0.pointee.owner) }
+        }
+
+        mutating func add(_ reader: UnsafeMutablePointer<Reader>) {
+            reader.pointee.next = newestReader
+            newestReader?.pointee.previous = reader
+            newestReader = reader
+        }
+
+        mutating func remove(_ reader: UnsafeMutablePointer<Reader>) {
+            reader.pointee.next?.pointee.previous = reader.pointee.previous
+            reader.pointee.previous?.pointee.next = reader.pointee.next
+            if newestReader == reader { newestReader = reader.pointee.next }
+        }
+    }
+
+    private let state: BrieflyLocked<State> = BrieflyLocked(State())
+    /// Keeps the line in order. A writer holds it throughout, and a reader only until it is in the list.
     private let turnstile: CoMutex = CoMutex(describedAs: "a read-write lock")
-    /// Counts the times that the last reader has left while others were in line.
+    /// Counts the times that the last reader has left while a writer was in line.
     private let emptyings: CoWaitQueue = CoWaitQueue(0, describedAs: "a read-write lock's readers")
 
     /// Creates a lock that nobody holds. Any code may call it.
@@ -21,17 +47,21 @@ public final class CoReadWriteLock: Sendable {
 
     /// Suspends the calling coroutine until no writer is ahead of it, and runs `body` beside any other readers.
     ///
-    /// If the wait is cancelled, `body` does not run. A caller that already holds it gets ``CoError/deadlock``.
+    /// If the wait is cancelled, `body` does not run. A caller that is reading already may read again, even past a waiting
+    /// writer. One that is writing gets ``CoError/deadlock``.
     public func withReadLock<T>(_ body: () throws -> T) throws -> T {
         try cco_checkpoint().check()
-        let reader: Int = cco_holder_identity()
-        let hasWalkedIn: Bool = state.withLock { $0.inLine == 0 && $0.readers.insert(reader).inserted }
-        if !hasWalkedIn { try inTurn { _ = state.withLock { $0.readers.insert(reader) } } }
-        defer {
-            leave(reader)
-            if !hasWalkedIn { turnstile.restIfInConvoy() }
+        return try withSlot(for: Reader.self) { reader in
+            reader.initialize(to: Reader())
+            let hasWalkedIn: Bool = state.withLock { state in
+                guard state.writers == 0 || state.isReadAroundCaller else { return false }
+                state.add(reader)
+                return true
+            }
+            if !hasWalkedIn { try turnstile.withLock { state.withLock { $0.add(reader) } } }
+            defer { leave(reader) }
+            return try body()
         }
-        return try body()
     }
 
     /// Suspends the calling coroutine until all who are ahead of it have left, and runs `body` alone.
@@ -39,31 +69,24 @@ public final class CoReadWriteLock: Sendable {
     /// If the wait is cancelled, `body` does not run. A caller that already holds it gets ``CoError/deadlock``.
     public func withWriteLock<T>(_ body: () throws -> T) throws -> T {
         try cco_checkpoint().check()
-        defer { turnstile.restIfInConvoy() }
-        return try inTurn {
-            while case let seen = emptyings.value, state.withLock({ !$0.readers.isEmpty }) {
+        let isReading: Bool = state.withLock { state in
+            state.writers += 1
+            return state.isReadAroundCaller
+        }
+        defer { state.withLock { $0.writers -= 1 } }
+        if isReading { throw cco_refuse_own_lock().error }
+        return try turnstile.withLock {
+            while case let seen = emptyings.value, state.withLock({ $0.newestReader != nil }) {
                 try emptyings.wait(ifEqual: seen)
             }
             return try body()
         }
     }
 
-    private func inTurn<T>(_ body: () throws -> T) throws -> T {
-        let caller: Int = cco_holder_identity()
-        try state.withLock { state in
-            if state.readers.contains(caller) { throw CoError.lockedTwice }
-            state.inLine += 1
-        }
-        defer { state.withLock { $0.inLine -= 1 } }
-        try turnstile.lock()
-        defer { turnstile.unlock() }
-        return try body()
-    }
-
-    private func leave(_ reader: Int) {
+    private func leave(_ reader: UnsafeMutablePointer<Reader>) {
         let wakes: Bool = state.withLock { state in
-            state.readers.remove(reader)
-            return state.readers.isEmpty && state.inLine > 0
+            state.remove(reader)
+            return state.newestReader == nil && state.writers > 0
         }
         guard wakes else { return }
         emptyings.add(1)

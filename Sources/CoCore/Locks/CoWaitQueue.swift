@@ -40,12 +40,25 @@ public final class CoWaitQueue: @unchecked Sendable {
 
     /// If the value is `expected`, suspends the calling coroutine until it is woken, and returns true. Otherwise it
     /// returns false at once. If it is cancelled, it has used up no wake.
+    ///
+    /// It throws ``CoError/deadlock`` if the queue's owner (see ``asOwner(_:)``) is certain to wait for the caller.
     @inlinable @discardableResult
     public func wait(ifEqual expected: Int) throws -> Bool {
         try cco_checkpoint().check()
         var expectation: cco_expectation = cco_expectation(value: expected, was_woken: false)
         try withExtendedLifetime(self) { cco_wait_queue_wait(raw, &expectation) }.check()
         return expectation.was_woken
+    }
+
+    /// Runs `body` as the code that this queue's waiters are waiting for, as the holder of a lock is.
+    ///
+    /// That lets a wait which could never end be refused, and a dump name a cycle. While there is an owner, a second call
+    /// only runs its body.
+    @inlinable
+    public func asOwner<T>(_ body: () throws -> T) rethrows -> T {
+        let isOwner: Bool = cco_wait_queue_own(raw)
+        defer { if isOwner { withExtendedLifetime(self) { cco_wait_queue_disown(raw) } } }
+        return try body()
     }
 
     /// A case that is ready when ``wait(ifEqual:)`` would return, and gives `then` what that would.

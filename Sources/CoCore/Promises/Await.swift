@@ -64,7 +64,10 @@ func noteAwait<T>(_ body: () throws -> T) throws -> T {
 private func asWaiter(on cores: [PromiseCore], _ body: () throws -> Void) throws {
     var cancels: Bool = false
     for core in cores { core.addWaiter() }
-    defer { for core in cores { core.removeWaiter(cancels: cancels) } }
+    defer {
+        for core in cores { core.removeWaiter(cancels: cancels) }
+        for core in cores { core.outlastWork() }
+    }
     do {
         try noteAwait(body)
     } catch {

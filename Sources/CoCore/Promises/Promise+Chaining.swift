@@ -44,14 +44,14 @@ extension Promise {
 
     /// A promise that ends as the first of these to settle does. Any code may call it.
     ///
-    /// That, or cancelling it, cancels each of the rest that has no other waiter. With no promises it fails with
-    /// ``CoError/abandoned``.
+    /// That, or cancelling it, cancels each of the rest that has work behind it and no other waiter, so a bare
+    /// `Promise()` can serve as a stop signal in many races. With no promises it fails with ``CoError/abandoned``.
     public static func race(_ promises: [Promise]) -> Promise<Value> {
         let first: Promise<Value> = .chained()
         let state: PromiseState<Value> = first.state
         if promises.isEmpty { state.reject(CoError.abandoned.because("a race needs at least one promise")) }
         for promise in promises {
-            state.follow(promise, .waits) { $0.map { state.mirror($0) } }
+            state.follow(promise, .races) { $0.map { state.mirror($0) } }
         }
         return first
     }
@@ -65,7 +65,7 @@ extension Promise where Value: Sendable {
     @discardableResult
     public func then<U>(_ work: @escaping @Sendable (Value) throws -> U) -> Promise<U> {
         derive(.waits) { upstream, next in
-            if !next.passOnFailure(of: upstream) { next.conclude(Result { try work(upstream.settledValue) }) }
+            if !next.passOnFailure(of: upstream) { next.conclude(with: { try work(upstream.settledValue) }) }
         }
     }
 
@@ -78,7 +78,9 @@ extension Promise where Value: Sendable {
         derive(.waits) { upstream, next in
             guard !next.passOnFailure(of: upstream) else { return }
             do {
-                next.follow(try work(upstream.settledValue), .waits) { $0.map { next.mirror($0) } }
+                next.follow(try handingOnOutside { try work(upstream.settledValue) }, .waits) {
+                    $0.map { next.mirror($0) }
+                }
             } catch {
                 next.conclude(.failure(error))
             }
@@ -108,7 +110,7 @@ extension Promise where Value: Sendable {
                 return next.mirror(upstream)
             }
             _ = upstream.takeFailure()
-            next.conclude(Result { try work(error) })
+            next.conclude(with: { try work(error) })
         }
     }
 

@@ -47,7 +47,7 @@ public final class Promise<Value>: CoCancellable {
     }
 
     /// Settles it with `CancellationError` and calls its cancel handlers, unless it is settled already.
-    /// Any code may call it, and it never suspends.
+    /// One for blocking work that has begun stays pending until that ends. Any code may call it, and it never suspends.
     public func cancel() {
         state.cancel()
     }
@@ -93,7 +93,11 @@ public final class Promise<Value>: CoCancellable {
             state.addWaiter()
             let status: cco_status = await Observer.wait { $0.start(cco_case(CCO_CASE_LATCH, state.latch), $1) }
             state.removeWaiter(cancels: status == CCO_CANCELLED)
-            try status.check()
+            let work: PromiseCore? = state.workToOutlast
+            if let work {
+                await withUnsafeContinuation { ended in work.whenComplete { ended.resume() } }
+            }
+            if work !== state { try status.check() }
             return try state.outcome.get()
         }
     }

@@ -13,6 +13,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         case waits
         /// The same, but it counts only while it has a waiter itself. Its callback runs even after it has left.
         case relays
+        /// It is a waiter, and if it leaves last it cancels only if there is work to stop.
+        case races
         /// It is a waiter that never cancels.
         case shields
     }
@@ -37,8 +39,28 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         /// Whether the error needs no report.
         var isSeen: Bool = false
         var origin: Coroutine?
+        /// Settled once the blocking work that this failure has asked to stop has ended.
+        var workEnded: PromiseCore?
 
         static var cancellation: Failure { Failure(error: CancellationError(), isCancellation: true, isSeen: true) }
+    }
+
+    /// How far the blocking work behind it has come. Once that has begun, a cancellation only asks it to stop, and does
+    /// not settle the promise: the work may be using what its waiter owns.
+    private enum BlockingStage {
+        case none, queued, begun, stopping
+    }
+
+    /// What a settlement takes out under the lock, since using or releasing it can run a user's code.
+    private struct Aftermath {
+        var hasWon: Bool = false
+        var handlers: [() -> Void] = []
+        var producer: Coroutine?
+        var ties: [Tie] = []
+        var stoppedFor: [Stragglers] = []
+        var relayed: PromiseCore?
+        var isCounted: Bool = false
+        var claimed: UnsafeMutableRawPointer?
     }
 
     /// Its value means nothing. A `Void` would share an address with the lock's object, to Thread Sanitizer a race.
@@ -53,6 +75,11 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     private weak var relayed: PromiseCore?
     private var loan: Loan?
     private var cancelHandlers: [() -> Void] = []
+    /// The coroutine that will settle it, and that cancelling it cancels.
+    private var producer: Coroutine?
+    private var blocking: BlockingStage = .none
+    /// The failures, of promises that followed this one, which are waiting for its blocking work to stop.
+    private var stoppedFor: [Stragglers] = []
 
     deinit {
         if let failure, !failure.isSeen { Coroutine.report(failure.error, from: failure.origin) }
@@ -84,34 +111,59 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     }
 
     /// Returns whether this call won. `store` runs under the lock if it did.
+    ///
+    /// `stragglers` is given when the cause is the failure of a promise that follows this one.
     @discardableResult
-    final func settle(_ failure: Failure?, unlessAwaited: Bool = false, store: () -> Void = {}) -> Bool {
-        var ties: [Tie] = []
-        var handlers: [() -> Void] = []
-        var relayed: PromiseCore?
-        var isCounted: Bool = false
-        var claimed: UnsafeMutableRawPointer?
-        let hasWon: Bool = locked {
-            guard !isSettled && !(unlessAwaited && waiters > 0) else { return false }
-            isSettled = true
-            self.failure = failure
-            store()
-            loan.take()?.core = self
-            swap(&ties, &self.ties)
-            swap(&handlers, &cancelHandlers)
-            if !ties.isEmpty {
-                relayed = self.relayed.take()
-                isCounted = waiters > 0
+    final func settle(
+        _ failure: Failure?, unlessAwaited: Bool = false, for stragglers: Stragglers? = nil, store: () -> Void = {}
+    ) -> Bool {
+        var failure: Failure? = failure
+        let stragglers: Stragglers? = stragglers ?? failure.flatMap(newStragglers)
+        if let stragglers { failure?.workEnded = stragglers.ended }
+        let isCancellation: Bool = failure?.isCancellation == true
+        var after: Aftermath = Aftermath()
+        cco_latch_lock(latch)
+        if !isSettled && !(unlessAwaited && waiters > 0) {
+            swap(&after.handlers, &cancelHandlers)
+            if isCancellation && hasBegunBlocking {
+                blocking = .stopping
+                if let stragglers { stoppedFor.append(stragglers) }
+            } else {
+                store()
+                markSettled(failure, &after)
             }
-            claimed = cco_latch_open_locked(latch)
-            return true
         }
-        guard hasWon else { return false }
-        if failure?.isCancellation == true { handlers.forEach(callOutside) }
-        relayed?.relayCount(isCounted ? -1 : 0)
-        if !ties.isEmpty { callOutside { [ties] in ties.forEach(Self.untie) } }
-        cco_latch_wake(claimed)
-        return true
+        cco_latch_unlock(latch)
+        if isCancellation {
+            after.producer?.cancel()
+            after.handlers.forEach(callOutside)
+        }
+        after.relayed?.relayCount(after.isCounted ? -1 : 0)
+        if !after.ties.isEmpty { Self.untie(after.ties, for: stragglers) }
+        cco_latch_wake(after.claimed)
+        return withExtendedLifetime(after) { after.hasWon }
+    }
+
+    /// With the lock held.
+    @inline(__always)
+    private func markSettled(_ failure: Failure?, _ after: inout Aftermath) {
+        isSettled = true
+        after.hasWon = true
+        self.failure = failure
+        loan.take()?.core = self
+        swap(&after.producer, &producer)
+        if !stoppedFor.isEmpty { swap(&after.stoppedFor, &stoppedFor) }
+        if !ties.isEmpty {
+            swap(&after.ties, &ties)
+            after.relayed = relayed.take()
+            after.isCounted = waiters > 0
+        }
+        after.claimed = cco_latch_open_locked(latch)
+    }
+
+    /// Nil if it follows no promise, so that its failure can stop nothing.
+    private func newStragglers(for failure: Failure) -> Stragglers? {
+        locked { ties.isEmpty } ? nil : Stragglers(outlasting: failure.workEnded)
     }
 
     @usableFromInline
@@ -126,10 +178,48 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
 
     package final func onCancel(_ handler: @escaping () -> Void) {
         let wasCancelled: Bool = locked {
+            if blocking == .stopping { return true }
             if !isSettled { cancelHandlers.append(handler) }
             return failure?.isCancellation ?? false
         }
         if wasCancelled { callOutside(handler) }
+    }
+
+    /// Before the promise is shared, so only the coroutine itself can have settled it.
+    final func setProducer(_ coroutine: Coroutine) {
+        locked { if !isSettled { producer = coroutine } }
+    }
+
+    // MARK: Blocking work
+
+    /// Before the promise is shared.
+    final func expectBlockingWork() {
+        blocking = .queued
+    }
+
+    /// Returns false if the promise is settled, and so the work must not begin.
+    final func beginBlockingWork(isWaitedFor: Bool) -> Bool {
+        locked {
+            if !isSettled && isWaitedFor { blocking = .begun }
+            return !isSettled
+        }
+    }
+
+    /// With the lock held.
+    private var hasBegunBlocking: Bool { blocking == .begun || blocking == .stopping }
+
+    /// For a waiter that is leaving: what it must wait for first, even though it is cancelled. That is this promise if it
+    /// gives the result of work that has begun, and otherwise the end of the work that its failure is stopping.
+    final var workToOutlast: PromiseCore? {
+        locked { blocking == .stopping || (blocking == .begun && isSettled) ? self : failure?.workEnded }
+    }
+
+    /// Returns whether this promise has the result of blocking work.
+    @discardableResult
+    final func outlastWork() -> Bool {
+        guard let work = workToOutlast else { return false }
+        let hasEnded: Bool = !work.isPending || co_shield { cco_latch_wait(work.latch).succeeded }
+        return hasEnded && work === self
     }
 
     // MARK: Waiters
@@ -176,7 +266,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         addWaiter()
         let status: cco_status = cco_latch_wait(latch)
         removeWaiter(cancels: status == CCO_CANCELLED)
-        try status.check()
+        guard status.succeeded || status == CCO_CANCELLED else { throw status.error }
+        if !outlastWork() { try status.check() }
     }
 
     // MARK: Chains
@@ -197,7 +288,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
             if interest == .relays { relayed = upstream }
             return true
         }
-        if !isTied { Self.untie(tie) }
+        if !isTied { Self.untie(tie, for: nil) }
         let loan: Loan = (upstream as PromiseCore).lend()
         observer.start(cco_case(CCO_CASE_LATCH, upstream.latch)) { status in
             done(status.succeeded ? loan.core.map { unsafeDowncast($0, to: PromiseState<Upstream>.self) } : nil)
@@ -216,15 +307,33 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         }
     }
 
-    private static func untie(_ tie: Tie) {
+    private static func untie(_ ties: [Tie], for stragglers: Stragglers?) {
+        callOutside { for tie in ties { untie(tie, for: stragglers) } }
+    }
+
+    private static func untie(_ tie: Tie, for stragglers: Stragglers?) {
         guard let upstream = tie.upstream else { return }
-        if tie.interest == .relays {
-            upstream.settle(.cancellation, unlessAwaited: true)
-        } else {
+        if tie.interest != .relays {
             tie.observer.cancel()
-            upstream.removeWaiter(cancels: tie.interest == .waits)
+            upstream.removeWaiter(cancels: false)
         }
-        withExtendedLifetime(upstream) {}
+        if tie.interest == .shields || (tie.interest == .races && !upstream.hasWork) { return }
+        upstream.settle(.cancellation, unlessAwaited: true, for: stragglers)
+    }
+
+    /// Whether cancelling it would stop anything, here or in the promises that it follows.
+    private var hasWork: Bool {
+        var unvisited: [PromiseCore] = [self]
+        var visited: Set<ObjectIdentifier> = []
+        while let core = unvisited.popLast() {
+            guard visited.insert(ObjectIdentifier(core)).inserted else { continue }
+            let (hasOwn, ties): (Bool, [Tie]) = core.locked {
+                (core.producer != nil || core.blocking != .none || !core.cancelHandlers.isEmpty, core.ties)
+            }
+            if hasOwn { return true }
+            unvisited += ties.filter { $0.interest != .shields }.compactMap(\.upstream)
+        }
+        return false
     }
 
     /// Nobody can await this promise any more, so it no longer keeps what it follows alive.

@@ -35,6 +35,11 @@ package final class PromiseState<Value>: PromiseCore, @unchecked Sendable {
         }
     }
 
+    /// Settles it with the outcome of a user's callback.
+    func conclude(with callback: () throws -> Value) {
+        conclude(Result { try handingOnOutside(callback) })
+    }
+
     /// If `upstream` has failed, fails in the same way, takes over the duty to report, and returns true.
     func passOnFailure(of upstream: PromiseCore, isSeen: Bool = false) -> Bool {
         guard var failure = upstream.peekFailure() else { return false }

@@ -14,12 +14,15 @@ package final class SchedulerHandle: @unchecked Sendable {
 
     let raw: OpaquePointer
     private let pool: CoPool?
+    private let isMainQueue: Bool
 
     package init(_ scheduler: any CoroutineScheduler) {
         pool = scheduler as? CoPool
+        let queue: UnsafeMutableRawPointer? = pool == nil ? (scheduler as? DispatchQueue)?.rawQueue : nil
+        isMainQueue = queue != nil && queue == cco_dispatch_main_queue()
         if let pool {
             raw = pool.raw
-        } else if let queue = (scheduler as? DispatchQueue)?.rawQueue {
+        } else if let queue {
             raw = cco_executor_for_queue(queue)
         } else {
             let foreign: UnsafeMutableRawPointer = Unmanaged.passRetained(Foreign(scheduler)).toOpaque()  // engine's
@@ -42,10 +45,11 @@ package final class SchedulerHandle: @unchecked Sendable {
 
     package func visit<T>(_ body: () throws -> T) throws -> T {
         defer { withExtendedLifetime(self) {} }
+        if isMainQueue { try BlockedMainQueue.check() }
         return try withFrame { frame in
             try cco_visit_enter(frame, raw).check()
             defer { cco_visit_leave(frame) }
-            return try body()
+            return try handingOn(body)
         }
     }
 }

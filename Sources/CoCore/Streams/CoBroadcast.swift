@@ -6,13 +6,15 @@ import CCoCore
 public final class CoBroadcast<Element: Sendable>: Sendable {
     @usableFromInline
     struct State {
-        @usableFromInline var subscribers: [Chan<Element>] = []
-        /// Each subscriber's `raw`, which a send can use without retaining the channel.
+        /// The subscribers' channels in the engine, each retained. Their `Chan`s close them when they are released.
         @usableFromInline var channels: [OpaquePointer] = []
+        /// The count at which a subscription next looks for closed ones, so that coming and going costs constant time.
+        @usableFromInline var nextSweep: Int = 0
         /// The last `replay` elements, as a ring that starts at `oldest`.
         @usableFromInline var history: [Element] = []
         @usableFromInline var oldest: Int = 0
         @usableFromInline var isClosed: Bool = false
+        @usableFromInline var failure: (any Error)?
         /// How many senders hold the turnstile or wait for it. A newcomer must not overtake them.
         @usableFromInline var inLine: Int = 0
         /// Every subscriber is known to have room for this many more, so most sends need not ask.
@@ -51,6 +53,21 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
         }
     }
 
+    /// References to channels in the engine, which are released with this.
+    @usableFromInline
+    final class Held {
+        @usableFromInline let channels: [OpaquePointer]
+
+        @usableFromInline
+        init(takingOver channels: [OpaquePointer]) {
+            self.channels = channels
+        }
+
+        deinit {
+            for channel in channels { cco_channel_release(channel) }
+        }
+    }
+
     @usableFromInline let replay: Int
     @usableFromInline let state: Guarded<State> = Guarded(State())
     @usableFromInline let turnstile: CoMutex = CoMutex(describedAs: "its turn to broadcast")
@@ -68,14 +85,14 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
 
     /// Returns a channel of what is sent from now on, which lets a sender get `capacity` elements ahead.
     ///
-    /// Close the channel to unsubscribe: one that is left open and unread holds up every sender. The replayed elements
-    /// are all in it, even if they are more than `capacity`. Any code may call it.
+    /// Close or release the channel to unsubscribe: one that is kept and not read holds up every sender. The replayed
+    /// elements are all in it, even if they are more than `capacity`. Any code may call it.
     public func subscribe(capacity: Int = 0) -> Chan<Element> {
         add(Chan(capacity: capacity))
     }
 
-    /// Returns a channel of what is sent from now on, which never holds up a sender. Close it to unsubscribe.
-    /// Any code may call it.
+    /// Returns a channel of what is sent from now on, which never holds up a sender. Close or release it to
+    /// unsubscribe. Any code may call it.
     public func subscribe(_ buffer: Chan<Element>.Buffer) -> Chan<Element> {
         add(Chan(buffer))
     }
@@ -98,18 +115,27 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
         }
         if mustWait { try sendInTurn(element, &after) }
         after.run()
-        if mustWait { turnstile.restIfInConvoy() }
     }
 
     /// Closes every subscriber's channel, in which what was sent can still be received. A later subscriber gets the
     /// replay and then the end. Any code may call it, and it never suspends.
     public func close() {
-        let subscribers: [Chan<Element>] = state.withLock { state in
+        close(with: nil)
+    }
+
+    /// Closes it as ``close()`` does, so that every subscriber, even a later one, gets `error` in place of the end.
+    public func close(throwing error: any Error) {
+        close(with: error)
+    }
+
+    private func close(with error: (any Error)?) {
+        let subscribers: Held = state.withLock { state in
+            if !state.isClosed { state.failure = error }
             state.isClosed = true
-            state.channels = []
-            return exchange(&state.subscribers, with: [])
+            return Held(takingOver: exchange(&state.channels, with: []))
         }
-        for channel in subscribers { channel.close() }
+        for channel in subscribers.channels { closeChannel(channel, throwing: error) }
+        withExtendedLifetime(subscribers) {}
     }
 
     private func add(_ channel: Chan<Element>) -> Chan<Element> {
@@ -118,31 +144,29 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
             for index in state.history.indices {
                 _ = put(state.history[(state.oldest + index) % state.history.count], into: channel.raw, &after)
             }
-            // Only when the array would grow, so that subscribers who come and go between sends cost constant time.
-            if state.subscribers.count == state.subscribers.capacity { dropClosed(&state, &after) }
+            if state.channels.count >= state.nextSweep { dropClosed(&state, &after) }
             if !state.isClosed {
-                state.subscribers.append(channel)
-                state.channels.append(channel.raw)
+                state.channels.append(cco_channel_retain(channel.raw))
                 state.room = 0
             }
             return state.isClosed
         }
         after.run()
-        if isClosed { channel.close() }
+        if isClosed { closeChannel(channel.raw, throwing: state.withLock { $0.failure }) }
         return channel
     }
 
     @inlinable @inline(never)
     func sendInTurn(_ element: Element, _ after: inout Aftermath) throws {
         defer { state.withLock { $0.inLine -= 1 } }
-        try turnstile.lock()
-        defer { turnstile.unlock() }
-        for channel in state.withLock({ $0.subscribers }) {
-            try withExtendedLifetime(channel) { cco_channel_wait_for_room(channel.raw) }.check()
-        }
-        try state.withLock { state in
-            state.room = 0
-            try deliver(element, &state, &after)
+        try turnstile.withLock {
+            let subscribers: Held = state.withLock { Held(takingOver: $0.channels.map(cco_channel_retain)) }
+            defer { withExtendedLifetime(subscribers) {} }
+            for channel in subscribers.channels { try cco_channel_wait_for_room(channel).check() }
+            try state.withLock { state in
+                state.room = 0
+                try deliver(element, &state, &after)
+            }
         }
     }
 
@@ -173,11 +197,13 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
 
     @usableFromInline
     func dropClosed(_ state: inout State, _ after: inout Aftermath) {
-        state.subscribers.removeAll { channel in
-            guard channel.isClosed else { return false }
-            after.keep(channel)
+        var closed: [OpaquePointer] = []
+        state.channels.removeAll { channel in
+            guard cco_channel_is_closed(channel) else { return false }
+            closed.append(channel)
             return true
         }
-        state.channels = state.subscribers.map(\.raw)
+        state.nextSweep = 2 * state.channels.count + 1
+        after.keep(Held(takingOver: closed))
     }
 }

@@ -6,29 +6,17 @@ public struct CoGroup: Sendable {
 
     /// Launches a member, suspending the calling coroutine while the group's limit of them are running.
     ///
-    /// If it is cancelled, nothing is launched. After the group's end it throws ``CoError/misuse``.
+    /// If it is cancelled, nothing is launched. After the group's end it throws ``CoError/misuse``. `name` and
+    /// `stackSize` are as for `co_launch`.
     public func launch(
-        file: StaticString = #fileID, line: UInt = #line, _ body: sending @escaping () throws -> Void
-    ) throws {
-        try launch(name: nil, file: file, line: line, body)
-    }
-
-    /// The same as ``launch(file:line:_:)``, with a name and a stack size as for `co_launch`.
-    public func launch(
-        name: String?, stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
+        name: String? = nil, stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: sending @escaping () throws -> Void
     ) throws {
-        try start(Launch(name: name, stackSize: stackSize, file: file, line: line)) { [core] coroutine, refusal in
-            do {
-                if let refusal { throw refusal }
-                try body()
-            } catch {
-                core.memberFailed(error, wasCancelled: coroutine.isCancelled)
-            }
-        }
+        let launch: Launch = try admit(Launch(name: name, stackSize: stackSize, file: file, line: line))
+        launch.start(launch.create(.member(body, .passUnretained(core))), onEngine: core.scheduler)
     }
 
-    /// Launches a member as ``launch(file:line:_:)`` does, and returns a promise of its result.
+    /// Launches a member as ``launch(name:stackSize:file:line:_:)`` does, and returns a promise of its result.
     ///
     /// Its failure cancels the group at once, whichever promise is being awaited, and the group throws it. Cancelling the
     /// promise cancels this member alone.
@@ -38,27 +26,29 @@ public struct CoGroup: Sendable {
     ) throws -> Promise<T> {
         let promise: Promise<T> = Promise()
         let state: PromiseState<T> = promise.state
-        let member: Coroutine = try start(Launch(name: name, file: file, line: line)) { [core] coroutine, refusal in
-            do {
-                if let refusal { throw refusal }
-                state.fulfill(try body())
-            } catch  where coroutine.isOwnCancellation(error) {
-                state.cancel()
-            } catch {
-                // Before the group is cancelled, or the promise's last waiter would leave and cancel it.
-                core.memberFailed(error, wasCancelled: false) { state.reject(error, isSeen: true) }
-            }
-        }
-        state.onCancel { member.cancel() }
+        let member: Coroutine = try admit(Launch(name: name, file: file, line: line)).start(
+            onEngine: core.scheduler,
+            .managed { [core] coroutine, refusal in
+                do {
+                    if let refusal { throw refusal }
+                    state.fulfill(try handingOn(body))
+                } catch  where coroutine.isOwnCancellation(error) {
+                    state.cancel()
+                } catch {
+                    // Before the group is cancelled, or the promise's last waiter would leave and cancel it.
+                    core.memberFailed(error, wasCancelled: false) { state.reject(error, isSeen: true) }
+                }
+            })
+        state.setProducer(member)
         return promise
     }
 
-    @discardableResult @inline(__always)
-    private func start(_ launch: Launch, _ body: @escaping (Coroutine, (any Error)?) -> Void) throws -> Coroutine {
+    /// Waits for a place, which the launch that it returns must then take.
+    @inline(__always)
+    private func admit(_ launch: consuming Launch) throws -> Launch {
         try cco_group_admit(core.raw).check()
-        var launch: Launch = launch
         launch.options.group = core.raw
-        return launch.start(onEngine: core.scheduler, .managed(body))
+        return launch
     }
 }
 
@@ -75,16 +65,14 @@ public func co_group<T>(
 }
 
 /// A group's errors, over the engine's group. Sendable because the engine does the locking, and the rest is guarded.
-@usableFromInline
-final class GroupCore: @unchecked Sendable {
-    @usableFromInline let raw: OpaquePointer
+package final class GroupCore: @unchecked Sendable {
+    let raw: OpaquePointer
     let scheduler: OpaquePointer?
     private let handle: SchedulerHandle?
     /// The first, which is thrown, and the reported ones that a promise can throw again.
     private let errors: Guarded<[any Error]> = Guarded([])
 
     /// The caller is inside the group from here on, and must call `run` next.
-    @usableFromInline
     init(on scheduler: (any CoroutineScheduler)?, limit: Int?) throws {
         if let limit, limit < 1 { throw CoError.misuse.because("a limit must be at least 1, but is \(limit)") }
         try cco_checkpoint().check()
@@ -99,11 +87,14 @@ final class GroupCore: @unchecked Sendable {
         cco_group_release(raw)
     }
 
-    @usableFromInline
     func run<T>(_ body: () throws -> T) throws -> T {
-        let outcome: Result<T, any Error> = Result(catching: body)
+        let outcome: Result<T, any Error> = Result { try handingOn(body) }
         if case .failure(let error) = outcome { memberFailed(error, wasCancelled: cco_is_cancelled()) }
         let ending: cco_status = cco_group_leave(raw)
+        if !ending.succeeded {
+            // If it could not wait, its members still need it.
+            Observer().start(cco_case(CCO_CASE_LATCH, cco_group_emptied(raw))) { _ in withExtendedLifetime(self) {} }
+        }
         if let error = errors.withLock({ $0.first }) { throw error }
         try ending.check()
         return try outcome.get()

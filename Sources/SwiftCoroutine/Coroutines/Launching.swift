@@ -63,7 +63,7 @@ extension CoroutineScheduler {
                 .managed { coroutine, refusal in
                     if let refusal { return ended(.failure(translated(refusal)), coroutine) }
                     if isInline { InlineScheduler.markCurrent() }
-                    ended(Result(catching: task), coroutine)
+                    ended(Result { try handingOn(task) }, coroutine)
                 })
     }
 }

@@ -7,13 +7,13 @@ CCO_HOST_BEGIN
 
 typedef struct {
     cco_completion entry;
-    void *context;
-    void *CCO_NULLABLE handle; /* a retained Swift object, released when the coroutine ends */
+    void *CCO_NULLABLE context; /* NULL gives the entry the coroutine */
     cco_site site;
     size_t stack_size;                 /* 0 for the default */
     cco_group *CCO_NULLABLE group;     /* its parent; the caller has joined it with cco_group_admit */
     cco_channel *CCO_NULLABLE mailbox; /* makes it an actor */
     bool detached;                     /* it has no parent */
+    bool shielded;                     /* its parent's cancellation does not reach it */
 } cco_launch_options;
 
 typedef enum {
@@ -22,16 +22,9 @@ typedef enum {
     CCO_START_UNSIMULATED /* on the given scheduler even inside a simulation */
 } cco_start;
 
-/* It must be started. It holds a reference until it ends; with a handle there is another, for the caller. */
+/* It must be started, or ended. It holds a reference until it ends. */
 cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const char *CCO_NULLABLE name);
-/* The same with no name, in the record of a handle from cco_handle_take_spare. */
-void cco_coroutine_renew(cco_coroutine *coroutine, const cco_launch_options *options);
 void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *CCO_NULLABLE scheduler, cco_start start);
-/* cco_coroutine_renew and cco_coroutine_start, for a child of the caller that has no options. */
-void cco_coroutine_relaunch(cco_coroutine *coroutine, cco_site site, bool at_once);
-/* cco_group_admit, and then a member that has no handle and no options. */
-cco_status cco_group_launch_bare(cco_group *group, cco_scheduler *CCO_NULLABLE scheduler, cco_completion entry,
-                                 void *context, cco_site site);
 
 /* `submit` must see that cco_coroutine_resume is called. `object` is a retained Swift object that this takes over.
  * With no `identity` it serves one coroutine alone, whose children start elsewhere. */

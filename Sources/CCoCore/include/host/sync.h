@@ -10,14 +10,18 @@ CCO_HOST_BEGIN
 cco_status cco_deadline_enter(cco_frame *frame, int64_t nanoseconds);
 /* Turns how the body ended (CCO_OK, CCO_CANCELLED or another failure) into how the timeout does. */
 cco_status cco_deadline_leave(cco_frame *frame, cco_status body);
+/* Says what the calling code was doing, for each deadline around it that has passed. The first text stays. */
+void cco_deadline_explain(const char *text);
 
 /* `limit` is 0 for none. The caller's code runs inside the group until cco_group_leave. */
 cco_group *cco_group_enter(size_t limit);
 /* Suspends for a place, which the coroutine then created in the group gives back. */
 cco_status cco_group_admit(cco_group *group);
 /* Waits for every member, even if cancelled. CCO_CANCELLED if the code around the group is.
- * In a generator that is unwinding on release it cannot wait, and leaves the cancelled members to end alone. */
+ * In a generator that is released outside a coroutine it cannot wait, and leaves the cancelled members to end alone. */
 cco_status cco_group_leave(cco_group *group);
+/* Opens once it has been left and every member has ended. */
+cco_latch *cco_group_emptied(cco_group *group);
 void cco_group_release(cco_group *group);
 
 /* ---- Sources ---- */
@@ -28,6 +32,16 @@ cco_channel *cco_channel_create_typed(const cco_element *element, size_t capacit
 void cco_channel_name_waits(cco_channel *channel, const char *send, const char *receive);
 /* Closes it and destroys what it buffers. */
 void cco_channel_cancel(cco_channel *channel);
+/* Closes it, unless it is closed, with a retained Swift object that says why. If this returns true it has taken that.
+ */
+bool cco_channel_fail(cco_channel *channel, void *error);
+/* Once a call has found it closed: that object, or NULL. */
+void *CCO_NULLABLE cco_channel_failure(cco_channel *channel);
+cco_channel *cco_channel_retain(cco_channel *channel);
+/* Releases the last reference through which anyone could receive, and so cancels it for whoever else has one. */
+void cco_channel_abandon(cco_channel *channel);
+/* Undoes the latest receives, whose elements it takes over, even if it is now full or closed. */
+void cco_channel_give_back(cco_channel *channel, void *elements, size_t count);
 bool cco_channel_is_closed(cco_channel *channel);
 size_t cco_channel_count(cco_channel *channel, bool with_waiting_senders);
 
@@ -60,36 +74,35 @@ cco_wait_queue *cco_wait_queue_create(intptr_t value, const char *what);
 void cco_wait_queue_free(cco_wait_queue *queue);
 /* Returns the value that it found. */
 intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected, intptr_t desired);
-/* For a lock: a checkpoint, and replacing 0 with cco_holder_token. It does nothing, and returns false, unless all of
- * that is quick. */
-bool cco_wait_queue_try_take(cco_wait_queue *queue);
 /* Returns the sum. */
 intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount);
-/* With no checkpoint. */
+/* With no checkpoint. It refuses a wait that the queue's owner is certain never to end. */
 cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *expectation);
-/* The same for a lock, whose value is 0, 1 or its holder's token. It refuses a wait that would close a cycle. */
-cco_status cco_wait_queue_wait_for_holder(cco_wait_queue *queue, cco_expectation *expectation);
 /* Returns how many it woke. */
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most);
 /* Wakes one, and sets the value in the same step. */
 bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise);
-/* The same for a lock's holder, with 1 and 0. */
-bool cco_wait_queue_give_back(cco_wait_queue *queue);
-/* How many hand-overs have gone to another thread since the last that found no waiter. */
-size_t cco_wait_queue_convoy(cco_wait_queue *queue);
+/* Makes the calling code the owner, and returns true, unless there is one. It must disown it before it returns. */
+bool cco_wait_queue_own(cco_wait_queue *queue);
+void cco_wait_queue_disown(cco_wait_queue *queue);
 
-/* Names the calling coroutine, or outside one the thread, as the holder of a lock. It is never 0 or 1. */
-intptr_t cco_holder_identity(void);
-/* The coroutine's address, which a search for cycles can follow. In a generator's body, which may go on holding a lock
- * after its consumer has ended, and outside a coroutine, it is the identity instead. */
-intptr_t cco_holder_token(void);
+/* Names code that holds a lock, until the function that took the lock returns. It is never 0. */
+typedef uintptr_t cco_owner;
+cco_owner cco_owner_of_caller(void);
+/* Whether that code cannot unlock before the caller has gone on. The caller keeps it from unlocking meanwhile. */
+bool cco_owner_waits_for_caller(cco_owner owner);
+/* CCO_DEADLOCK, with that as the reason. */
+cco_status cco_refuse_own_lock(void);
 
 typedef enum {
     CCO_CASE_RECEIVE,
     CCO_CASE_SEND,
+    CCO_CASE_OFFERED, /* a receive would not wait, or a sender has just come; the slot is the channel too */
     CCO_CASE_DRAINED, /* the channel is closed and empty */
     CCO_CASE_LATCH,
-    CCO_CASE_WAKE, /* the source is a wait queue, and the slot a cco_expectation */
+    CCO_CASE_WAKE,     /* the source is a wait queue, and the slot a cco_expectation */
+    CCO_CASE_READABLE, /* the source is from cco_descriptor_source */
+    CCO_CASE_WRITABLE,
     CCO_CASE_AFTER,
     CCO_CASE_OTHERWISE
 } cco_case_kind;
@@ -103,11 +116,8 @@ typedef struct {
 
 /* Does exactly one case and returns its status; or does none, and sets `*chosen` to `count`. */
 cco_status cco_select(const cco_case *cases, size_t count, size_t *chosen);
-/* A shortcut for a caller to whom laying out all the cases is most of the cost: try one at random first, and go on to
- * cco_select if that would wait. Each ready case is still as likely as another. A guess of `count` means no shortcut.
- */
-size_t cco_select_guess(size_t count);
-cco_status cco_case_try(cco_case_kind kind, void *CCO_NULLABLE source, void *CCO_NULLABLE slot);
+/* The same with no checkpoint, for a caller that has just found none of the cases ready. */
+cco_status cco_select_waiting(const cco_case *cases, size_t count, size_t *chosen);
 
 /* A waiter that is no coroutine. `done` is called through cco_call_outside, possibly before start returns.
  * The case's source and slot must last until then. Cancelling may come before the start. */
@@ -181,26 +191,27 @@ uintptr_t cco_generator_step(cco_generator *generator);
 enum { CCO_FIRST_ADDRESS = 64 };
 void cco_generator_reap(cco_generator *generator);
 cco_status cco_generator_yield(uint64_t serial, const void *value);
-/* The same two, entered by a jump; see sync/generator_x86_64.S. They come back by one, so a call would leave an entry
- * on the processor's return stack for each value, and a body that recurses would then mispredict every return. */
+/* The same two, entered by a jump. A switch comes back by one, so a call would leave an entry on the processor's return
+ * stack for each value, and a body that recurses would then mispredict every return. This steps over the caller's red
+ * zone, aligns the stack and pushes a return address, as a call would. */
 #if defined(__x86_64__) && !defined(__AVX512F__) && !defined(__APX_F__)
 #define CCO_JUMP_TO(function, first, second)                                                                           \
     __extension__({                                                                                                    \
         uintptr_t result, rdi = (uintptr_t)(first), rsi = (uintptr_t)(second);                                         \
-        __asm__ volatile("leaq -192(%%rsp), %%rsp; leaq 1f(%%rip), %%rcx; jmp " function "@PLT;"                       \
-                         "1: leaq 128(%%rsp), %%rsp"                                                                   \
+        __asm__ volatile("movq %%rsp, %%rbx; leaq -128(%%rsp), %%rsp; andq $-16, %%rsp;"                               \
+                         "leaq 1f(%%rip), %%rax; pushq %%rax; jmp " #function "@PLT; 1: movq %%rbx, %%rsp"             \
                          : "=a"(result), "+D"(rdi), "+S"(rsi)                                                          \
                          :                                                                                             \
-                         : "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1",  \
-                           "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",  \
-                           "xmm13", "xmm14", "xmm15", "cc", "memory");                                                 \
+                         : "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4",      \
+                           "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",        \
+                           "xmm15", "cc", "memory");                                                                   \
         result;                                                                                                        \
     })
 static inline uintptr_t cco_generator_jump_in(cco_generator *generator) {
-    return CCO_JUMP_TO("cco_generator_step_lightly", generator, 0);
+    return CCO_JUMP_TO(cco_generator_step, generator, 0);
 }
 static inline cco_status cco_generator_jump_out(uint64_t serial, const void *value) {
-    return (cco_status)CCO_JUMP_TO("cco_generator_yield_lightly", serial, value);
+    return (cco_status)CCO_JUMP_TO(cco_generator_yield, serial, value);
 }
 #else
 static inline uintptr_t cco_generator_jump_in(cco_generator *generator) { return cco_generator_step(generator); }
@@ -212,11 +223,13 @@ static inline cco_status cco_generator_jump_out(uint64_t serial, const void *val
 /* The context of the generator whose body is calling. */
 void *CCO_NULLABLE cco_generator_current(void);
 void cco_generator_cancel(cco_generator *generator);
-/* Cancels a body that is at a yield and runs it to its end, with no coroutine around it. No step may be under way. */
+/* Cancels a body that is at a yield and runs it to its end, as a step of the caller's. No other may be under way. */
 void cco_generator_unwind(cco_generator *generator);
 /* From anywhere. It unwinds only if this thread or coroutine took the last step, and otherwise the next step does. */
 void cco_generator_cancel_and_unwind(cco_generator *generator);
 bool cco_generator_is_cancelled(cco_generator *generator);
+/* Whether it was cancelled only by a consumer's cancellation or deadline, and not by one of the calls above. */
+bool cco_generator_was_interrupted(cco_generator *generator);
 /* At a yield, so that it has something to unwind. */
 bool cco_generator_is_suspended(cco_generator *generator);
 bool cco_generator_is_finished(cco_generator *generator);
@@ -228,6 +241,8 @@ typedef struct cco_pull cco_pull;
 
 cco_pull *cco_pull_create(void);
 void cco_pull_free(cco_pull *pull);
+/* What each step does first, even one that pulls nothing. It never suspends. CCO_CLOSED once it is cancelled. */
+cco_status cco_pull_check(cco_pull *pull);
 /* Between these two, cco_pull_cancel cancels the caller's code. Entering is refused with CCO_CLOSED once the generator
  * is cancelled, and with CCO_MISUSE during another step. Leaving returns whether it was cancelled meanwhile. */
 cco_status cco_pull_enter(cco_pull *pull);
@@ -239,6 +254,8 @@ bool cco_pull_is_cancelled(cco_pull *pull);
 /* ---- Descriptors ---- */
 
 cco_status cco_wait_descriptor(int number, cco_direction direction);
+/* For a case of a select. Any number will do, and one that is not open makes that case fail. */
+void *cco_descriptor_source(int number);
 
 /* A non-blocking descriptor that the engine owns, watches by edges, and closes. */
 typedef struct {

@@ -7,11 +7,15 @@ CCO_HOST_BEGIN
 
 cco_coroutine *CCO_NULLABLE cco_coroutine_current(void);
 void cco_coroutine_retain(cco_coroutine *coroutine);
-/* For the coroutine's own code, and for its entry when the body does not run. */
+/* For its creator before it starts, and then for its own code and its entry. A handle is a retained Swift object, which
+ * is released when the coroutine ends. Setting it retains the coroutine for that object. */
 void *CCO_NULLABLE cco_coroutine_handle(cco_coroutine *coroutine);
 void cco_coroutine_set_handle(cco_coroutine *coroutine, void *handle);
-/* A retained handle whose coroutine has ended and that nobody else has. It must go to cco_coroutine_renew. */
-void *CCO_NULLABLE cco_handle_take_spare(void);
+/* Words in its record in which its creator can leave the body for its entry, which saves an allocation. */
+enum { CCO_ROOM_WORDS = 4 };
+void *cco_coroutine_room(cco_coroutine *coroutine);
+/* The priority of the Task that the calling coroutine, or an ancestor, was launched from. 0 if there was none. */
+uint8_t cco_priority(void);
 const char *CCO_NULLABLE cco_coroutine_name(cco_coroutine *coroutine);
 cco_site cco_coroutine_site(cco_coroutine *coroutine);
 bool cco_coroutine_is_finished(cco_coroutine *coroutine);
@@ -19,6 +23,8 @@ bool cco_coroutine_is_cancelled(cco_coroutine *coroutine);
 cco_latch *cco_coroutine_ended(cco_coroutine *coroutine);
 /* What every suspending call does first: checks for cancellation, and now and then lets the others run. */
 cco_status cco_checkpoint(void);
+/* The same, but it never suspends. */
+cco_status cco_check_cancellation(void);
 
 /* Between these two the thread behaves as if outside any coroutine. */
 void cco_mask_enter(cco_frame *frame);
@@ -28,10 +34,29 @@ void cco_call_outside(cco_action action, void *context);
 
 void cco_shield_enter(cco_frame *frame);
 void cco_shield_leave(cco_frame *frame);
-/* Notes that cancellation ended a loop that had no way to throw. */
-void cco_note_cut_short(void);
+
+/* ---- What a loop that could not throw has left pending; see task/scope.c ---- */
+
+/* What a suspending call returns, having done nothing, until the error is taken. Only Swift code leaves one. */
+static const cco_status CCO_ERROR_PENDING = (cco_status)(CCO_FAILED + 1);
+
+/* Whether the calling code can keep an error. If not, it can between the next two, and must take it there. */
+bool cco_pending_has_place(void);
+void cco_catcher_enter(cco_frame *frame);
+void cco_catcher_leave(cco_frame *frame);
+/* `report` gets the error, now or later, if it comes to have no place or finds its place taken. */
+void cco_pending_set(void *error, cco_action report);
+void cco_pending_set_cancellation(void);
+/* CCO_OK, CCO_ERROR_PENDING or CCO_CANCELLED. */
+cco_status cco_pending_status(void);
+void *CCO_NULLABLE cco_pending_peek(void);
+void *CCO_NULLABLE cco_pending_take(void);
+
+/* ---- Running ---- */
 
 void cco_coroutine_resume(cco_coroutine *coroutine);
+/* Ends one that has not been started, after telling its entry why. Any thread may call it. */
+void cco_coroutine_refuse(cco_coroutine *coroutine, cco_status why);
 
 /* A job is work that is no coroutine, such as a step of a Swift Task. It waits its turn among the coroutines of a pool,
  * of cco_run or of the simulator, and `body` is then called once, outside any coroutine. The caller keeps `scheduler`
