@@ -1,8 +1,11 @@
-/* A coroutine waits for at most one other: by a join, an ask or a lock. So the waits form chains, and following each
+/* Cycles of waits. One that was certain to last has thrown instead, so these are likely deadlocks: a deadline, a
+ * cancellation or an outsider may yet end them.
+ *
+ * A coroutine waits for at most one other: by a join, an ask or a lock. So the waits form chains, and following each
  * chain until it meets a coroutine that has been seen before finds every cycle in linear time. */
-#include "debug/cycles.h"
 #include "base/clock.h"
 #include "debug/common.h"
+#include "debug/survey.h"
 #include "task/dependency.h"
 #include "task/label.h"
 

@@ -28,5 +28,5 @@ void cco_sample_glance(cco_sample *sample, pid_t thread);
 /* Sets all of it. Only one thread may call this. */
 void cco_sample_take(cco_sample *sample, pid_t thread, clockid_t cpu_clock);
 
-/* In unwind.c. The caller has locked the symbols, and unwinds one sample before it unlocks them. */
+/* The caller has locked the symbols, and unwinds one sample before it unlocks them. */
 void cco_sample_unwind(const cco_sample *sample, cco_frames *frames);

@@ -1,12 +1,13 @@
 /* A run becomes one complete event, "X". One that is still under way when its track has been read is announced with a
  * "B", and ended later with an "E", so that a program that is killed while it hangs shows where. */
-#include "debug/slices.h"
 #include "base/array.h"
-#include "debug/json.h"
+#include "base/clock.h"
+#include "debug/trace.h"
 
 enum {
+    MOST_PER_BYTE = 6,   /* of JSON, for a byte of text */
     LONGEST_TEXT = 1024, /* of a file's name, or of what a coroutine waits on */
-    LONGEST_EVENT = CCO_JSON_MOST_PER_BYTE * (CCO_LONGEST_TRACED_NAME + 3 * LONGEST_TEXT) + 512,
+    LONGEST_EVENT = MOST_PER_BYTE * (CCO_LONGEST_TRACED_NAME + 3 * LONGEST_TEXT) + 512,
     /* An arrow's ends lie 1 ns inside their slices, since a reader binds each to the slice that encloses it. */
     LEAST_STEP = 3
 };
@@ -34,10 +35,69 @@ struct cco_track_writer {
 
 static char event[LONGEST_EVENT];
 
+/* printf would take several times as long as the event took to happen. Each of the functions that stand in for it takes
+ * the end of the text so far, and returns the new end. */
+#define LITERAL(end, literal) ((char *)mempcpy(end, literal, sizeof(literal) - 1))
+
+/* The length of the character that starts at `text`, by RFC 3629's table, or 0 if there is none. */
+static size_t character_length(const uint8_t *text, size_t available) {
+    uint8_t first = text[0];
+    size_t length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+    if (first < 0xc2 || first > 0xf4 || length > available) return 0;
+    uint8_t lowest = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+    uint8_t highest = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+    for (size_t i = 1; i < length; i++, lowest = 0x80, highest = 0xbf) {
+        if (text[i] < lowest || text[i] > highest) return 0;
+    }
+    return length;
+}
+
+static char *three_digits(char *end, uint32_t number) {
+    end[0] = (char)('0' + number / 100);
+    end[1] = (char)('0' + number / 10 % 10);
+    end[2] = (char)('0' + number % 10);
+    return end + 3;
+}
+
+static char *json_number(char *end, uint64_t number) {
+    if (number >= 1000) return three_digits(json_number(end, number / 1000), number % 1000);
+    if (number >= 100) return three_digits(end, (uint32_t)number);
+    if (number >= 10) *end++ = (char)('0' + number / 10);
+    *end = (char)('0' + number % 10);
+    return end + 1;
+}
+
+static char *json_microseconds(char *end, int64_t nanoseconds) {
+    end = json_number(end, (uint64_t)nanoseconds / 1000);
+    *end = '.';
+    return three_digits(end + 1, (uint64_t)nanoseconds % 1000);
+}
+
+/* The inside of a string. A byte that is not part of valid UTF-8 becomes U+FFFD. */
+static char *json_text(char *end, const char *text, size_t length) {
+    const uint8_t *bytes = (const uint8_t *)text;
+    for (size_t i = 0, taken; i < length; i += taken) {
+        taken = 1;
+        if (bytes[i] >= 0x80) {
+            size_t whole = character_length(bytes + i, length - i);
+            end = whole ? mempcpy(end, text + i, taken = whole) : LITERAL(end, "\\ufffd");
+        } else if (bytes[i] < ' ' || text[i] == '\\') {
+            /* Even a backslash: Perfetto 52 rejects a file in which a string ends with its short escape. */
+            end = LITERAL(end, "\\u00");
+            *end++ = (char)('0' + bytes[i] / 16);
+            *end++ = "0123456789abcdef"[bytes[i] % 16];
+        } else {
+            if (text[i] == '"') *end++ = '\\';
+            *end++ = text[i];
+        }
+    }
+    return end;
+}
+
 static char *start_event(const writer *track, char phase, int64_t time) {
-    char *end = CCO_JSON_LITERAL(event, ",\n{\"ph\":\"");
+    char *end = LITERAL(event, ",\n{\"ph\":\"");
     *end++ = phase;
-    return cco_json_microseconds(mempcpy(end, track->place, track->place_length), time);
+    return json_microseconds(mempcpy(end, track->place, track->place_length), time);
 }
 
 static void emit(const cco_trace_output *output, const char *end) {
@@ -45,48 +105,47 @@ static void emit(const cco_trace_output *output, const char *end) {
     LIST_FOREACH (file, &output->files, link) cco_trace_file_append(file, event, (size_t)(end - event));
 }
 
-static char *static_text(char *end, const char *text) { return cco_json_text(end, text, strnlen(text, LONGEST_TEXT)); }
+static char *static_text(char *end, const char *text) { return json_text(end, text, strnlen(text, LONGEST_TEXT)); }
 
 static char *site(char *end, const cco_record *begin) {
     end = static_text(end, begin->text);
-    return begin->line ? cco_json_number(CCO_JSON_LITERAL(end, ":"), begin->line) : end;
+    return begin->line ? json_number(LITERAL(end, ":"), begin->line) : end;
 }
 
 /* One without a name goes by its launch site. */
 static char *name_and_site(char *name, const cco_record *begin) {
-    char *end =
-        begin->name_length ? cco_json_text(name, cco_record_name(begin), begin->name_length) : site(name, begin);
+    char *end = begin->name_length ? json_text(name, cco_record_name(begin), begin->name_length) : site(name, begin);
     size_t length = (size_t)(end - name);
-    end = CCO_JSON_LITERAL(end, "\",\"args\":{\"site\":\"");
+    end = LITERAL(end, "\",\"args\":{\"site\":\"");
     return begin->name_length ? site(end, begin) : mempcpy(end, name, length);
 }
 
 static char *describe(char *end, const cco_record *begin) {
     if (begin->event == CCO_EVENT_JOB_RUN) {
-        end = CCO_JSON_LITERAL(end, ",\"cat\":\"task\",\"name\":\"");
+        end = LITERAL(end, ",\"cat\":\"task\",\"name\":\"");
         end = stpcpy(end, cco_task_name(begin->id).text);
-        end = CCO_JSON_LITERAL(end, "\",\"args\":{\"task\":");
+        end = LITERAL(end, "\",\"args\":{\"task\":");
     } else {
-        end = name_and_site(CCO_JSON_LITERAL(end, ",\"cat\":\"coroutine\",\"name\":\""), begin);
-        end = CCO_JSON_LITERAL(end, "\",\"coroutine\":");
+        end = name_and_site(LITERAL(end, ",\"cat\":\"coroutine\",\"name\":\""), begin);
+        end = LITERAL(end, "\",\"coroutine\":");
     }
-    end = cco_json_number(end, begin->id);
+    end = json_number(end, begin->id);
     if (begin->virtual_time < 0) return end;
-    return cco_json_microseconds(CCO_JSON_LITERAL(end, ",\"virtual_us\":"), begin->virtual_time);
+    return json_microseconds(LITERAL(end, ",\"virtual_us\":"), begin->virtual_time);
 }
 
 static void write_thread_name(const cco_trace_output *output, writer *track) {
-    char *end = CCO_JSON_LITERAL(start_event(track, 'M', 0), ",\"name\":\"thread_name\",\"args\":{\"name\":\"");
-    end = cco_json_text(end, track->thread_name, strlen(track->thread_name));
-    emit(output, CCO_JSON_LITERAL(end, "\"}}"));
+    char *end = LITERAL(start_event(track, 'M', 0), ",\"name\":\"thread_name\",\"args\":{\"name\":\"");
+    end = json_text(end, track->thread_name, strlen(track->thread_name));
+    emit(output, LITERAL(end, "\"}}"));
     track->is_named = true;
 }
 
 static void write_arrow_end(const cco_trace_output *output, writer *track, char phase, int64_t time, uint32_t arrow) {
     char *end = start_event(track, phase, time);
-    if (phase == 'f') end = CCO_JSON_LITERAL(end, ",\"bp\":\"e\"");
-    end = cco_json_number(CCO_JSON_LITERAL(end, ",\"cat\":\"wake\",\"name\":\"wake\",\"id\":"), arrow);
-    emit(output, CCO_JSON_LITERAL(end, "}"));
+    if (phase == 'f') end = LITERAL(end, ",\"bp\":\"e\"");
+    end = json_number(LITERAL(end, ",\"cat\":\"wake\",\"name\":\"wake\",\"id\":"), arrow);
+    emit(output, LITERAL(end, "}"));
 }
 
 static void begin_slice(const cco_trace_output *output, writer *track, const cco_record *begin) {
@@ -101,11 +160,10 @@ static void begin_slice(const cco_trace_output *output, writer *track, const cco
 static void write_slice_end(const cco_trace_output *output, writer *track, const slice *ended, const char *then,
                             const char *waits_on) {
     char *end = ended->is_announced ? start_event(track, 'E', track->time) : start_event(track, 'X', ended->start);
-    if (!ended->is_announced)
-        end = cco_json_microseconds(CCO_JSON_LITERAL(end, ",\"dur\":"), track->time - ended->start);
-    end = stpcpy(CCO_JSON_LITERAL(mempcpy(end, ended->description, ended->length), ",\"then\":\""), then);
+    if (!ended->is_announced) end = json_microseconds(LITERAL(end, ",\"dur\":"), track->time - ended->start);
+    end = stpcpy(LITERAL(mempcpy(end, ended->description, ended->length), ",\"then\":\""), then);
     if (waits_on) end = static_text(end, waits_on);
-    emit(output, CCO_JSON_LITERAL(end, "\"}}"));
+    emit(output, LITERAL(end, "\"}}"));
 }
 
 static const char *what_follows(cco_event end) {
@@ -121,7 +179,7 @@ static const char *what_follows(cco_event end) {
 /* A reader shows only an arrow that starts in a slice. */
 static void write_arrow_from_thread(const cco_trace_output *output, writer *track, uint32_t arrow) {
     char *end = start_event(track, 'X', track->time);
-    emit(output, CCO_JSON_LITERAL(end, ",\"dur\":0.002,\"cat\":\"thread\",\"name\":\"outside a coroutine\"}"));
+    emit(output, LITERAL(end, ",\"dur\":0.002,\"cat\":\"thread\",\"name\":\"outside a coroutine\"}"));
     write_arrow_end(output, track, 's', track->time + 1, arrow);
 }
 
@@ -137,9 +195,9 @@ static void change_thread(const cco_trace_output *output, writer *track, const c
     drop_slices(track, 0);
 }
 
-/* Never backwards on one track, even if the thread has moved to a processor whose counter lags. */
-static void advance(const cco_trace_output *output, writer *track, uint64_t ticks) {
-    int64_t time = (int64_t)((double)(int64_t)(ticks - output->first_tick) * output->nanoseconds_per_tick);
+/* No two records of one track have the same time, however coarse the clock is. */
+static void advance(const cco_trace_output *output, writer *track, int64_t now) {
+    int64_t time = now - output->start;
     track->time = time > track->time + LEAST_STEP ? time : track->time + LEAST_STEP;
 }
 
@@ -147,7 +205,7 @@ static void write_record(const cco_trace_output *output, writer *track, const cc
     if (record->kind == CCO_RECORD_THREAD) change_thread(output, track, record);
     if (!track->place_length) return; /* the last of an earlier trace */
     if (!track->is_named) write_thread_name(output, track);
-    advance(output, track, record->ticks);
+    advance(output, track, record->time);
     switch (record->kind) {
     case CCO_RECORD_BEGIN: begin_slice(output, track, record); break;
     case CCO_RECORD_END:
@@ -171,7 +229,7 @@ static void announce_slices(const cco_trace_output *output, writer *track) {
         if (open->is_announced) continue;
         if (!track->is_named) write_thread_name(output, track);
         char *end = mempcpy(start_event(track, 'B', open->start), open->description, open->length);
-        emit(output, CCO_JSON_LITERAL(end, "}}"));
+        emit(output, LITERAL(end, "}}"));
         open->is_announced = true;
     }
 }
@@ -189,7 +247,7 @@ void cco_slices_write(const cco_trace_output *output, cco_track *track) {
 }
 
 void cco_slices_cut(const cco_trace_output *output, cco_track *track) {
-    uint64_t now = cco_ticks();
+    int64_t now = cco_clock();
     cco_slices_write(output, track);
     writer *state = track->writer;
     state->is_named = false;

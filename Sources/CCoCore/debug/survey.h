@@ -5,6 +5,8 @@
 #include "host/debug.h"
 #include "task/coroutine.h"
 
+#include <stdio.h>
+
 #define CCO_NO_PARENT SIZE_MAX
 
 /* A coroutine; or a generator whose body is waiting, and whose consumer is then its parent. */
@@ -30,3 +32,8 @@ void cco_survey_free(cco_survey *survey);
 
 /* For a coroutine's entry. False if it has ended since. The ids are left at 0. */
 bool cco_survey_look(const cco_survey *survey, size_t index, cco_sighting *sighting);
+
+/* In cycles.c. A line for each cycle of waits, which names its members. */
+void cco_cycles_write(const cco_survey *survey, FILE *out);
+/* From now on, reports on stderr each that lasts for longer than that, once. */
+cco_status cco_cycles_watch(int64_t nanoseconds);

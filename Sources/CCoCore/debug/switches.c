@@ -20,15 +20,9 @@ static int64_t parse_duration(const char *text) {
     char *unit;
     double nanoseconds = strtod(text, &unit);
     unit += strspn(unit, " ");
-    if (strcmp(unit, "s") == 0) {
-        nanoseconds *= CCO_SECOND;
-    } else if (strcmp(unit, "ms") == 0) {
-        nanoseconds *= CCO_MILLISECOND;
-    } else if (strcmp(unit, "us") == 0) {
-        nanoseconds *= CCO_MICROSECOND;
-    } else {
-        return 0;
-    }
+    bool is_known = strcmp(unit, "s") == 0 || strcmp(unit, "ms") == 0 || strcmp(unit, "us") == 0;
+    if (!is_known) return 0;
+    nanoseconds *= (double)(*unit == 's' ? CCO_SECOND : *unit == 'm' ? CCO_MILLISECOND : CCO_MICROSECOND);
     return nanoseconds >= 1 && nanoseconds <= LONGEST_LIMIT ? (int64_t)nanoseconds : 0;
 }
 

@@ -1,8 +1,7 @@
 /* Beginning and ending traces, and the thread that writes them. Several may be open at once: the threads record each
  * event once (track.c), it is put into words once (slices.c), and every open file gets a copy (trace_file.c). */
+#include "debug/trace.h"
 #include "base/clock.h"
-#include "debug/common.h"
-#include "debug/slices.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -10,39 +9,10 @@
 
 /* What a program that is killed may lose. */
 #define WRITING_INTERVAL (50 * CCO_MILLISECOND)
-/* Gives the counter's rate to about five digits. */
-#define CALIBRATION_TIME (2 * CCO_MILLISECOND)
-
-typedef struct {
-    uint64_t ticks;
-    int64_t time;
-} reading;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest, and every track's writer */
 static cco_trace_output output;
 static bool has_writer;
-
-/* The closest of a few tries, since the thread may lose its CPU between the two clocks. */
-static reading read_both_clocks(void) {
-    reading best = {0};
-    for (uint64_t try = 0, least_gap = UINT64_MAX; try < 5; try++) {
-        reading now = {.ticks = cco_ticks()};
-        now.time = cco_read_clock(CLOCK_MONOTONIC_RAW);
-        uint64_t gap = cco_ticks() - now.ticks;
-        if (gap < least_gap) {
-            least_gap = gap;
-            best = now;
-        }
-    }
-    return best;
-}
-
-static double measure_tick(void) {
-    reading first = read_both_clocks();
-    for (struct timespec left = cco_timespec(CALIBRATION_TIME); nanosleep(&left, &left) != 0;) continue;
-    reading last = read_both_clocks();
-    return (double)(last.time - first.time) / (double)(last.ticks - first.ticks);
-}
 
 static void for_each_track(void (*action)(const cco_trace_output *output, cco_track *track)) {
     for (cco_thread_slot *slot = atomic_load(&cco_tracks); slot; slot = slot->next) action(&output, (cco_track *)slot);
@@ -85,7 +55,6 @@ static void after_fork_in_child(void) {
 }
 
 static void prepare_once(void) {
-    output.nanoseconds_per_tick = measure_tick();
     sem_init(&cco_tracks_need_reading, 0, 0);
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
@@ -94,7 +63,7 @@ static void add(cco_trace *file) {
     if (LIST_EMPTY(&output.files)) {
         for_each_track(discard);
         output.process = getpid();
-        output.first_tick = cco_ticks();
+        output.start = cco_clock();
         cco_tracks_start();
     } else {
         for_each_track(cco_slices_cut);

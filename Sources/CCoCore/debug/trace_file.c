@@ -3,7 +3,7 @@
  *
  * New events overwrite the spaces. A kill can cut a write short, but only between two pages, so no event is laid across
  * two. The file is malformed only between the two short writes that move its tail, which is done seldom. */
-#include "debug/trace_file.h"
+#include "debug/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>

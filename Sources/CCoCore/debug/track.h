@@ -23,16 +23,13 @@ typedef enum {
     CCO_RECORD_ARROW_FROM_THREAD
 } cco_record_kind;
 
-/* Each kind has only as much of it as it uses, since filling the ring's cache lines is much of an event's cost. */
 typedef struct {
     uint16_t size; /* with the name that follows it, and a multiple of 8 */
     uint8_t kind;
     uint8_t event;  /* the cco_event that caused it */
     uint32_t arrow; /* that starts here, or at a beginning ends here; or 0 */
-    uint64_t ticks;
-    /* An arrow ends here. */
+    int64_t time;
     const char *text; /* static: the launch site's file at a beginning, what it waits on at an end */
-    /* An end ends here. */
     uint64_t id;
     int64_t virtual_time; /* -1 outside a simulation */
     uint32_t line;
@@ -49,7 +46,6 @@ struct cco_track {
     /* Its thread's. */
     char *ring;               /* of CCO_RING_SIZE bytes; published by `written` */
     _Atomic uint64_t written; /* bytes, ever */
-    uint64_t next_pause;      /* `written` may reach this before it must wrap, or look at `read` again */
     uint64_t epoch;
     pid_t tid;
     unsigned depth;
@@ -57,7 +53,6 @@ struct cco_track {
     struct {
         const void *lock; /* of its `ended` latch; NULL if the latest run did not end a coroutine */
         uint32_t round;
-        uint64_t ticks;
     } latest_end;
 
     /* The writer's. */
@@ -67,19 +62,8 @@ struct cco_track {
 
 /* Every thread that has recorded anything has a track here. */
 extern _Atomic(cco_thread_slot *) cco_tracks;
-/* Posted when a ring is half full. */
+/* Posted each time that a thread has filled half of its ring. */
 extern sem_t cco_tracks_need_reading;
-
-/* The processor's counter, since clock_gettime alone would cost as much as all the rest of an event. */
-CCO_INLINE uint64_t cco_ticks(void) {
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t ticks;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-    return ticks;
-#endif
-}
 
 void cco_tracks_start(void);
 void cco_tracks_stop(void);

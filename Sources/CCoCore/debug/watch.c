@@ -3,12 +3,106 @@
 #include "base/clock.h"
 #include "base/events.h"
 #include "debug/common.h"
-#include "debug/cycles.h"
-#include "debug/stall.h"
+#include "debug/sample.h"
+#include "debug/survey.h"
 #include "task/label.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <unistd.h>
+
+/* ---- Printing ----
+ *
+ * A report's first line comes at once. Its stack comes from a second thread, since reading debug information can take
+ * longer than the next stall lasts. */
+
+typedef struct stall_report {
+    STAILQ_ENTRY(stall_report) link;
+    char *label;
+    pid_t tid;
+    int64_t held;
+    cco_sample sample;
+} stall_report;
+
+enum { MOST_WAITING = 32 }; /* further stalls are reported without their stacks */
+/* How long the program's exit waits for them. Not for ever: they may need a lock that the exiting thread holds. */
+#define EXIT_DELAY (5 * CCO_SECOND)
+
+static pid_t process;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest, and keeps the lines in order */
+static pthread_cond_t has_changed = PTHREAD_COND_INITIALIZER;
+static STAILQ_HEAD(, stall_report) waiting = STAILQ_HEAD_INITIALIZER(waiting);
+static size_t waiting_count;
+static stall_report *last_named; /* the one that the latest line on stderr is about, if its stack is still to come */
+
+static void discard(stall_report *stall) {
+    free(stall->label);
+    free(stall);
+}
+
+static char *stack_of(const stall_report *stall) {
+    cco_text text;
+    cco_frames frames;
+    cco_symbols_lock();
+    cco_sample_unwind(&stall->sample, &frames);
+    cco_frames_write(&frames, 4, cco_text_begin(&text));
+    cco_symbols_unlock();
+    return cco_text_end(&text);
+}
+
+static void *print_stacks(void *unused) {
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        while (STAILQ_EMPTY(&waiting)) pthread_cond_wait(&has_changed, &lock);
+        stall_report *stall = STAILQ_FIRST(&waiting);
+        pthread_mutex_unlock(&lock);
+        char *stack = stack_of(stall);
+        pthread_mutex_lock(&lock);
+        if (last_named != stall) cco_say("the stack of %s on thread %d was:\n", stall->label, stall->tid);
+        last_named = NULL;
+        dprintf(STDERR_FILENO, "%s", stack);
+        free(stack);
+        STAILQ_REMOVE_HEAD(&waiting, link);
+        waiting_count--;
+        discard(stall);
+        pthread_cond_broadcast(&has_changed);
+    }
+    return unused;
+}
+
+static void let_reports_finish(void) {
+    struct timespec until = cco_timespec(cco_read_clock(CLOCK_REALTIME) + EXIT_DELAY);
+    if (getpid() != process || pthread_mutex_timedlock(&lock, &until) != 0) return;
+    while (waiting_count > 0 && pthread_cond_timedwait(&has_changed, &lock, &until) == 0) continue;
+    pthread_mutex_unlock(&lock);
+}
+
+static cco_status start_printing_stacks(void) {
+    process = getpid();
+    atexit(let_reports_finish);
+    return cco_spawn_quiet_thread("cokit-stacks", print_stacks);
+}
+
+/* Frees it and its label. */
+static void print_report(stall_report *stall) {
+    static const char *const doing[] = {[CCO_THREAD_COMPUTES] = "computing",
+                                        [CCO_THREAD_BLOCKS] = "blocked in a system call",
+                                        [CCO_THREAD_AWAITS_LOCK] = "blocked on a lock, a semaphore or a condition"};
+    pthread_mutex_lock(&lock);
+    cco_say("%s has held thread %d for %s, and is %s\n", stall->label, stall->tid,
+            cco_duration_in_words(stall->held).text, doing[stall->sample.state]);
+    last_named = stall->sample.program_counter && waiting_count < MOST_WAITING ? stall : NULL;
+    if (last_named) {
+        STAILQ_INSERT_TAIL(&waiting, stall, link);
+        waiting_count++;
+        pthread_cond_broadcast(&has_changed);
+    } else {
+        discard(stall);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* ---- Watching ---- */
 
 enum {
     LOOKS_PER_LIMIT = 4,
@@ -80,7 +174,7 @@ static char *label_of(run culprit) {
 
 /* Returns whether it made a report. A thread that merely gets no CPU on a busy machine is not to blame. */
 static bool report(post *other, run culprit, pid_t tid, clockid_t cpu_clock, int64_t cpu_used) {
-    cco_stall *stall = cco_checked(malloc(sizeof *stall));
+    stall_report *stall = cco_checked(malloc(sizeof *stall));
     cco_sample_glance(&stall->sample, tid);
     bool is_starved = stall->sample.state == CCO_THREAD_COMPUTES && cpu_used < limit / LOOKS_PER_LIMIT;
     if (is_starved || CCO_LOAD(other->serial, relaxed) != other->seen_serial) {
@@ -96,7 +190,7 @@ static bool report(post *other, run culprit, pid_t tid, clockid_t cpu_clock, int
         stall->sample.program_counter = 0;
     }
     stall->label = label_of(culprit);
-    cco_stall_report(stall);
+    print_report(stall);
     return true;
 }
 
@@ -142,7 +236,7 @@ static void stop_in_child(void) { cco_events_unsubscribe(observe); }
 
 cco_status cco_watch_start(int64_t nanoseconds) {
     limit = nanoseconds;
-    cco_status status = cco_stalls_start();
+    cco_status status = start_printing_stacks();
     if (status == CCO_OK) status = cco_spawn_quiet_thread("cokit-watch", watch);
     if (status == CCO_OK) status = cco_cycles_watch(limit);
     if (status != CCO_OK) return status;
