@@ -10,6 +10,8 @@ final class ArchiveDecoder: NSCoder {
     /// Nil without secure coding.
     private var allowed: [AnyClass]?
     private var decoded: [Int: AnyObject] = [:]
+    /// By the number of the class's description.
+    private var classes: [Int?: (found: AnyClass, kind: any NSCoding.Type)] = [:]
     private var budget: ArchiveBudget
     private var failure: (any Error)?
 
@@ -125,8 +127,8 @@ final class ArchiveDecoder: NSCoder {
             throw KeyedArchive.corrupt("The archive has a plain value where an object belongs")
         }
         let stored: Any = try archive.object(number)
-        guard let record: KeyedArchive.Record = stored as? KeyedArchive.Record else { return try leaf(stored, number) }
-        let kind: any NSCoding.Type = try codingClass(named: archive.className(of: record))
+        guard let record: KeyedArchive.Record = exactly(stored) else { return try leaf(stored, number) }
+        let kind: any NSCoding.Type = try codingClass(at: record["$class"].flatMap(KeyedArchive.reference))
         if let known: AnyObject = decoded[number] { return known }
 
         try budget.spend(copying: bytesCopied(by: kind, from: record))
@@ -142,13 +144,14 @@ final class ArchiveDecoder: NSCoder {
     /// A string, a number or data, which is made once however often it is named.
     private func leaf(_ stored: Any, _ number: Int) throws -> AnyObject? {
         if let known: AnyObject = decoded[number] { return known }
-        if stored as? String == KeyedArchive.null { return nil }
-        guard stored is String || stored is NSNumber || stored is Data else {
+        if exactly(stored) == KeyedArchive.null { return nil }
+        let size: Int? = KeyedArchive.byteCount(of: stored)
+        guard size != nil || stored is NSNumber else {
             throw KeyedArchive.corrupt("Object \(number) of the archive is malformed")
         }
         let object: AnyObject = stored as AnyObject
         decoded[number] = object
-        return budget.weigh(object, bytes: KeyedArchive.byteCount(of: stored) ?? 0)
+        return budget.weigh(object, bytes: size ?? 0)
     }
 
     /// These classes parse or copy the text and data that they name, so sharing it saves nothing.
@@ -160,7 +163,15 @@ final class ArchiveDecoder: NSCoder {
         .reduce(0, +)
     }
 
-    private func codingClass(named name: String) throws -> any NSCoding.Type {
+    private func codingClass(at number: Int?) throws -> any NSCoding.Type {
+        let (found, kind): (AnyClass, any NSCoding.Type) =
+            try classes[number] ?? lookUpClass(archive.className(at: number))
+        classes[number] = (found, kind)
+        if !(found is NSString.Type || found is NSData.Type) { try checkAllowed(found) }
+        return kind
+    }
+
+    private func lookUpClass(_ name: String) throws -> (found: AnyClass, kind: any NSCoding.Type) {
         let isPlainName: Bool = name.allSatisfy { $0.isLetter || $0.isNumber || $0 == "_" || $0 == "." }
         guard
             let found: AnyClass = NSKeyedUnarchiver.class(forClassName: name)
@@ -169,11 +180,10 @@ final class ArchiveDecoder: NSCoder {
             let kind: any NSCoding.Type = ((found as? NSObject.Type)?.classForKeyedUnarchiver() ?? found)
                 as? any NSCoding.Type
         else { throw KeyedArchive.corrupt("The archived class \(name.debugDescription) is unknown or not supported") }
-        if !(found is NSString.Type || found is NSData.Type) { try checkAllowed(found) }
         guard allowed == nil || (kind as? any NSSecureCoding.Type)?.supportsSecureCoding == true else {
             throw KeyedArchive.corrupt("\(kind) does not support secure coding")
         }
-        return kind
+        return (found, kind)
     }
 
     private func checkAllowed(_ kind: AnyClass) throws {
@@ -220,7 +230,7 @@ final class ArchiveDecoder: NSCoder {
     }
 
     private func required<Value>(_ key: String) throws -> Value {
-        guard let value: Value = field(key) as? Value else {
+        guard let value: Value = exactly(field(key)) else {
             throw KeyedArchive.corrupt("An object has no valid \(key)")
         }
         return value

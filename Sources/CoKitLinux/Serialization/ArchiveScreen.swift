@@ -8,6 +8,11 @@ final class ArchiveScreen: NSCoder {
     private var depth: Int = 0
     /// Holds the objects too, so that no address is used twice.
     private var seen: [ObjectIdentifier: AnyObject] = [:]
+    private var acceptedClasses: Set<ObjectIdentifier> = []
+    private var valueCount: Int = 0
+    private var dataSize: Int = 0
+    /// Whether the archive might break a limit of the reader's. Only a large, deep or shared graph can.
+    private var needsReadingBack: Bool = false
     private var failure: (any Error)?
 
     private init(isSecure: Bool) {
@@ -21,7 +26,7 @@ final class ArchiveScreen: NSCoder {
         let data: Data = try NSKeyedArchiver.archivedData(
             withRootObject: root, requiringSecureCoding: requiringSecureCoding)
         // The archiver writes a cycle without complaint, but it could never be read.
-        _ = try KeyedArchive(data)
+        if screen.needsReadingBack { _ = try KeyedArchive(data) }
         return data
     }
 
@@ -61,13 +66,21 @@ final class ArchiveScreen: NSCoder {
     // MARK: Checks
 
     private func screen(_ value: Any, at level: Int) throws {
+        let kind: Any.Type = type(of: value)
+        valueCount += 1
+        // An archive may nest each level in two objects, and a value may bring a few more with it.
+        if level > Nesting.maximumDepth / 4 || valueCount > 1 << 16 { needsReadingBack = true }
+        let isPlain: Bool =
+            kind == Int.self || kind == Double.self || kind == Bool.self || kind is any NativeCollection.Type
+        if isPlain || exactly(value, String.self).map({ $0 != KeyedArchive.null }) == true { return }
         let object: AnyObject = value as AnyObject
         if let reason: String = objection(to: object) {
-            throw CocoaError(.coderInvalidValue, reason: "\(type(of: value)) cannot be archived: \(reason)")
+            throw CocoaError(.coderInvalidValue, reason: "\(kind) cannot be archived: \(reason)")
         }
-        guard type(of: value) is AnyClass, !KeyedArchive.isFoundations(type(of: object)),
-            seen.updateValue(object, forKey: ObjectIdentifier(object)) == nil
-        else { return }
+        dataSize += (object as? NSData)?.length ?? 0
+        if dataSize > 32 << 20 { needsReadingBack = true }
+        guard kind is AnyClass, !KeyedArchive.isFoundations(type(of: object)) else { return }
+        guard seen.updateValue(object, forKey: ObjectIdentifier(object)) == nil else { return needsReadingBack = true }
         guard level < Nesting.maximumDepth else { throw Nesting.tooDeep(.coderInvalidValue) }
         let outer: Int = exchange(&depth, with: level + 1)
         defer { depth = outer }
@@ -79,6 +92,7 @@ final class ArchiveScreen: NSCoder {
         if kind is NSString.Type {
             return object as? String == KeyedArchive.null ? "'\(KeyedArchive.null)' would be read back as nil" : nil
         }
+        if acceptedClasses.contains(ObjectIdentifier(kind)) { return nil }
         if kind is NSDecimalNumber.Type { return "decimals are not supported" }
         if kind is NSData.Type || kind is NSNumber.Type { return nil }
         guard kind is any NSCoding.Type else { return "it does not conform to NSCoding" }
@@ -92,6 +106,7 @@ final class ArchiveScreen: NSCoder {
         // The archive names each superclass too, and only a plain `Module.Class` has a name.
         let lineage: some Sequence<AnyClass> = sequence(first: archived, next: _getSuperclass)
         let isNamed: Bool = lineage.allSatisfy { String(reflecting: $0).split(separator: ".").count == 2 }
+        if isNamed { acceptedClasses.insert(ObjectIdentifier(kind)) }
         return isNamed ? nil : "a nested, private or generic class has no name in an archive"
     }
 }

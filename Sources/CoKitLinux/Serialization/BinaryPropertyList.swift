@@ -7,26 +7,36 @@ struct BinaryPropertyList {
     private static let corrupt: CocoaError = CocoaError(
         .propertyListReadCorrupt, reason: "The binary property list is truncated or corrupt")
 
-    private let data: Data
+    private let data: UnsafeRawBufferPointer
     private var offsetWidth: Int = 0
     private var referenceWidth: Int = 0
     private var objectCount: Int = 0
     private var offsetTable: Int = 0
 
-    /// Nil for the other formats.
-    init?(_ data: Data) {
-        guard data.starts(with: "bplist0".utf8) else { return nil }
+    /// Throws if following the references would take too long. Returns false for a property list in another format.
+    @discardableResult
+    static func checkReferences(in data: Data) throws -> Bool {
+        try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+            guard bytes.starts(with: "bplist0".utf8) else { return false }
+            try BinaryPropertyList(bytes).checkReferences()
+            return true
+        }
+    }
+
+    private init(_ data: UnsafeRawBufferPointer) {
         self.data = data
     }
 
-    consuming func checkReferences() throws {
+    private consuming func checkReferences() throws {
         let trailer: Int = data.count - 32
         offsetWidth = try integer(at: trailer + 6, width: 1)
         referenceWidth = try integer(at: trailer + 7, width: 1)
         objectCount = try integer(at: trailer + 8, width: 8)
         offsetTable = try integer(at: trailer + 24, width: 8)
         let root: Int = try integer(at: trailer + 16, width: 8)
-        try ReferenceGraph.check(from: root, byteCount: data.count, orThrow: .propertyListReadCorrupt, node: node)
+        guard objectCount <= data.count else { throw Self.corrupt }
+        try ReferenceGraph.check(
+            from: root, of: objectCount, byteCount: data.count, orThrow: .propertyListReadCorrupt, node: node)
     }
 
     /// An object starts with its type in four bits.
@@ -67,8 +77,7 @@ struct BinaryPropertyList {
     /// A big-endian offset or count. None can be anywhere near 2⁴⁸, and refusing those rules out overflow.
     private func integer(at offset: Int, width: Int) throws -> Int {
         guard offset >= 0, (1...8).contains(width), offset + width <= data.count else { throw Self.corrupt }
-        let start: Int = data.startIndex + offset
-        let value: UInt64 = (start..<start + width).reduce(0) { $0 << 8 | UInt64(data[$1]) }
+        let value: UInt64 = data[offset..<offset + width].reduce(0) { $0 << 8 | UInt64($1) }
         guard value < 1 << 48 else { throw Self.corrupt }
         return Int(value)
     }

@@ -25,15 +25,27 @@ struct KeyedArchive {
         } catch {
             throw Self.corrupt("The data is not a keyed archive that can be read: \(error.localizedDescription)")
         }
-        guard let archive: Record = list as? Record,
-            archive["$archiver"] is String, let top: Record = archive["$top"] as? Record,
-            let objects: [Any] = archive["$objects"] as? [Any]
+        guard let archive: Record = Self.record(list),
+            exactly(archive["$archiver"], String.self) != nil, let top: Record = archive["$top"].flatMap(Self.record),
+            let objects: [Any] = exactly(archive["$objects"])
         else { throw Self.corrupt("The data is not a keyed archive") }
-        (self.top, self.objects) = (top, objects)
+        (self.top, self.objects) = (top, objects.map { Self.record($0) ?? $0 })
         guard let root: Int = top[NSKeyedArchiveRootObjectKey].flatMap(Self.reference) else {
             throw Self.corrupt("The archive has no root object")
         }
-        try ReferenceGraph.check(from: root, byteCount: data.count, orThrow: .coderReadCorrupt, node: node)
+        try ReferenceGraph.check(
+            from: root, of: objects.count, byteCount: data.count, orThrow: .coderReadCorrupt, node: node)
+    }
+
+    /// The parser's dictionaries have keys of any type. Each is converted once, and key by key, which is quicker.
+    private static func record(_ value: Any) -> Record? {
+        guard let parsed: [AnyHashable: Any] = exactly(value) else { return exactly(value) }
+        var record: Record = Record(minimumCapacity: parsed.count)
+        for (key, field): (AnyHashable, Any) in parsed {
+            guard let name: String = exactly(key.base) else { return nil }
+            record[name] = field
+        }
+        return record
     }
 
     static func corrupt(_ reason: String) -> CocoaError {
@@ -41,7 +53,7 @@ struct KeyedArchive {
     }
 
     static func isFoundations(_ candidate: AnyClass) -> Bool {
-        String(reflecting: candidate).hasPrefix("Foundation.")
+        _typeName(candidate).utf8.starts(with: "Foundation.".utf8)
     }
 
     static func supports(_ candidate: AnyClass) -> Bool {
@@ -50,15 +62,16 @@ struct KeyedArchive {
 
     /// The number in a reference, or nil for any other value. Foundation keeps the class of references to itself.
     static func reference(_ value: Any) -> Int? {
-        guard type(of: value) is AnyClass, String(describing: type(of: value)) == "_NSKeyedArchiverUID" else {
+        guard type(of: value) is AnyClass, _typeName(type(of: value), qualified: false) == "_NSKeyedArchiverUID" else {
             return nil
         }
-        return (Mirror(reflecting: value).descendant("value") as? UInt32).map(Int.init)
+        return exactly(Mirror(reflecting: value).children.first { $0.label == "value" }?.value, UInt32.self).map(
+            Int.init)
     }
 
     /// The size of a string or of data. Nil for any other value.
     static func byteCount(of value: Any) -> Int? {
-        (value as? String)?.utf8.count ?? (value as? Data)?.count
+        exactly(value, String.self)?.utf8.count ?? exactly(value, Data.self)?.count
     }
 
     func object(_ number: Int) throws -> Any {
@@ -66,9 +79,9 @@ struct KeyedArchive {
         return objects[number]
     }
 
-    func className(of record: Record) throws -> String {
-        guard let number: Int = record["$class"].flatMap(Self.reference),
-            let name: String = try (object(number) as? Record)?["$classname"] as? String
+    /// `number` is the reference under a record's key "$class".
+    func className(at number: Int?) throws -> String {
+        guard let number, let name: String = try exactly(exactly(object(number), Record.self)?["$classname"])
         else { throw Self.corrupt("An object in the archive has no class") }
         return name
     }
@@ -76,12 +89,18 @@ struct KeyedArchive {
     private func node(_ number: Int) throws -> ReferenceGraph.Node {
         let stored: Any = try object(number)
         // Bridging copies data, but shares a string's storage.
-        guard let record: Record = stored as? Record else {
-            return ReferenceGraph.Node(bytes: (stored as? Data)?.count ?? 0)
+        guard let record: Record = exactly(stored) else {
+            return ReferenceGraph.Node(bytes: exactly(stored, Data.self)?.count ?? 0)
         }
         return ReferenceGraph.Node(
-            references: record.values.flatMap { $0 as? [Any] ?? [$0] }.compactMap(Self.reference),
-            bytes: (record["NS.data"] as? Data)?.count ?? 0,
+            references: record.values.flatMap { exactly($0, [Any].self) ?? [$0] }.compactMap(Self.reference),
+            bytes: exactly(record["NS.data"], Data.self)?.count ?? 0,
             isCopied: record["NS.objects"] != nil || record["NS.object.0"] != nil)
     }
+}
+
+/// `value` if it has exactly that type. A cast that fails takes far longer, since it tries every way of bridging.
+func exactly<Wanted>(_ value: Any?, _ wanted: Wanted.Type = Wanted.self) -> Wanted? {
+    guard let value: Any = value, type(of: value) == Wanted.self else { return nil }
+    return value as? Wanted
 }

@@ -3,7 +3,7 @@ import Foundation
 extension PropertyListSerialization {
     /// Parses a property list in any of its formats. `format` can only be nil, as there is nowhere to report it to.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public static func co_propertyList(
         from data: Data, options: ReadOptions = [], format: Never? = nil
     ) -> Promise<Any> {
@@ -13,7 +13,7 @@ extension PropertyListSerialization {
     /// Writes a value as an XML or binary property list. Rejects one that the format cannot hold or that is nested
     /// more than 512 levels deep. Leave mutable objects in it alone until the promise settles.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public static func co_data(
         fromPropertyList value: Any, format: PropertyListFormat, options: WriteOptions = 0
     ) -> Promise<Data> {
@@ -21,7 +21,7 @@ extension PropertyListSerialization {
     }
 
     static func checkedPropertyList(from data: Data, options: ReadOptions = []) throws -> Any {
-        try BinaryPropertyList(data)?.checkReferences()
+        try BinaryPropertyList.checkReferences(in: data)
         return try propertyList(from: data, options: options, format: nil)
     }
 
@@ -43,12 +43,14 @@ extension PropertyListSerialization {
 extension PropertyListDecoder {
     /// Decodes a value from a property list. Leave the decoder's settings alone until the promise settles.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public func co_decode<Value: Decodable>(_ type: Value.Type, from data: Data) -> Promise<Value> {
         offload {
             do {
-                // The decoder's own scanners have no limit on depth. This parser has one.
-                _ = try PropertyListSerialization.checkedPropertyList(from: data)
+                // The decoder's own scanners have no limit on depth. This parser has one, but takes as long again.
+                if try !BinaryPropertyList.checkReferences(in: data), !data.withUnsafeBytes(Nesting.isShallowXML) {
+                    _ = try PropertyListSerialization.propertyList(from: data, format: nil)
+                }
             } catch {
                 throw DecodingError.dataCorrupted(
                     DecodingError.Context(
@@ -64,7 +66,7 @@ extension PropertyListEncoder {
     /// Encodes a value as a property list. Leave the encoder's settings, and mutable objects in the value, alone until
     /// the promise settles.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public func co_encode<Value: Encodable>(_ value: Value) -> Promise<Data> {
         offload { try self.encode(value) }
     }

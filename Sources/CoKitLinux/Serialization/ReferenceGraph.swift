@@ -23,17 +23,19 @@ struct ReferenceGraph {
     private let code: CocoaError.Code
     private let maximumValues: Int
     private let maximumBytes: Int
-    private var measured: [Int: Extent] = [:]
+    private var measured: [Extent?]
 
     /// Throws `code` if what `root` refers to nests too deeply, or is out of all proportion to `byteCount`.
+    /// `node` must throw for a number that is not below `objectCount`.
     static func check(
-        from root: Int, byteCount: Int, orThrow code: CocoaError.Code, node: @escaping (Int) throws -> Node
+        from root: Int, of objectCount: Int, byteCount: Int, orThrow code: CocoaError.Code,
+        node: @escaping (Int) throws -> Node
     ) throws {
         // Without shared collections there is at most one value for each byte. Writers store equal strings once, so
         // an honest file's bytes expand too, and the floor leaves room for that in a small one.
         var graph: ReferenceGraph = ReferenceGraph(
             node: node, code: code, maximumValues: max(1 << 20, 16 * byteCount),
-            maximumBytes: max(64 << 20, 16 * byteCount))
+            maximumBytes: max(64 << 20, 16 * byteCount), measured: Array(repeating: nil, count: objectCount))
         _ = try graph.measure(root, depth: 0)
     }
 
@@ -43,8 +45,9 @@ struct ReferenceGraph {
 
     /// A cycle shows as too much depth.
     private mutating func measure(_ number: Int, depth: Int) throws -> Extent {
-        guard depth + (measured[number]?.height ?? 0) <= Nesting.maximumDepth else { throw Nesting.tooDeep(code) }
-        if let known: Extent = measured[number] { return known }
+        let known: Extent? = number < measured.count ? measured[number] : nil
+        guard depth + (known?.height ?? 0) <= Nesting.maximumDepth else { throw Nesting.tooDeep(code) }
+        if let known { return known }
         let current: Node = try node(number)
         var extent: Extent = Extent(bytes: current.bytes)
         for reference: Int in current.references {
