@@ -11,7 +11,7 @@ let library: [Target] = [
     .target(name: "CoCore", dependencies: ["CCoCore", "CCoFutex"]),
     .target(
         name: "CoKitLinux",
-        dependencies: ["CoCore", "CCompression", "CCurl", "CLibXML2", "CLinuxEvents", "CLinuxProcesses"]),
+        dependencies: ["CoCore", "CCompression", "CCurl", "CLibXML2", "CLinuxEvents", "CLinuxFiles", "CLinuxProcesses"]),
     .target(name: "CCoTesting", dependencies: ["CCoCore"], cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoTesting", dependencies: ["CoCore", "CCoTesting"]),
     .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
@@ -31,6 +31,7 @@ let systemLibraries: [Target] = [
     .systemLibrary(name: "CCurl", path: "Sources/System/CCurl"),
     .systemLibrary(name: "CLibXML2", path: "Sources/System/CLibXML2", pkgConfig: findLibxml2()),
     .systemLibrary(name: "CLinuxEvents", path: "Sources/System/CLinuxEvents"),
+    .systemLibrary(name: "CLinuxFiles", path: "Sources/System/CLinuxFiles"),
     .systemLibrary(name: "CLinuxProcesses", path: "Sources/System/CLinuxProcesses"),
     .systemLibrary(name: "CMalloc", path: "Sources/System/CMalloc"),
     .systemLibrary(name: "CSQLite", path: "Sources/System/CSQLite"),

@@ -78,7 +78,8 @@ import Testing
             try poll { try !FileManager.default.contentsOfDirectory(atPath: folder.path).isEmpty }
             download.response.cancel()
             #expect(download.progress.isClosed)
-            try poll { try FileManager.default.contentsOfDirectory(atPath: folder.path).isEmpty }
+            #expect(throws: CancellationError.self) { try download.response.await() }
+            #expect(try FileManager.default.contentsOfDirectory(atPath: folder.path).isEmpty)
         }
     }
 

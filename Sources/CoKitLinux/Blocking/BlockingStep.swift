@@ -16,7 +16,7 @@ final class BlockingStep<Value> {
     func run(_ work: @escaping () throws -> Value) throws -> Value {
         try co_checkCancellation()
         if running == nil, Coroutine.current == nil { return try work() }
-        let step: Promise<Result<Value, any Error>> = running ?? offload { Result(catching: work) }
+        let step: Promise<Result<Value, any Error>> = running ?? offload(abandoning: true) { Result(catching: work) }
         running = step
         try step.state.waitAsBystander()
         running = nil

@@ -1,8 +1,90 @@
-/// `co_blocking` for work on values that the compiler cannot prove safe to share, such as `Any`.
+import CCoCore
+import Foundation
+import Synchronization
+
+/// The wrappers' `co_blocking`: on threads that the user's own calls cannot fill, or on a balanced pool with no thread.
 ///
-/// Asking for `sending` would stop a caller from using a `[String: Any]` again, though it is a value. So the
-/// wrappers take such arguments as Foundation does, and their docs say to leave mutable objects alone meanwhile.
-func offload<Value>(_ work: @escaping () throws -> Value) -> Promise<Value> {
-    let shared: () throws -> Value = handedOver(work)
-    return co_blocking { handedOver(try shared()) }
+/// It takes values that the compiler cannot prove safe to share, such as `Any`. Asking for `sending` would stop a caller
+/// from using a `[String: Any]` again, though it is a value. So the wrappers take such arguments as Foundation does, and
+/// their docs say to leave mutable objects alone meanwhile.
+func offload<Value>(abandoning: Bool = false, _ work: @escaping () throws -> Value) -> Promise<Value> {
+    let job: BlockingJob<Value> = BlockingJob(abandoning: abandoning)
+    if cco_may_block() {
+        Helper.start(job, work)
+    } else {
+        job.submit(to: CCO_LANE_FILES, work)
+    }
+    return job.promise
+}
+
+/// A coroutine that makes a blocking call on the caller's own worker, as soon as the caller waits.
+///
+/// Most calls are over in less time than a thread takes to wake. If one is not, the pool's monitor gives the worker to
+/// another thread, as for any coroutine that blocks, and the caller goes on there: it can still time out, or write to the
+/// pipe that the helper reads.
+private enum Helper {
+    /// As much as a thread has, for the serializers' recursion.
+    private static let stackSize: Int = 8 << 20
+    /// Helpers that are stuck must leave the pool most of its spare threads.
+    private static let mostAtOnce: Int = ProcessInfo.processInfo.activeProcessorCount + 8
+    /// A call that sleeps for this many nanoseconds would have lost about a tenth by going to a thread.
+    private static let timeWorthAThread: Int = 100_000
+    private static let mostDiversions: Int = 64
+
+    private static let running: Atomic<Int> = Atomic(0)
+    /// Whether the last call took long. If so the next one is checked for sleeping, which costs two system calls.
+    private static let wasSlow: Atomic<Bool> = Atomic(false)
+    /// How many of the next calls go to threads, because one has slept. The monitor does not notice waits of under a
+    /// millisecond, so without this a disk would be given only one request for each worker at a time.
+    private static let diversions: Atomic<Int> = Atomic(0)
+
+    static func start<Value>(_ job: BlockingJob<Value>, _ work: @escaping () throws -> Value) {
+        Launch(isDetached: true, stackSize: stackSize).start(
+            on: nil,
+            .managed { (_, refusal: (any Error)?) in
+                let isCrowded: Bool = running.add(1, ordering: .relaxed).newValue > mostAtOnce
+                defer { running.subtract(1, ordering: .relaxed) }
+                guard refusal == nil, !isCrowded, cco_may_block(), !takeDiversion() else {
+                    return job.submit(to: CCO_LANE_FILES, work)
+                }
+                timing { job.run(work) }
+            })
+    }
+
+    private static func timing(_ call: () -> Void) {
+        let isChecked: Bool = wasSlow.load(ordering: .relaxed)
+        let (start, cpuAtStart): (Int, Int) = (nanoseconds(), isChecked ? nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) : 0)
+        call()
+        let elapsed: Int = nanoseconds() - start
+        if isChecked != (elapsed > timeWorthAThread) { wasSlow.store(!isChecked, ordering: .relaxed) }
+        guard isChecked else { return }
+        let worth: Int = (elapsed - (nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) - cpuAtStart)) / timeWorthAThread
+        if worth > 0 { diversions.store(min(worth, mostDiversions), ordering: .relaxed) }
+    }
+
+    /// Two threads may take the same one, which does no harm.
+    private static func takeDiversion() -> Bool {
+        let left: Int = diversions.load(ordering: .relaxed)
+        if left > 0 { diversions.store(left - 1, ordering: .relaxed) }
+        return left > 0
+    }
+}
+
+extension Promise {
+    convenience init(settledWith outcome: Result<Value, any Error>) {
+        self.init()
+        switch outcome {
+        case .success(let value): state.fulfill(value)
+        case .failure(let error): state.reject(error)
+        }
+    }
+
+    /// A promise that has failed with what a loop of the caller's has left pending, if there is such an error. That stays
+    /// pending, and is thrown from there.
+    static func refusalForPendingError() -> Promise? {
+        guard let pending: any Error = Coroutine.pendingError else { return nil }
+        let refusal: Promise = Promise()
+        refusal.state.reject(pending, isSeen: true)
+        return refusal
+    }
 }

@@ -5,14 +5,14 @@ extension Data {
     ///
     /// Call it from anywhere. Cancelling drops a read that has not begun, and otherwise stops only the wait.
     public static func co_contents(of url: URL, options: ReadingOptions = []) -> Promise<Data> {
-        url.inspect { try FileReader.contents(of: $0, options: options) }
+        url.read(options: options) { (data: Data, _) in data }
     }
 
     /// Reads a file by its path, as `co_contents(of:options:)` does.
     ///
     /// Call it from anywhere. Cancelling drops a read that has not begun, and otherwise stops only the wait.
     public static func co_contents(ofFile path: String, options: ReadingOptions = []) -> Promise<Data> {
-        path.inspect { try FileReader.contents(of: $0, options: options) }
+        path.read(options: options) { (data: Data, _) in data }
     }
 
     /// Writes the bytes to a file, after every change to that path that was asked for earlier.
@@ -20,7 +20,7 @@ extension Data {
     /// An atomic write keeps the file's mode, follows a symbolic link, and leaves the old content if it fails.
     /// `.atomic` together with `.withoutOverwriting` is rejected.
     ///
-    /// Call it from anywhere. Cancelling drops a write that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a write that has not begun, and waits for one that has.
     @discardableResult
     public func co_write(to url: URL, options: WritingOptions = []) -> Promise<Void> {
         url.change { try FileWriter.write(self, to: $0, options: options) }
@@ -28,7 +28,7 @@ extension Data {
 
     /// Writes the bytes to a path, as `co_write(to:options:)` does.
     ///
-    /// Call it from anywhere. Cancelling drops a write that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a write that has not begun, and waits for one that has.
     @discardableResult
     public func co_write(toFile path: String, options: WritingOptions = []) -> Promise<Void> {
         path.change { try FileWriter.write(self, to: $0, options: options) }

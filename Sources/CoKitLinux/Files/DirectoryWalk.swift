@@ -2,12 +2,7 @@ import Foundation
 
 /// A depth-first walk in the order of names. It follows no link below the root, and holds no descriptor between steps.
 final class DirectoryWalk {
-    struct Entry {
-        let name: String
-        /// From the root of the walk.
-        let path: String
-        let isDirectory: Bool
-    }
+    typealias Entry = DirectoryEntry
 
     private let options: FileManager.DirectoryEnumerationOptions
     private let shouldEnter: (Entry) -> Bool
@@ -31,9 +26,9 @@ final class DirectoryWalk {
 
     /// If `list` throws, the next call asks it for the same directory again.
     func next() throws -> Entry? {
-        if let directory: Entry = undecided.take(), shouldEnter(directory) { unlisted = directory.path }
+        if let directory: Entry = undecided.take(), shouldEnter(directory) { unlisted = directory.relativePath }
         if let path: String = unlisted {
-            pending += try list(path).reversed().map { ($0, false) }
+            for entry: Entry in try list(path).reversed() { pending.append((entry, false)) }
             unlisted = nil
         }
         while let (entry, isLeaving): (Entry, Bool) = pending.popLast() {
@@ -54,26 +49,43 @@ final class DirectoryWalk {
 
     /// May block. Foundation's enumerator lists nothing, with no error, for a file or a link to a directory.
     static func entries(of subpath: String, under root: String) throws -> [Entry] {
-        let path: String = subpath.isEmpty ? root : root + "/" + subpath
+        let path: String = FileSystem.joined(root, subpath)
         guard let directory: OpaquePointer = opendir(path) else {
             throw CocoaError(errno: errno, on: .read, path: path)
         }
         defer { closedir(directory) }
-        var entries: [Entry] = []
+        // Each record is a type and then a name with its NUL. They are sorted as bytes, which is far quicker.
+        var records: [UInt8] = []
+        var starts: [Int] = []
         while let record: UnsafeMutablePointer<dirent> = try nextRecord(in: directory, at: path) {
             // A record ends with its name, so reading `d_name` as a whole would run past the buffer.
-            let nameOffset: Int = MemoryLayout<dirent>.offset(of: \.d_name)!
-            let name: String = String(
-                cString: (UnsafeRawPointer(record) + nameOffset).assumingMemoryBound(to: CChar.self))
-            if name == "." || name == ".." { continue }
-            let isDirectory: Bool =
-                record.pointee.d_type == DT_UNKNOWN
-                ? FileSystem.status(of: path + "/" + name, followingLinks: false)?.isDirectory == true
-                : record.pointee.d_type == DT_DIR
-            entries.append(
-                Entry(name: name, path: subpath.isEmpty ? name : subpath + "/" + name, isDirectory: isDirectory))
+            let name: UnsafePointer<CChar> = (UnsafeRawPointer(record) + MemoryLayout<dirent>.offset(of: \.d_name)!)
+                .assumingMemoryBound(to: CChar.self)
+            if strcmp(name, ".") == 0 || strcmp(name, "..") == 0 { continue }
+            records.append(kind(of: record, named: name, in: directory))
+            starts.append(records.count)
+            records.append(contentsOf: UnsafeRawBufferPointer(start: name, count: strlen(name) + 1))
         }
-        return entries.sorted { $0.name < $1.name }
+        let parent: Entry.Directory = Entry.Directory(path: path, subpath: subpath)
+        let entries: [Entry] = records.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+            guard let base: UnsafePointer<CChar> = bytes.baseAddress?.assumingMemoryBound(to: CChar.self) else {
+                return []
+            }
+            starts.sort { strcmp(base + $0, base + $1) < 0 }
+            return starts.map { Entry(name: String(cString: base + $0), directory: parent, kind: bytes[$0 - 1]) }
+        }
+        // Outside ASCII, strings are ordered by their composed forms.
+        return records.reduce(0, |) < 0x80 ? entries : entries.sorted { $0.name < $1.name }
+    }
+
+    private static func kind(
+        of record: UnsafePointer<dirent>, named name: UnsafePointer<CChar>, in directory: OpaquePointer
+    ) -> UInt8 {
+        var status: stat = stat()
+        // A few file systems list no types. The top four bits of a mode are the same number.
+        guard record.pointee.d_type == DT_UNKNOWN, fstatat(dirfd(directory), name, &status, AT_SYMLINK_NOFOLLOW) == 0
+        else { return record.pointee.d_type }
+        return UInt8((status.st_mode & S_IFMT) >> 12)
     }
 
     private static func nextRecord(in directory: OpaquePointer, at path: String) throws -> UnsafeMutablePointer<dirent>?
@@ -86,14 +98,12 @@ final class DirectoryWalk {
     }
 }
 
-extension DirectoryWalk.Entry {
-    func url(under root: URL, options: FileManager.DirectoryEnumerationOptions) -> URL {
-        guard options.contains(.producesRelativePathURLs) else {
-            return root.appendingPathComponent(path, isDirectory: isDirectory)
-        }
+extension DirectoryEntry {
+    func url(options: FileManager.DirectoryEnumerationOptions, root: URL) -> URL {
+        guard options.contains(.producesRelativePathURLs) else { return url }
         let base: URL = URL(fileURLWithPath: root.path, isDirectory: true)
         // `URL` would expand a leading tilde.
-        return URL(
-            fileURLWithPath: path.hasPrefix("~") ? "./" + path : path, isDirectory: isDirectory, relativeTo: base)
+        let path: String = relativePath.hasPrefix("~") ? "./" + relativePath : relativePath
+        return URL(fileURLWithPath: path, isDirectory: isDirectory, relativeTo: base)
     }
 }

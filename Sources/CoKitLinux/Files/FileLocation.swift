@@ -1,3 +1,4 @@
+import CCoCore
 import Foundation
 
 /// A path or a URL, as a wrapper was given it.
@@ -8,7 +9,7 @@ protocol FileLocation: Sendable {
 
 extension String: FileLocation {
     func checkedPath() throws -> String {
-        guard !utf8.contains(0) else {
+        guard withCString(strlen) == utf8.count else {
             throw CocoaError(.fileReadInvalidFileName, reason: "The path \(debugDescription) contains a NUL")
         }
         return self
@@ -20,8 +21,9 @@ extension URL: FileLocation {
         guard isFileURL else {
             throw CocoaError(.fileReadUnsupportedScheme, reason: "\(absoluteString) is not a file URL")
         }
+        let path: String = self.path
         // `path` leaves this escape as it is, and so names a file that the URL does not.
-        guard !path(percentEncoded: true).contains("%00") else {
+        guard !path.utf8.contains(UInt8(ascii: "%")) || !self.path(percentEncoded: true).contains("%00") else {
             throw CocoaError(.fileReadInvalidFileName, reason: "\(absoluteString) contains a NUL")
         }
         return try path.checkedPath()
@@ -31,27 +33,56 @@ extension URL: FileLocation {
 private let fileChanges: OrderedWork = OrderedWork()
 
 extension FileLocation {
-    /// Runs `work` on the blocking pool. Reads are not ordered: a read from a FIFO must not hold up the write to it.
-    func inspect<Value>(_ work: @escaping (_ path: String) throws -> Value) -> Promise<Value> {
-        offload { try work(self.checkedPath()) }
+    /// Runs `work`, which only looks at files, where it may block. Cancelling abandons it. Reads are not ordered: a read
+    /// from a FIFO must not hold up the write to it.
+    ///
+    /// `atOnce` may give the answer first, without blocking. A simulation does not ask it.
+    func inspect<Value>(
+        atOnce: (_ path: String) throws -> Value? = { _ in nil }, _ work: @escaping (_ path: String) throws -> Value
+    ) -> Promise<Value> {
+        do {
+            if cco_simulated_time() < 0, let answer: Value = try atOnce(checkedPath()) {
+                return Promise(settledWith: .success(answer))
+            }
+        } catch {
+            return Promise(settledWith: .failure(error))
+        }
+        return offload(abandoning: true) { try work(self.checkedPath()) }
     }
 
-    /// Runs `work` on the blocking pool, after every change asked for earlier to this location or to `other`.
+    /// Reads the whole file, and gives what `convert` makes of its bytes. That must take no longer than reading them.
+    func read<Value>(
+        options: Data.ReadingOptions = [], _ convert: @escaping (Data, _ path: String) throws -> Value
+    ) -> Promise<Value> {
+        inspect(
+            atOnce: { (path: String) in
+                try (options.isEmpty ? CachedFile.contents(of: path) : nil).map { try convert($0, path) }
+            }, { try convert(FileReader.contents(of: $0, options: options), $0) })
+    }
+
+    /// Runs `work` where it may block, after every change asked for earlier to this location or to `other`.
     func change<Value>(
         alongWith other: (any FileLocation)? = nil, _ work: @escaping (_ path: String) throws -> Value
     ) -> Promise<Value> {
-        let keys: Set<String> = Set([orderKey, other?.orderKey].compactMap { $0 })
-        return fileChanges.submit(keys: keys) { try work(self.checkedPath()) }
+        let path: Result<String, any Error> = Result { try checkedPath() }
+        var keys: [String] = []
+        if case .success(let own) = path { keys.append(own.orderKey) }
+        if let second: String = try? other?.checkedPath().orderKey, second != keys.first { keys.append(second) }
+        return fileChanges.submit(keys: keys) { try work(path.get()) }
     }
+}
 
+extension String {
     /// The absolute path in one spelling. Links stay unresolved, since reading one could block the caller.
-    private var orderKey: String? {
-        guard let path: String = try? checkedPath() else { return nil }
-        let absolute: String = FileSystem.absolute(path)
+    fileprivate var orderKey: String {
+        let absolute: String = FileSystem.absolute(self)
+        if absolute.utf8.last != .slash, absolute.withCString({ strstr($0, "//") ?? strstr($0, "/.") }) == nil {
+            return absolute
+        }
         var names: [Substring] = []
         for name: Substring in absolute.utf8.split(separator: .slash).map(Substring.init) where name != "." {
             if name == ".." { _ = names.popLast() } else { names.append(name) }
         }
-        return names.joined(separator: "/")
+        return "/" + names.joined(separator: "/")
     }
 }

@@ -4,7 +4,7 @@ import Foundation
 extension FileManager {
     /// Creates a directory at a path.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_createDirectory(
         atPath path: String, withIntermediateDirectories createIntermediates: Bool,
@@ -19,7 +19,7 @@ extension FileManager {
 
     /// Creates a directory at a file URL.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_createDirectory(
         at url: URL, withIntermediateDirectories createIntermediates: Bool, attributes: [FileAttributeKey: Any]? = nil
@@ -34,7 +34,7 @@ extension FileManager {
     /// Creates or replaces a file atomically, with its attributes already set. As in Foundation, a failure gives false;
     /// `Data.co_write(to:options:)` says why it failed.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_createFile(atPath path: String, contents data: Data?, attributes: [FileAttributeKey: Any]? = nil)
         -> Promise<Bool>
@@ -47,7 +47,7 @@ extension FileManager {
 
     /// Copies a file or a tree to a path that is not yet in use.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_copyItem(atPath source: String, toPath destination: String) -> Promise<Void> {
         destination.change { try self.copyItem(atPath: Self.source(source, notAround: $0), toPath: $0) }
@@ -55,7 +55,7 @@ extension FileManager {
 
     /// Copies a file or a tree to a file URL that is not yet in use.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_copyItem(at source: URL, to destination: URL) -> Promise<Void> {
         destination.change { try self.copyItem(atPath: Self.source(source, notAround: $0), toPath: $0) }
@@ -63,7 +63,7 @@ extension FileManager {
 
     /// Moves a file or a tree to a path that is not yet in use.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_moveItem(atPath source: String, toPath destination: String) -> Promise<Void> {
         destination.change(alongWith: source) {
@@ -73,7 +73,7 @@ extension FileManager {
 
     /// Moves a file or a tree to a file URL that is not yet in use.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_moveItem(at source: URL, to destination: URL) -> Promise<Void> {
         destination.change(alongWith: source) {
@@ -83,7 +83,7 @@ extension FileManager {
 
     /// Makes a hard link to a file, or to each file of a tree, at a path.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_linkItem(atPath source: String, toPath destination: String) -> Promise<Void> {
         destination.change { try self.linkItem(atPath: Self.source(source, notAround: $0), toPath: $0) }
@@ -91,7 +91,7 @@ extension FileManager {
 
     /// Makes a hard link to a file, or to each file of a tree, at a file URL.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_linkItem(at source: URL, to destination: URL) -> Promise<Void> {
         destination.change { try self.linkItem(atPath: Self.source(source, notAround: $0), toPath: $0) }
@@ -99,7 +99,7 @@ extension FileManager {
 
     /// Removes the file, link or tree at a path.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_removeItem(atPath path: String) -> Promise<Void> {
         path.change(removeItem(atPath:))
@@ -107,7 +107,7 @@ extension FileManager {
 
     /// Removes the file, link or tree at a file URL.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_removeItem(at url: URL) -> Promise<Void> {
         url.change(removeItem(atPath:))
@@ -119,7 +119,7 @@ extension FileManager {
     /// result has the original's mode unless `options` has `.usingNewMetadataOnly`. The backup is left beside the
     /// original if `options` has `.withoutDeletingBackupItem`. A failure loses neither item's content.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_replaceItemAt(
         _ original: URL, withItemAt newItem: URL, backupItemName: String? = nil, options: ItemReplacementOptions = []
@@ -134,7 +134,7 @@ extension FileManager {
 
     /// Creates a symbolic link at a path. The destination need not exist.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_createSymbolicLink(atPath path: String, withDestinationPath destination: String) -> Promise<Void> {
         path.change { try self.createSymbolicLink(atPath: $0, withDestinationPath: destination.checkedPath()) }
@@ -142,7 +142,7 @@ extension FileManager {
 
     /// Creates a symbolic link at a file URL. The destination need not exist.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_createSymbolicLink(at url: URL, withDestinationURL destination: URL) -> Promise<Void> {
         url.change { try self.createSymbolicLink(atPath: $0, withDestinationPath: destination.checkedPath()) }
@@ -150,7 +150,7 @@ extension FileManager {
 
     /// Sets an item's attributes. A value of the wrong type, or out of range, is rejected before any is set.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_setAttributes(_ attributes: [FileAttributeKey: Any], ofItemAtPath path: String) -> Promise<Void> {
         path.change { try self.setAttributes(attributes.checkedForSetting(), ofItemAtPath: $0) }

@@ -19,7 +19,7 @@ extension FileManager {
                 .skipsSubdirectoryDescendants)
             let walk: DirectoryWalk = DirectoryWalk(
                 options: shallow, list: { try DirectoryWalk.entries(of: $0, under: root) })
-            return try walk.allEntries().map { $0.url(under: url, options: options) }
+            return try walk.allEntries().map { $0.url(options: options, root: url) }
         }
     }
 
@@ -28,7 +28,7 @@ extension FileManager {
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_subpathsOfDirectory(atPath path: String) -> Promise<[String]> {
         path.inspect { (root: String) in
-            try DirectoryWalk(list: { try DirectoryWalk.entries(of: $0, under: root) }).allEntries().map(\.path)
+            try DirectoryWalk(list: { try DirectoryWalk.entries(of: $0, under: root) }).allEntries().map(\.relativePath)
         }
     }
 
@@ -43,8 +43,19 @@ extension FileManager {
     public func co_enumerator(atPath path: String, entering shouldEnter: @escaping (String) -> Bool = { _ in true })
         -> Generator<String>
     {
-        let walk: DirectoryWalk = DirectoryWalk(shouldEnter: { shouldEnter($0.path) }, list: Self.lister(under: path))
-        return Generator(pulling: { try walk.next()?.path })
+        let walk: DirectoryWalk = DirectoryWalk(
+            shouldEnter: { shouldEnter($0.relativePath) }, list: Self.lister(under: path))
+        return Generator(pulling: { try walk.next()?.relativePath })
+    }
+
+    /// Walks a tree as `co_enumerator(atPath:entering:)` does, and yields each item's name, path and type.
+    ///
+    /// A coroutine waits for each listing; any other consumer does it on its own thread. Cancelling or releasing the
+    /// generator stops the walk.
+    public func co_walk(atPath path: String, entering shouldEnter: @escaping (DirectoryEntry) -> Bool = { _ in true })
+        -> Generator<DirectoryEntry>
+    {
+        Generator(pulling: DirectoryWalk(shouldEnter: shouldEnter, list: Self.lister(under: path)).next)
     }
 
     /// Walks a tree as `co_enumerator(atPath:entering:)` does, and yields URLs. `keys` has no effect.
@@ -69,10 +80,10 @@ extension FileManager {
             }
         }
         let walk: DirectoryWalk = DirectoryWalk(options: options, list: list)
-        return Generator(pulling: { try walk.next()?.url(under: url, options: options) })
+        return Generator(pulling: { try walk.next()?.url(options: options, root: url) })
     }
 
-    /// Lists directories on the blocking pool. After a cancelled wait, the next call collects that same listing.
+    /// Lists directories where that may block. After a cancelled wait, the next call collects that same listing.
     private static func lister(under root: some FileLocation) -> (String) throws -> [DirectoryWalk.Entry] {
         let step: BlockingStep<[DirectoryWalk.Entry]> = BlockingStep()
         return { (subpath: String) in try step.run { try DirectoryWalk.entries(of: subpath, under: root.checkedPath()) }

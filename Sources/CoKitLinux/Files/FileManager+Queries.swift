@@ -5,14 +5,15 @@ extension FileManager {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_fileExists(atPath path: String) -> Promise<Bool> {
-        path.inspect { self.fileExists(atPath: $0) }
+        path.inspect(atOnce: { CachedFile.exists($0) }, { FileSystem.status(of: $0) != nil })
     }
 
     /// Whether a directory exists, following symbolic links. It stands in for `fileExists(atPath:isDirectory:)`.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_directoryExists(atPath path: String) -> Promise<Bool> {
-        path.inspect { FileSystem.status(of: $0)?.isDirectory == true }
+        path.inspect(
+            atOnce: { CachedFile.exists($0, flags: O_DIRECTORY) }, { FileSystem.status(of: $0)?.isDirectory == true })
     }
 
     /// Whether this process may read an item.
@@ -47,7 +48,7 @@ extension FileManager {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_contents(atPath path: String) -> Promise<Data?> {
-        path.inspect { try? FileReader.contents(of: $0) }
+        path.inspect(atOnce: { CachedFile.contents(of: $0).map(Optional.some) }, { try? FileReader.contents(of: $0) })
     }
 
     /// Whether two files, links or trees have the same contents.

@@ -35,8 +35,9 @@ final class FileReader {
 
     /// Nil at the end. A pipe gives what it has, which may be less than `limit`.
     func read(upTo limit: Int = pieceSize) throws -> Data? {
-        var piece: Data = Data(count: limit)
-        piece.count = try piece.withUnsafeMutableBytes { try read(into: $0) }
+        guard let piece: Data = try Data(upTo: limit, fill: read(into:)) else {
+            throw CocoaError(.fileReadTooLarge, reason: "There is no memory for \(limit) bytes", path: path)
+        }
         return piece.isEmpty ? nil : piece
     }
 
@@ -45,15 +46,39 @@ final class FileReader {
         try FileSystem.check(.read, path) { Glibc.read(descriptor, room.baseAddress, room.count) }
     }
 
-    /// Foundation can map a regular file, but refuses pipes and devices, and leaks a page for each empty file.
+    /// Foundation is asked only to map a file: it refuses pipes and devices, and leaks a page for each empty file.
     static func contents(of path: String, options: Data.ReadingOptions = []) throws -> Data {
-        if let status: stat = FileSystem.status(of: path), status.isRegularFile, status.st_size > 0 {
+        if !options.isDisjoint(with: [.mappedIfSafe, .alwaysMapped]), let status: stat = FileSystem.status(of: path),
+            status.isRegularFile, status.st_size > 0
+        {
             return try Data(
                 contentsOf: URL(fileURLWithPath: FileSystem.absolute(path), isDirectory: false), options: options)
         }
-        let reader: FileReader = try FileReader(path)
+        return try FileReader(path).readToEnd()
+    }
+
+    private func readToEnd() throws -> Data {
         var contents: Data = Data()
-        while let piece: Data = try reader.read() { contents.append(piece) }
+        if let status: stat = FileSystem.status(ofDescriptor: descriptor), status.isRegularFile, status.st_size > 0 {
+            CachedFile.learn(from: descriptor, status: status)
+            // A read with room for one more byte that stops at the stated size has met the end.
+            contents = try read(upTo: status.st_size + 1) ?? contents
+            if contents.count == status.st_size { return contents }
+        }
+        while let piece: Data = try read() { contents.append(piece) }
         return contents
+    }
+}
+
+extension Data {
+    /// The bytes that `fill` writes, of which it returns the count. Nil if that is negative, or if there is no memory.
+    init?(upTo limit: Int, fill: (UnsafeMutableRawBufferPointer) throws -> Int) rethrows {
+        // Unlike `Data(count:)`, this does not first fill the room with zeros.
+        guard let room: UnsafeMutableRawPointer = malloc(limit) else { return nil }
+        var count: Int = -1
+        defer { if count <= 0 { free(room) } }
+        count = try fill(UnsafeMutableRawBufferPointer(start: room, count: limit))
+        guard count >= 0 else { return nil }
+        self = count == 0 ? Data() : Data(bytesNoCopy: realloc(room, count) ?? room, count: count, deallocator: .free)
     }
 }

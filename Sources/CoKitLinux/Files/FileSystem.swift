@@ -49,6 +49,23 @@ enum FileSystem {
         path.utf8.first == .slash ? path : FileManager.default.currentDirectoryPath + "/" + path
     }
 
+    /// Either may be empty.
+    static func joined(_ directory: String, _ name: String) -> String {
+        if directory.isEmpty || name.isEmpty { return directory.isEmpty ? name : directory }
+        var (directory, name): (String, String) = (directory, name)
+        return directory.withUTF8 { (first: UnsafeBufferPointer<UInt8>) in
+            name.withUTF8 { (second: UnsafeBufferPointer<UInt8>) in
+                // In one allocation: a walk does this for every entry.
+                let start: Int = first.count + (first.last == .slash ? 0 : 1)
+                return String(unsafeUninitializedCapacity: start + second.count) {
+                    _ = $0.initialize(fromContentsOf: first)
+                    $0[start - 1] = .slash
+                    return $0[start...].initialize(fromContentsOf: second)
+                }
+            }
+        }
+    }
+
     /// The path of `name` in the directory that holds `path`.
     static func sibling(of path: String, named name: String) -> String {
         let bytes: String.UTF8View = path.utf8

@@ -30,7 +30,7 @@ final class FileWriter: Sendable {
     }
 
     func append(_ data: Data) throws {
-        try withoutPipeSignal {
+        func writeAll() throws {
             try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
                 var offset: Int = 0
                 while offset < bytes.count {
@@ -40,6 +40,8 @@ final class FileWriter: Sendable {
                 }
             }
         }
+        let mayBePipe: Bool = lseek(descriptor, 0, SEEK_CUR) < 0
+        try mayBePipe ? withoutPipeSignal(writeAll) : writeAll()
     }
 
     var status: stat? { FileSystem.status(ofDescriptor: descriptor) }

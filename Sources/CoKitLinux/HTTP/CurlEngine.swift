@@ -27,11 +27,25 @@ final class CurlEngine: @unchecked Sendable {  // The state is guarded.
     }
 
     /// Runs `body` as nobody's child: on the caller's pool if that is balanced, and otherwise on the shared one. Any
-    /// other scheduler could be held up, and with it the transfers that `body` drives. Cancelling the promise cancels it.
+    /// other scheduler could be held up, and with it the transfers that `body` drives.
+    ///
+    /// Cancelling the promise cancels `body`, and the promise settles when that has ended. Nothing starts while the
+    /// caller has an error pending.
     func run<Value>(name: String, _ body: @escaping @Sendable () throws -> Value) -> Promise<Value> {
+        if let refusal: Promise<Value> = .refusalForPendingError() { return refusal }
+        let worker: Guarded<Coroutine?> = Guarded(nil)
+        // Made outside the caller, or its `co_run` would wait for a request that nobody wants.
+        let job: BlockingJob<Value> = outsideCoroutine {
+            BlockingJob(abandoning: false, onCancel: { worker.withLock { $0 }?.cancel() })
+        }
         let staysHere: Bool = simulated != nil || cco_may_block()
-        return Launch(isDetached: true, timing: staysHere ? .later : .unsimulated, name: name)
-            .promise(on: staysHere ? nil : CoPool.shared, body)
+        Launch(isDetached: true, timing: staysHere ? .later : .unsimulated, name: name).start(
+            on: staysHere ? nil : CoPool.shared,
+            .managed { (coroutine: Coroutine, refusal: (any Error)?) in
+                worker.withLock { $0 = coroutine }
+                if job.begin() { job.conclude(refusal.map { .failure($0) } ?? Result(catching: body)) }
+            })
+        return job.promise
     }
 
     /// Keeps a simulation's clock still while a real transfer is waited for.

@@ -33,7 +33,7 @@ final class CurlHandle {
         try set(CURLOPT_URL, target)
         try setConnectionOptions(for: request, settings: settings)
         try request.method == "HEAD" ? set(CURLOPT_NOBODY, 1) : set(CURLOPT_CUSTOMREQUEST, request.method)
-        try setHeaders(addingCookies(to: request.headers))
+        try setHeaders(addingCookies(to: request.headers), hasBody: request.statesLength || request.upload != nil)
     }
 
     deinit {
@@ -109,21 +109,26 @@ final class CurlHandle {
         return rest
     }
 
-    private func setHeaders(_ headers: HTTPHeaders) throws(HTTPFailure) {
+    private func setHeaders(_ headers: HTTPHeaders, hasBody: Bool) throws(HTTPFailure) {
         // To libcurl "Name;" is an empty field, and "Name:" turns off one of its own.
-        for field: HTTPHeaders.Field in headers.fields where field.name.lowercased() != "content-length" {
-            let isEmpty: Bool = field.bytes.allSatisfy(HTTPHeaders.isBlank)
-            try addHeader(isEmpty ? Array("\(field.name);".utf8) : Array("\(field.name): ".utf8) + field.bytes)
+        for field: HTTPHeaders.Field in headers.fields where !HTTPHeaders.sameName(field.name, "Content-Length") {
+            try field.bytes.allSatisfy(HTTPHeaders.isBlank)
+                ? addHeader(field.name, ";") : addHeader(field.name, ": ", field.bytes)
         }
         // It would call any body a web form, and wait a second for leave to send a large one.
-        for name: String in ["Content-Type", "Expect"] where headers[name] == nil {
-            try addHeader(Array("\(name):".utf8))
-        }
+        if hasBody, headers["Content-Type"] == nil { try addHeader("Content-Type", ":") }
+        if hasBody, headers["Expect"] == nil { try addHeader("Expect", ":") }
         try check(cokit_curl_set_pointer(raw, CURLOPT_HTTPHEADER, headerList))
     }
 
-    private func addHeader(_ line: [UInt8]) throws(HTTPFailure) {
-        guard let longer: UnsafeMutablePointer<curl_slist> = curl_slist_append(headerList, line + [0]) else {
+    private func addHeader(_ name: String, _ separator: String, _ value: [UInt8] = []) throws(HTTPFailure) {
+        var line: [UInt8] = []
+        line.reserveCapacity(name.utf8.count + separator.utf8.count + value.count + 1)
+        line += name.utf8
+        line += separator.utf8
+        line += value
+        line.append(0)
+        guard let longer: UnsafeMutablePointer<curl_slist> = curl_slist_append(headerList, line) else {
             throw HTTPFailure(CURLE_OUT_OF_MEMORY)
         }
         headerList = longer

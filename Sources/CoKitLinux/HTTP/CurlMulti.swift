@@ -10,7 +10,8 @@ import Glibc
 package final class CurlMulti: @unchecked Sendable {  // `lock` guards libcurl, the variables and the transfers.
     /// A coroutine's place among those that wait.
     final class Waiter {
-        fileprivate let bell: Chan<Void> = Chan(.latest)
+        /// First read by the waiter, under the lock, when it becomes a follower.
+        fileprivate lazy var bell: Chan<Void> = Chan(.latest)
         /// Its index in `followers`, while it is one.
         fileprivate var place: Int?
     }
@@ -122,6 +123,7 @@ package final class CurlMulti: @unchecked Sendable {  // `lock` guards libcurl, 
         if driver == nil || driver === waiter {
             (driver, driverHasNews) = (waiter, false)
         } else if waiter.place == nil {
+            _ = waiter.bell
             waiter.place = followers.count
             followers.append(waiter)
         }

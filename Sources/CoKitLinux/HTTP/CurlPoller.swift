@@ -18,13 +18,6 @@ final class CurlPoller {
     private var timerDue: Int?
     private var alarmDue: Int?
 
-    /// In nanoseconds. Under an exploration this is virtual time, as libcurl's own is.
-    private static var now: Int {
-        var time: timespec = timespec()
-        clock_gettime(CLOCK_MONOTONIC, &time)
-        return time.tv_sec * 1_000_000_000 + time.tv_nsec
-    }
-
     init(simulated: SimulatedCurl?) throws(HTTPFailure) {
         self.simulated = simulated
         epoll = epoll_create1(Int32(EPOLL_CLOEXEC))
@@ -44,7 +37,7 @@ final class CurlPoller {
             multi, Unmanaged.passUnretained(self).toOpaque(),
             { _, socket, interest, context, _ in CurlPoller.from(context).update(socket, interest: interest) },
             { _, milliseconds, context in
-                CurlPoller.from(context).timerDue = milliseconds < 0 ? nil : CurlPoller.now + milliseconds * 1_000_000
+                CurlPoller.from(context).timerDue = milliseconds < 0 ? nil : nanoseconds() + milliseconds * 1_000_000
                 return 0
             })
     }
@@ -59,9 +52,9 @@ final class CurlPoller {
     func setAlarm(atOnce: Bool) {
         if let simulated {
             // This also has the bridge look for what libcurl has written.
-            return simulated.bridge.setTimer(atOnce ? .zero : timerDue.map { .nanoseconds(max($0 - Self.now, 0)) })
+            return simulated.bridge.setTimer(atOnce ? .zero : timerDue.map { .nanoseconds(max($0 - nanoseconds(), 0)) })
         }
-        guard let due: Int = atOnce ? Self.now : timerDue, alarmDue.map({ due < $0 }) ?? true else { return }
+        guard let due: Int = atOnce ? nanoseconds() : timerDue, alarmDue.map({ due < $0 }) ?? true else { return }
         alarmDue = due
         var setting: itimerspec = itimerspec(
             it_interval: timespec(), it_value: timespec(tv_sec: due / 1_000_000_000, tv_nsec: due % 1_000_000_000))
@@ -70,7 +63,7 @@ final class CurlPoller {
 
     /// Whether libcurl's timer is due, which turns it off.
     func takeDueTimer() -> Bool {
-        guard let due: Int = timerDue, due <= Self.now else { return false }
+        guard let due: Int = timerDue, due <= nanoseconds() else { return false }
         timerDue = nil
         return true
     }

@@ -55,11 +55,11 @@ public final class HTTPClient: Sendable {
     /// Starts `request` and saves the body as `file`, without holding it in memory.
     ///
     /// The file is replaced in one step when the whole body has arrived. After a failure, or a status outside 200
-    /// to 299, it is as it was. Cancelling the promise stops the transfer at once and discards what had arrived,
-    /// unless the last bytes are already being written. The request's limits apply, so raise them for a large file.
+    /// to 299, it is as it was. Cancelling the promise stops the transfer and discards what had arrived. If the
+    /// file is already being put in place, the promise is fulfilled all the same. The request's limits apply, so raise them for a large file.
     ///
     /// - Returns: The response, and a channel that keeps the latest fraction done, from 0 to 1. If the server states
-    ///   no length, the only fraction is the final 1. The channel closes when the promise settles.
+    ///   no length, the only fraction is the final 1. The channel closes when the promise settles or is cancelled.
     public func co_download(
         _ request: HTTPRequest, to file: URL
     ) -> (response: Promise<HTTPResponse>, progress: Chan<Double>) {
@@ -84,6 +84,7 @@ public final class HTTPClient: Sendable {
     /// that is cut short or passes a limit makes the reader throw ``HTTPError``, after the bytes that did come. The
     /// request's limits cover the whole body, so set `timeout` and `maximumSize` to nil for a stream with no end.
     public func co_stream(_ request: HTTPRequest) -> Promise<(response: HTTPResponse, body: CoReader)> {
+        if let refusal: Promise<HTTPStream.Head> = .refusalForPendingError() { return refusal }
         let head: Promise<HTTPStream.Head> = Promise()
         // Let go of at delivery: the promise holds the reader, and a simulation must not stand still for the body.
         let waiting: Guarded<(Promise<HTTPStream.Head>, SimulationHold?)?> = Guarded((head, engine.makeHold()))
@@ -123,9 +124,15 @@ public final class HTTPClient: Sendable {
     ) -> (response: Promise<HTTPResponse>, progress: Chan<Double>) {
         let progress: Chan<Double> = Chan(.latest)
         let response: Promise<HTTPResponse> = start(request) {
-            try body(HTTPDownload($0, to: file, progress: progress))
+            let download: HTTPDownload = HTTPDownload($0, to: file, progress: progress)
+            defer {
+                download.cleanUp()
+                progress.close()
+            }
+            return try body(download)
         }
-        response.whenComplete { progress.close() }
+        response.onCancel { progress.close() }
+        response.whenComplete { progress.close() }  // for a download that never starts
         return (response, progress)
     }
 

@@ -22,9 +22,10 @@ final class HTTPDownload {
         self.progress = progress
     }
 
-    deinit {
-        // Releasing them closes and perhaps deletes a large file, which nobody need wait for.
-        _ = co_blocking { [last = (replacement.take(), part.take())] in withExtendedLifetime(last) {} }
+    /// Closes the files, and deletes those that are not to be kept. For a large one that takes a while.
+    func cleanUp() {
+        guard replacement != nil || part != nil else { return }
+        try? co_shield { try offload { (self.replacement, self.part) = (nil, nil) }.await() }
     }
 
     /// Downloads from the first byte, and keeps nothing after a failure.
@@ -128,7 +129,7 @@ final class HTTPDownload {
     }
 
     private func onDisk<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) throws -> Value {
-        try co_blocking { [file] () throws -> Value in
+        try offload { [file] () throws -> Value in
             do {
                 return try work()
             } catch {

@@ -53,7 +53,7 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
 
     /// Adds a field whose value is sent as exactly these bytes, and keeps any others of that name.
     public mutating func add(_ name: String, bytes: [UInt8]) {
-        fields.append(Field(name: name, value: Self.text(of: bytes, in: name), bytes: bytes))
+        fields.append(Field(name: name, value: bytes.withUnsafeBytes { Self.text(of: $0, in: name) }, bytes: bytes))
     }
 
     /// Iterates over the fields in order.
@@ -82,7 +82,7 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
             guard let last: Field = fields.popLast() else { return }
             add(last.name, bytes: last.bytes + [UInt8(ascii: " ")] + Self.trimmed(line[...]))
         } else if let colon: Int = line.firstIndex(of: UInt8(ascii: ":")) {
-            add(Self.text(of: Self.trimmed(line[..<colon]), in: ""), bytes: Self.trimmed(line[(colon + 1)...]))
+            add(Self.text(of: Self.trimmed(line[..<colon]), in: ""), bytes: Array(Self.trimmed(line[(colon + 1)...])))
         }
     }
 
@@ -90,14 +90,14 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
         byte <= UInt8(ascii: " ")
     }
 
-    private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> [UInt8] {
+    private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> UnsafeRawBufferPointer {
         var rest: Slice<UnsafeRawBufferPointer> = bytes.drop(while: isBlank)
         while let last: UInt8 = rest.last, isBlank(last) { rest.removeLast() }
-        return Array(rest)
+        return UnsafeRawBufferPointer(rebasing: rest)
     }
 
-    private static func text(of bytes: [UInt8], in name: String) -> String {
-        let text: String? = String(validating: bytes, as: UTF8.self)
+    private static func text(of bytes: UnsafeRawBufferPointer, in name: String) -> String {
+        let text: String? = String(validating: bytes.assumingMemoryBound(to: UInt8.self), as: UTF8.self)
         if let text, !hasStandIns(text) { return text }
         let keepsBytes: Bool = text != nil || echoedNames.contains { sameName($0, name) }
         let offset: UInt32 = keepsBytes ? standIns.lowerBound - 0x80 : 0
@@ -112,10 +112,13 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
     }
 
     private static func hasStandIns(_ text: String) -> Bool {
-        text.unicodeScalars.contains { standIns.contains($0.value) }
+        // In UTF-8 they all start with this byte, which is quicker to look for.
+        text.utf8.contains(0xEF) && text.unicodeScalars.contains { standIns.contains($0.value) }
     }
 
-    private static func sameName(_ left: String, _ right: String) -> Bool {
-        left.utf8.count == right.utf8.count && left.lowercased() == right.lowercased()
+    /// Names are ASCII.
+    static func sameName(_ left: String, _ right: String) -> Bool {
+        func lowered(_ byte: UInt8) -> UInt8 { byte &- UInt8(ascii: "A") < 26 ? byte | 0x20 : byte }
+        return left.utf8.count == right.utf8.count && left.utf8.elementsEqual(right.utf8) { lowered($0) == lowered($1) }
     }
 }

@@ -59,9 +59,11 @@ final class HTTPReply {
             // A trailer, which must not pass for a header.
         } else if line.starts(with: "HTTP/".utf8) {
             // Also the real response after an interim one, such as 103.
-            let words: [Substring] = String(decoding: line, as: UTF8.self).split(separator: " ", maxSplits: 1)
-            version = String(words[0])
-            status = words.last.flatMap { Int($0.drop { $0 == " " }.prefix(3)) } ?? 0
+            let word: Slice<UnsafeRawBufferPointer> = line.prefix { !HTTPHeaders.isBlank($0) }
+            version = String(decoding: word, as: UTF8.self)
+            let digits: Slice<UnsafeRawBufferPointer> = line[word.endIndex...].drop(while: HTTPHeaders.isBlank).prefix(
+                3)
+            status = Int(String(decoding: digits, as: UTF8.self)) ?? 0
             (headers, hasAllHeaders, redirectLocation) = ([:], false, nil)
         } else if line.first == UInt8(ascii: "\r") || line.first == UInt8(ascii: "\n") {
             hasAllHeaders = true

@@ -78,7 +78,10 @@ public struct HTTPRequest: Sendable {
     }
 
     private static func isToken(_ text: String) -> Bool {
-        let separators: String.UTF8View = #""(),/:;<=>?@[\]{}"#.utf8
-        return !text.isEmpty && text.utf8.allSatisfy { (0x21...0x7E).contains($0) && !separators.contains($0) }
+        !text.isEmpty && text.utf8.allSatisfy { $0 < 128 && (tokenCharacters >> $0) & 1 == 1 }
     }
+
+    /// A bit for each ASCII character.
+    private static let tokenCharacters: UInt128 = (UInt8(0x21)...0x7E)
+        .filter { !#""(),/:;<=>?@[\]{}"#.utf8.contains($0) }.reduce(0) { $0 | (1 << $1) }
 }

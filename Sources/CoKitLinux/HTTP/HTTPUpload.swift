@@ -28,7 +28,7 @@ public struct HTTPUpload: Sendable {
     /// The contents of a file. A regular file's length is stated, and the request fails if that changes meanwhile.
     public static func file(_ url: URL) -> HTTPUpload {
         HTTPUpload {
-            let file: FileReader = try offload { try FileReader(url) }.await()
+            let file: FileReader = try offload(abandoning: true) { try FileReader(url) }.await()
             return try Pass(length: file.length, chunks: .reading { try ChunkReader(file, size: fileChunkSize) })
         }
     }

@@ -1,11 +1,13 @@
 import Foundation
 
 extension URL {
-    var isHTTP: Bool {
-        (isHTTPS || scheme?.lowercased() == "http") && host(percentEncoded: true)?.isEmpty == false
-    }
+    var isHTTP: Bool { (hasScheme("http") || isHTTPS) && host(percentEncoded: true)?.isEmpty == false }
 
-    var isHTTPS: Bool { scheme?.lowercased() == "https" }
+    var isHTTPS: Bool { hasScheme("https") }
+
+    private func hasScheme(_ name: String) -> Bool {
+        scheme.map { HTTPHeaders.sameName($0, name) } == true
+    }
 
     /// The URL as it may appear in a log.
     var withoutPassword: String {

@@ -73,6 +73,7 @@ extension URLSession {
     }
 
     private func runDataTask(for request: URLRequest) -> Promise<(Data, URLResponse)> {
+        if let refusal: Promise<(Data, URLResponse)> = .refusalForPendingError() { return refusal }
         let promise: Promise<(Data, URLResponse)> = Promise()
         // Foundation's libcurl sends any request again when a reused connection closes. A new session has none to reuse.
         let mayBeRepeated: Bool = HTTPRequest.idempotentMethods.contains(request.httpMethod ?? "GET")

@@ -3,7 +3,7 @@ import Foundation
 extension JSONSerialization {
     /// Parses JSON into arrays, dictionaries, strings, numbers and nulls.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public static func co_jsonObject(with data: Data, options: ReadingOptions = []) -> Promise<Any> {
         offload { try jsonObject(with: data, options: options) }
     }
@@ -11,7 +11,7 @@ extension JSONSerialization {
     /// Writes a value as JSON. Rejects one that JSON cannot hold, one nested more than 512 levels deep, and a lone
     /// string, number or null without `.fragmentsAllowed`. Leave mutable objects in it alone until the promise settles.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public static func co_data(withJSONObject value: Any, options: WritingOptions = []) -> Promise<Data> {
         offload { try checkedData(from: value, options: options) }
     }
@@ -41,7 +41,7 @@ extension JSONSerialization {
 extension JSONDecoder {
     /// Decodes a value from JSON. Leave the decoder's settings alone until the promise settles.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public func co_decode<Value: Decodable>(_ type: Value.Type, from data: Data) -> Promise<Value> {
         offload { try self.decode(type, from: data) }
     }
@@ -51,7 +51,7 @@ extension JSONEncoder {
     /// Encodes a value as JSON. Leave the encoder's settings, and mutable objects in the value, alone until the
     /// promise settles.
     ///
-    /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public func co_encode<Value: Encodable>(_ value: Value) -> Promise<Data> {
         offload { try self.encode(value) }
     }

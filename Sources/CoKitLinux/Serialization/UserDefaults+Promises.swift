@@ -1,6 +1,8 @@
 import Foundation
 
 private let defaultsCalls: OrderedWork = OrderedWork()
+/// One line for all instances, since any two may share a domain.
+private let defaultsKeys: [String] = ["defaults"]
 
 // All of these run in the order they were asked for, so a read sees the writes before it.
 extension UserDefaults {
@@ -8,77 +10,77 @@ extension UserDefaults {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_object(forKey key: String) -> Promise<Any?> {
-        inOrder { self.object(forKey: key) }
+        read { self.object(forKey: key) }
     }
 
     /// The string for a key, or nil.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_string(forKey key: String) -> Promise<String?> {
-        inOrder { self.string(forKey: key) }
+        read { self.string(forKey: key) }
     }
 
     /// The array for a key, or nil.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_array(forKey key: String) -> Promise<[Any]?> {
-        inOrder { self.array(forKey: key) }
+        read { self.array(forKey: key) }
     }
 
     /// The dictionary for a key, or nil.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_dictionary(forKey key: String) -> Promise<[String: Any]?> {
-        inOrder { self.dictionary(forKey: key) }
+        read { self.dictionary(forKey: key) }
     }
 
     /// The data for a key, or nil.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_data(forKey key: String) -> Promise<Data?> {
-        inOrder { self.data(forKey: key) }
+        read { self.data(forKey: key) }
     }
 
     /// The array of strings for a key, or nil.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_stringArray(forKey key: String) -> Promise<[String]?> {
-        inOrder { self.stringArray(forKey: key) }
+        read { self.stringArray(forKey: key) }
     }
 
     /// The integer for a key, or zero.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_integer(forKey key: String) -> Promise<Int> {
-        inOrder { self.integer(forKey: key) }
+        read { self.integer(forKey: key) }
     }
 
     /// The `Float` for a key, or zero.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_float(forKey key: String) -> Promise<Float> {
-        inOrder { self.float(forKey: key) }
+        read { self.float(forKey: key) }
     }
 
     /// The `Double` for a key, or zero.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_double(forKey key: String) -> Promise<Double> {
-        inOrder { self.double(forKey: key) }
+        read { self.double(forKey: key) }
     }
 
     /// The Boolean for a key, or false.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_bool(forKey key: String) -> Promise<Bool> {
-        inOrder { self.bool(forKey: key) }
+        read { self.bool(forKey: key) }
     }
 
     /// The URL for a key, or nil. A string with no scheme is taken as a path.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_url(forKey key: String) -> Promise<URL?> {
-        inOrder {
+        read {
             let parsed: URL? = self.string(forKey: key).flatMap(URL.init(string:))
             return parsed?.scheme == nil ? self.url(forKey: key) : parsed
         }
@@ -88,10 +90,10 @@ extension UserDefaults {
     ///
     /// Leave mutable objects in `value` alone until the promise settles.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_set(_ value: Any?, forKey key: String) -> Promise<Void> {
-        inOrder {
+        change {
             self.set(try value.flatMap(Self.storable), forKey: key)
             guard self.synchronize() else {
                 throw CocoaError(.fileWriteUnknown, reason: "The defaults could not be saved after changing '\(key)'")
@@ -101,7 +103,7 @@ extension UserDefaults {
 
     /// Removes a key and saves to disk.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_removeObject(forKey key: String) -> Promise<Void> {
         co_set(nil, forKey: key)
@@ -109,15 +111,18 @@ extension UserDefaults {
 
     /// Saves changes that were made without these wrappers, and gives whether that worked.
     ///
-    /// Call it from anywhere. Cancelling drops a change that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a change that has not begun, and waits for one that has.
     @discardableResult
     public func co_synchronize() -> Promise<Bool> {
-        inOrder(synchronize)
+        change(synchronize)
     }
 
-    /// One line for all instances, since any two may share a domain.
-    private func inOrder<Value>(_ work: @escaping () throws -> Value) -> Promise<Value> {
-        defaultsCalls.submit(keys: ["defaults"], work)
+    private func read<Value>(_ work: @escaping () throws -> Value) -> Promise<Value> {
+        defaultsCalls.submit(keys: defaultsKeys, abandoning: true, work)
+    }
+
+    private func change<Value>(_ work: @escaping () throws -> Value) -> Promise<Value> {
+        defaultsCalls.submit(keys: defaultsKeys, work)
     }
 
     /// The value as the next launch will read it. One that could not be read back would take the whole file with it.

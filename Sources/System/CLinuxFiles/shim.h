@@ -1,0 +1,36 @@
+/* The file calls that fail rather than wait for a disk, which Swift's Glibc module leaves out. */
+#pragma once
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* glibc names these only under _GNU_SOURCE, which a module cannot turn on for itself. */
+enum { COKIT_O_PATH = __O_PATH, COKIT_AT_EMPTY_PATH = 0x1000, COKIT_AT_STATX_DONT_SYNC = 0x4000, COKIT_RWF_NOWAIT = 8 };
+
+/* Fails with EAGAIN unless the whole path is in the kernel's cache, and always before Linux 5.12. */
+static inline int cokit_open_cached(const char *path, int flags) {
+    struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC), .resolve = RESOLVE_CACHED};
+    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+}
+
+/* As fstat, but from what the kernel remembers: it asks no file server. */
+static inline int cokit_cached_status(int descriptor, struct stat *status) {
+    return fstatat(descriptor, "", status, COKIT_AT_EMPTY_PATH | COKIT_AT_STATX_DONT_SYNC);
+}
+
+/* Reads from the start of a file, and stops at the first byte that is not in the page cache. */
+static inline ssize_t cokit_read_cached(int descriptor, void *bytes, size_t count) {
+    struct iovec room = {bytes, count};
+    return syscall(SYS_preadv2, descriptor, &room, 1L, 0L, 0L, (long)COKIT_RWF_NOWAIT);
+}
+
+/* The file system's magic number, or 0. It may block. */
+static inline unsigned cokit_file_system_type(int descriptor) {
+    struct statfs about;
+    return fstatfs(descriptor, &about) == 0 ? (unsigned)about.f_type : 0;
+}
