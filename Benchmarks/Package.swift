@@ -16,6 +16,7 @@ let package: Package = Package(
         .target(name: "BenchKit", dependencies: [.product(name: "CoCore", package: "CoKit")], path: "BenchKit"),
         area("core", using: ["CoCore"]),
         area("dropin", using: ["SwiftCoroutine"], hasGoPeer: false),
+        area("everyday", using: ["CoKitLinux"]),
         area("streams", using: ["CoKitLinux"]),
     ]
 )
