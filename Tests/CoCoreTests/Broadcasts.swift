@@ -116,5 +116,19 @@ extension Contract {
                 checkEqual([released.value, newest.count], [2, 1])
             }
         }
+
+        @Test func releasingASubscriberUnsubscribesIt() async {
+            await everywhere {
+                let events = CoBroadcast<Int>()
+                let listener = begin { events.subscribe().first { $0 == 2 } }
+                for event in 1...5 { try events.send(event) }
+                checkEqual(try listener.finish(), 2)
+                let kept = Locked<Chan<Int>?>(events.subscribe())
+                let sender = begin { try events.send(6) }
+                check(sender.isWaiting)
+                kept.set(nil)
+                try sender.finish()
+            }
+        }
     }
 }

@@ -222,5 +222,51 @@ extension Contract {
                 try waitUntil { work.wasCancelled }
             }
         }
+
+        @Test func deadlineThatEndsARetryDescribesItsLastError() async {
+            await inVirtualTime {
+                let retry: Body = { try co_retry(attempts: 99, backoff: doubling) { throw Boom(id: 42) } }
+                for body in [retry, { _ = try [0].co_map { _ in try retry() } }] {
+                    checkContains(checkThrows(CoError.timedOut) { try co_timeout(.seconds(1), body) }, "Boom(id: 42)")
+                }
+                checkEqual(checkThrows(CoError.timedOut) { try co_timeout(soon, waitForever) }, "timed out")
+            }
+        }
+
+        @Test func supervisorStopsItsChildrenLastFirstAndCountsNoStopAsAFailure() async {
+            await inVirtualTime {
+                let (log, crashes) = (Log([]), Locked(0))
+                let services = ["database", "cache", "worker"].enumerated().map { place, name -> Body in
+                    {
+                        try? waitForever()
+                        try co_shield { try co_delay(.seconds(place)) }
+                        log.append(name)
+                        throw Boom(id: place)
+                    }
+                }
+                let failsOnce: Body = { if crashes.add(1) == 1 { throw Boom() } }
+                checkThrows(CoError.timedOut) {
+                    try co_timeout(.seconds(60)) {
+                        try co_supervise(.oneForAll, restarts: 1, within: never, services + [failsOnce])
+                    }
+                }
+                checkEqual(log.value, ["worker", "cache", "database", "worker", "cache", "database"])
+            }
+        }
+
+        @Test func backoffGrowsUntilAChildHasRunForTheWindow() async {
+            await inVirtualTime {
+                let (gaps, lastEnd) = (Locked<[Duration]>([]), Locked(co_now()))
+                let child: Body = {
+                    gaps.append(co_now() - lastEnd.value)
+                    if gaps.value.count == 6 { try co_delay(.seconds(2)) }
+                    lastEnd.set(co_now())
+                    if gaps.value.count < 8 { throw Boom() }
+                }
+                let backoff = CoBackoff(initial: .seconds(1), limit: never)
+                try co_supervise(.oneForOne, restarts: 5, within: .seconds(2), backoff: backoff, [child])
+                checkEqual(gaps.value, [0, 1, 2, 4, 8, 16, 1, 2].map { .seconds($0) })
+            }
+        }
     }
 }

@@ -207,5 +207,17 @@ extension Contract {
                 try await scenario("signals").checkSuccess(printing: ["whole delay true", "whole delay true"])
             }
         }
+
+        @Test func failedLoopOutsideACoroutineStopsTheProgram() async {
+            await inTask {
+                let outcome = try await scenario("loop-that-fails")
+                check(outcome.status > 128 && outcome.stdout.isEmpty, "\(outcome)")
+                checkContains(outcome.stderr, "cut short", "BadLine")
+            }
+        }
+
+        @Test func firstCoroutineOnAThreadHasItsTaskLocals() async {
+            await inTask { try await scenario("first-task-local").checkSuccess(printing: ["7 7 7 7"]) }
+        }
     }
 }

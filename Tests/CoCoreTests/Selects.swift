@@ -125,5 +125,56 @@ extension Contract {
                 checkEqual(try select.finish(), 377)
             }
         }
+
+        @Test func descriptorCasesAreChosenWhenReadyAndLeaveNothingBehind() async {
+            await inRealTime {
+                try withSocketPair { near, far in
+                    let box = Chan<Int>()
+                    fill(near)
+                    @Sendable func choose() throws -> String {
+                        try co_select(
+                            .readable(near) { "read" }, .writable(near) { "write" }, box.onReceive { _ in "box" })
+                    }
+                    let causes: [(String, () throws -> Void)] = [
+                        ("box", { try box.send(1) }), ("read", { writeByte(to: far) }), ("box", { try box.send(1) }),
+                        ("write", { empty(far) }),
+                    ]
+                    for (expected, cause) in causes {
+                        let attempt = begin(choose)
+                        check(attempt.isWaiting)
+                        try cause()
+                        checkEqual(try attempt.finish(), expected)
+                        empty(near)
+                    }
+                    checkEqual(try co_select(.readable(near) { 1 }, .after(soon) { 2 }), 2)
+                }
+                for closed: Int32 in [-1, .max] {
+                    checkThrows(CoError.misuse) { try co_select(.readable(closed) {}, .after(never) {}) }
+                }
+            }
+        }
+
+        @Test func actorMaySelectOnItsMailbox() async {
+            await everywhere {
+                let bonuses = Chan<Int>()
+                let actor = co_actor(of: Int.self, reply: Int.self) { mailbox in
+                    var (total, isOpen) = (0, true)
+                    while isOpen {
+                        try co_select(
+                            bonuses.onReceive { total += $0 ?? 0 },
+                            mailbox.onReceive { message in
+                                isOpen = message != nil
+                                if let message, message.value > 0 { message.complete(total + message.value) }
+                            })
+                    }
+                }
+                checkEqual(try actor.ask(1), 1)
+                try bonuses.send(10)
+                checkEqual(try actor.send(2).await(), 12)
+                checkThrows(CoError.abandoned) { try actor.ask(0) }
+                actor.close()
+                try actor.termination.await()
+            }
+        }
     }
 }

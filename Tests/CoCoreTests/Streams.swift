@@ -106,5 +106,45 @@ extension Contract {
                 checkThrows(CoError.misuse) { try co_ticks(every: .zero).next() }
             }
         }
+
+        @Test func operatorThatIsReleasedPutsBackWhatItHolds() async {
+            await everywhere {
+                let jobs = channel(holding: [1, 2, 3, 4, 5])
+                let writer = begin { jobs.batches(of: 3, within: never).map { $0 } }
+                try waitUntil { jobs.count == 0 }
+                writer.cancel()
+                checkEqual(try writer.finish(), [[1, 2, 3]])
+                try jobs.send(6)
+                checkEqual(drain(jobs), [4, 5, 6])
+                for debounces in [true, false] {
+                    for job in 1...2 { try jobs.send(job) }
+                    let consumer = begin {
+                        Array(debounces ? jobs.debounced(for: never) : jobs.throttled(every: never))
+                    }
+                    try waitUntil { jobs.count == 0 }
+                    consumer.cancel()
+                    try consumer.finish()
+                    checkEqual(drain(jobs), [2])
+                }
+            }
+        }
+
+        @Test func mergeOfManyChannelsIsFairAndTakesNothingAhead() async {
+            await everywhere {
+                let full = (0..<40).map { channel(holding: Array(repeating: $0, count: 100)) }
+                let taken = try Chan.merge(full).take(1500)
+                checkEqual(Set(taken).count, 40)
+                checkEqual(full.reduce(0) { $0 + $1.count }, 2500)
+
+                let direct = (0..<300).map { _ in Chan<Int>() }
+                co_launch {
+                    for (number, channel) in direct.enumerated().reversed() {
+                        try number % 2 == 0 ? channel.send(number) : co_select(channel.onSend(number) {})
+                        channel.close()
+                    }
+                }
+                checkEqual(Array(Chan.merge(direct)), (0..<300).reversed())
+            }
+        }
     }
 }

@@ -23,6 +23,8 @@ case "simulation-waits": try waitInSimulation()
 case "signals": try interruptWaits()
 case "block-task": blockTask(with: variant)
 case "default-executor": try replaceDefaultExecutor(variant)
+case "loop-that-fails": sumLoopThatFails()
+case "first-task-local": try readTaskLocalOnNewThreads()
 case "loop-in-task": loopInTask(over: variant)
 case "talk-without-system-calls": talkWithoutSystemCalls(to: variant)
 default:

@@ -26,6 +26,11 @@ private final class AsyncReader<Source: AsyncSequence> {
         self.source = source
     }
 
+    deinit {
+        guard case .failure(let error)? = results.tryReceive(), !(CoError.abandoned ~= error) else { return }
+        Coroutine.report(error)
+    }
+
     func next() throws -> Source.Element? {
         if !isReading {
             try cco_check_may_wait().check()

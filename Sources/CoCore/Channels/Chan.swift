@@ -110,9 +110,11 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
     }
 
     /// Closes it so that its receivers get what is buffered and then `error`, unless it is closed already. Senders get
-    /// ``CoError/closed``. Any code may call it, and it never suspends.
+    /// ``CoError/closed``. An error that nobody has received when the channel is released goes to
+    /// ``Coroutine/onUnhandledError``. Any code may call it, and it never suspends.
     public func close(throwing error: any Error) {
-        closeChannel(raw, throwing: error)
+        let failure: ChannelFailure = ChannelFailure(error)
+        if !failure.close(raw) { failure.take() }
     }
 
     /// Closes it and drops its buffer. Any code may call it, and it never suspends.
@@ -157,7 +159,7 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
     @usableFromInline
     func checkEnd(_ status: cco_status) throws {
         guard status == CCO_CLOSED else { throw status.error }
-        if let failure = withExtendedLifetime(self, { cco_channel_failure(raw).map(ErrorBox.read) }) { throw failure }
+        if let failure = withExtendedLifetime(self, { ChannelFailure.take(from: raw) }) { throw failure }
     }
 
     /// Undoes the latest receives, whose elements nobody has seen.
@@ -180,11 +182,6 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
         defer { withExtendedLifetime(self) {} }
         return takeElement(from: raw, transfer)
     }
-}
-
-func closeChannel(_ channel: OpaquePointer, throwing error: (any Error)?) {
-    guard let box = error.map(ErrorBox.retained) else { return _ = cco_channel_close(channel) }
-    if !cco_channel_fail(channel, box) { _ = ErrorBox.take(box) }
 }
 
 @usableFromInline

@@ -3,7 +3,7 @@ import CCoCore
 // A `for` loop, `reduce` and the like cannot throw. When their source fails or their caller is cancelled, they leave
 // that pending (see task/scope.c). The next suspending call throws it, or else whatever would hand the result on.
 
-/// An error that the engine keeps.
+/// A pending error, as the engine keeps it.
 final class ErrorBox {
     private let error: any Error
 
@@ -11,7 +11,7 @@ final class ErrorBox {
         self.error = error
     }
 
-    /// Released by `take`, or by the engine.
+    /// Released by `take`.
     static func retained(_ error: any Error) -> UnsafeMutableRawPointer {
         Unmanaged.passRetained(ErrorBox(error)).toOpaque()
     }

@@ -14,7 +14,7 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
         @usableFromInline var history: [Element] = []
         @usableFromInline var oldest: Int = 0
         @usableFromInline var isClosed: Bool = false
-        @usableFromInline var failure: (any Error)?
+        @usableFromInline var failure: ChannelFailure?
         /// How many senders hold the turnstile or wait for it. A newcomer must not overtake them.
         @usableFromInline var inLine: Int = 0
         /// Every subscriber is known to have room for this many more, so most sends need not ask.
@@ -130,12 +130,16 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
 
     private func close(with error: (any Error)?) {
         let subscribers: Held = state.withLock { state in
-            if !state.isClosed { state.failure = error }
+            if !state.isClosed { state.failure = error.map(ChannelFailure.init) }
             state.isClosed = true
             return Held(takingOver: exchange(&state.channels, with: []))
         }
-        for channel in subscribers.channels { closeChannel(channel, throwing: error) }
-        withExtendedLifetime(subscribers) {}
+        withExtendedLifetime(subscribers) { subscribers.channels.forEach(end) }
+    }
+
+    /// Once the broadcast is closed.
+    private func end(_ channel: OpaquePointer) {
+        if let failure = state.withLock({ $0.failure }) { failure.close(channel) } else { cco_channel_close(channel) }
     }
 
     private func add(_ channel: Chan<Element>) -> Chan<Element> {
@@ -152,7 +156,7 @@ public final class CoBroadcast<Element: Sendable>: Sendable {
             return state.isClosed
         }
         after.run()
-        if isClosed { closeChannel(channel.raw, throwing: state.withLock { $0.failure }) }
+        if isClosed { end(channel.raw) }
         return channel
     }
 

@@ -47,8 +47,11 @@ private final class Pipeline<Source: IteratorProtocol, Output: Sendable> {
                 try pull.state.wait()
                 continue
             }
-            if let pull, try co_select(pull.onResult { _ in true }, oldest.onResult { _ in false }) { continue }
-            let output: Output = try oldest.await()
+            let output: Output? =
+                if let pull { try co_select(pull.onResult { _ in nil }, oldest.onResult { try $0.get() }) } else {
+                    try oldest.await()
+                }
+            guard let output else { continue }
             self.oldest = nil
             room += 1
             try yield(output)
