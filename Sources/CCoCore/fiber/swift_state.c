@@ -196,7 +196,15 @@ static bool is_locals_word(void **word, void *probe) {
     return earlier && hides_binding(probe, word, *earlier);
 }
 
-static void find_locals_of_thread(void *probe) { words[CCO_SWIFT_TASK_LOCALS] = find_word(is_locals_word, probe); }
+static bool is_occupied_locals_word(void **word, void *probe) {
+    return earlier_value(probe, word) && hides_binding(probe, word, NULL);
+}
+
+/* If the program had bound a value already, the binding joined that list and left the word as it was. */
+static void find_locals_of_thread(void *probe) {
+    tls_index found = find_word(is_locals_word, probe);
+    words[CCO_SWIFT_TASK_LOCALS] = found.module ? found : find_word(is_occupied_locals_word, probe);
+}
 
 /* Values are inherited only if both lists are found, and both are laid out as task_locals.c expects. */
 UNSANITIZED static void find_locals_of_task(void *context) {

@@ -81,6 +81,7 @@ static void ring(cco_timer *alarm, cco_queue *claimed) {
 /* With `alarm_lock` held. NULL turns it off. */
 static void set_alarm(cco_task_link *link, cco_loop *loop) {
     cco_timer_stop(&link->alarm, cco_this_thread());
+    link->alarm.loop = NULL; /* so that it may be stopped again */
     int64_t next = loop ? CCO_LOAD(loop->timers.next_check, relaxed) : CCO_NEVER;
     cco_loop *background = next < CCO_NEVER - ALARM_DELAY ? cco_background_loop() : NULL;
     if (background) cco_timer_start_on(&link->alarm, background, next + ALARM_DELAY, ring);

@@ -28,7 +28,7 @@ private final class AsyncReader<Source: AsyncSequence> {
 
     deinit {
         guard case .failure(let error)? = results.tryReceive(), !(CoError.abandoned ~= error) else { return }
-        Coroutine.report(error)
+        Coroutine.reportOvertaken(error)
     }
 
     func next() throws -> Source.Element? {

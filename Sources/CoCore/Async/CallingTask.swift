@@ -80,13 +80,13 @@ final class CallingTask {
         do {
             try handingOnOutside { executor.run(UnownedJob(address: job), holding: serial) }
         } catch {
-            if loopFailure == nil { loopFailure = error } else { Coroutine.report(error) }
+            if loopFailure == nil { loopFailure = error } else { Coroutine.reportOvertaken(error) }
         }
     }
 
     private func takeFailure() -> (any Error)? {
         guard let thrown = exchange.failure.take() else { return loopFailure.take() }
-        if let pending = loopFailure.take() { Coroutine.report(pending) }
+        if let pending = loopFailure.take() { Coroutine.reportOvertaken(pending) }
         return thrown
     }
 

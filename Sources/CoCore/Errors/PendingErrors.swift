@@ -41,7 +41,7 @@ extension Coroutine {
         stopIfAsyncLoopCannotWait(error)
         cco_pending_set(ErrorBox.retained(error)) { box in
             let error: any Error = ErrorBox.take(box)
-            if cco_pending_has_place() { Coroutine.report(error) } else { Coroutine.reportUncaught(error) }
+            if cco_pending_has_place() { Coroutine.reportOvertaken(error) } else { Coroutine.reportUncaught(error) }
         }
     }
 
@@ -73,7 +73,7 @@ package func handingOn<T>(_ body: () throws -> T) throws -> T {
 func settlePendingError(beside thrown: any Error) -> any Error {
     guard let pending = cco_pending_take().map(ErrorBox.take) else { return thrown }
     if thrown is CancellationError { return pending }
-    Coroutine.report(pending)
+    Coroutine.reportOvertaken(pending)
     return thrown
 }
 

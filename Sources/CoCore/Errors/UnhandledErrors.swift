@@ -34,6 +34,12 @@ extension Coroutine {
         outsideCoroutine { onUnhandledError(error, coroutine) }
     }
 
+    /// For an error that another has overtaken. A cancellation then adds nothing: it reaches the parts of a tree one by
+    /// one, so code that is about to be cancelled may already have seen another part fail with it.
+    static func reportOvertaken(_ error: any Error) {
+        if !(error is CancellationError) { report(error) }
+    }
+
     /// For the error that has ended a loop outside any coroutine, where no later call could throw it.
     static func reportUncaught(_ error: any Error) {
         guard Exploration.host == nil, handler.withLock({ $0.isDefault }) else { return report(error) }

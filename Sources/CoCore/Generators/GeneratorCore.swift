@@ -36,7 +36,7 @@ final class GeneratorCore: @unchecked Sendable {
 
     deinit {
         cco_generator_free(raw)
-        if let failure { Coroutine.report(failure) }
+        if let failure { Coroutine.reportOvertaken(failure) }
     }
 
     private func runBody() {

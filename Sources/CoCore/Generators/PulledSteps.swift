@@ -26,7 +26,7 @@ final class PulledSteps<Element> {
     deinit {
         end()
         cco_pull_free(raw)
-        if let failure { Coroutine.report(failure) }
+        if let failure { Coroutine.reportOvertaken(failure) }
     }
 
     var isCancelled: Bool { cco_pull_is_cancelled(raw) }

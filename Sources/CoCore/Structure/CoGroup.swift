@@ -112,7 +112,7 @@ package final class GroupCore: @unchecked Sendable {
         }
         publish?()
         guard let place else { return }
-        if place == 0 { cco_group_cancel(raw) } else { Coroutine.report(error) }
+        if place == 0 { cco_group_cancel(raw) } else { Coroutine.reportOvertaken(error) }
     }
 }
 

@@ -206,7 +206,7 @@ extension Contract {
             }
             for (index, venue) in Venue.allCases.enumerated() {
                 await on([venue]) {
-                    for seed in UInt64(index * 1000)..<UInt64(index * 1000 + 150) {
+                    for seed in UInt64(index * 1000)..<UInt64(index * 1000 + 250) {
                         current.set(Sightings())
                         try checkRules(seed: seed, current.value)
                     }
