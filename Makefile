@@ -17,11 +17,11 @@ BENCHMARKS := --package-path Benchmarks --scratch-path .build
 CORE_TESTS := '^CoCoreTests\.'
 
 BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev zlib1g-dev pkg-config
-TEST_PACKAGES := gcc g++ libdw1 python3 openssl curl nghttp2-server
+TEST_PACKAGES := gcc g++ libdw1 python3 openssl curl nghttp2-server libhiredis-dev libpq-dev libssl-dev
 
 # SwiftPM locks its build folder, and runs its own jobs in parallel.
 .NOTPARALLEL:
-.PHONY: help run test test-debug test-release test-static test-engine test-manual test-fallbacks test-swiftbuild test-models soak bench lint docs api-check \
+.PHONY: help run test test-debug test-release test-static test-engine test-nonblocking test-manual test-fallbacks test-swiftbuild test-models soak bench lint docs api-check \
 	feedfetcher library install install-feedfetcher install-library clean build-packages test-packages
 
 help: ## List these targets
@@ -32,7 +32,7 @@ run: feedfetcher ## Fetch the sample feeds into a scratch database, and show the
 		"$(RELEASE)/feedfetcher" --db "$$scratch/feeds.db" fetch Examples/FeedFetcher/Samples/* && \
 		"$(RELEASE)/feedfetcher" --db "$$scratch/feeds.db" items
 
-test: test-debug test-release test-static test-engine test-manual ## Run the tests: Swift in debug, in release and linked statically, C, and the manual
+test: test-debug test-release test-static test-engine test-nonblocking test-manual ## Run the tests: Swift in debug, in release and linked statically, C, and the manual
 
 # The core's suite counts live coroutines and stacks, so it has a process to itself.
 test-debug test-release: test-%: test-packages
@@ -50,6 +50,9 @@ test-static: test-packages
 
 test-engine: test-packages
 	Tests/Engine/run
+
+test-nonblocking: test-packages
+	Tests/Nonblocking/run
 
 test-manual: test-packages
 	Tests/Manual/run
@@ -73,7 +76,7 @@ soak: build-packages ## Stress the runtime for DURATION=600 seconds
 	"$(RELEASE)/soak" $(DURATION)
 
 bench: feedfetcher ## Measure CoKit beside each installed peer; BENCH=--help lists the options
-	@Scripts/need-packages python3 wrk curl
+	@Scripts/need-packages python3 wrk curl openssl libhiredis-dev libpq-dev
 	$(BUILD_RELEASE) $(EXAMPLES) --product hello-server
 	$(BUILD_RELEASE) $(BENCHMARKS)
 	python3 Benchmarks/run.py --products "$(RELEASE)" $(BENCH)
@@ -93,11 +96,15 @@ install: install-feedfetcher install-library ## Install feedfetcher and the C li
 install-feedfetcher: feedfetcher
 	install -D "$(RELEASE)/feedfetcher" "$(DESTDIR)$(PREFIX)/bin/feedfetcher"
 
-install-library: library ## Install only libcco.a, cco.h and cco.pc, which needs no Swift
+install-library: library ## Install only the C libraries, cco and cco-nonblocking, which need no Swift
 	install -D -m 644 .build/c/libcco.a "$(DESTDIR)$(PREFIX)/lib/libcco.a"
 	install -D -m 644 Sources/CCoCore/include/cco.h "$(DESTDIR)$(PREFIX)/include/cco.h"
 	Scripts/describe-library "$(PREFIX)" $(VERSION) >.build/c/cco.pc
 	install -D -m 644 .build/c/cco.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig/cco.pc"
+	install -m 644 .build/c/libcco-nonblocking.a "$(DESTDIR)$(PREFIX)/lib"
+	install -m 644 Sources/CCoNonblocking/include/cco_nonblocking.h "$(DESTDIR)$(PREFIX)/include"
+	Scripts/describe-library "$(PREFIX)" $(VERSION) nonblocking >.build/c/cco-nonblocking.pc
+	install -m 644 .build/c/cco-nonblocking.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 
 clean: ## Remove all that was built
 	rm -rf .build
@@ -112,19 +119,24 @@ test-packages:
 	@Scripts/need-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 
 ENGINE_SOURCES := $(wildcard Sources/CCoCore/*/*.c Sources/CCoCore/*/*.S)
-ENGINE_OBJECTS := $(ENGINE_SOURCES:Sources/CCoCore/%=.build/c/%.o)
+# An archive of their own, since they define read, write and so on for any program that links them.
+NONBLOCKING_SOURCES := $(wildcard Sources/CCoNonblocking/*.c Sources/CCoLibc/*.c)
+C_TARGETS := Sources/CCoCore Sources/CCoLibc Sources/CCoNonblocking
+C_HEADERS := $(shell find $(C_TARGETS) -name '*.h')
 
 library:
 	@Scripts/need-packages libbsd-dev
-	@$(MAKE) --no-print-directory .build/c/libcco.a
+	@$(MAKE) --no-print-directory .build/c/libcco.a .build/c/libcco-nonblocking.a
 
-.build/c/libcco.a: $(ENGINE_OBJECTS)
+.build/c/libcco.a: $(ENGINE_SOURCES:Sources/%=.build/c/%.o)
+.build/c/libcco-nonblocking.a: $(NONBLOCKING_SOURCES:Sources/%=.build/c/%.o)
+.build/c/libcco.a .build/c/libcco-nonblocking.a:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-# A dump follows frame pointers.
-.build/c/%.o: Sources/CCoCore/% $(wildcard Sources/CCoCore/*/*.h Sources/CCoCore/include/*/*.h)
+# A dump follows frame pointers. Any other model for thread-locals calls a function that a static program lacks.
+.build/c/%.o: Sources/% $(C_HEADERS)
 	@mkdir -p $(@D)
 	@echo "$(CC) $<"
-	@$(CC) -std=gnu11 -Wall -Wextra -fPIC -fno-omit-frame-pointer -pthread -D_GNU_SOURCE -DNDEBUG \
-		-ISources/CCoCore -ISources/CCoCore/include $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	@$(CC) -std=gnu11 -Wall -Wextra -fPIC -fno-omit-frame-pointer -ftls-model=initial-exec -pthread -D_GNU_SOURCE \
+		-DNDEBUG -ISources/CCoCore $(C_TARGETS:%=-I%/include) $(CPPFLAGS) $(CFLAGS) -c $< -o $@

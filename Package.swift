@@ -12,6 +12,8 @@ let library: [Target] = [
     .target(
         name: "CoKitLinux",
         dependencies: ["CoCore", "CCompression", "CCurl", "CLibXML2", "CLinuxEvents", "CLinuxFiles", "CLinuxProcesses"]),
+    .target(name: "CCoNonblocking", dependencies: ["CCoCore", "CCoLibc"], cSettings: [.define("_GNU_SOURCE")]),
+    .target(name: "CoNonblocking", dependencies: ["CoCore", "CCoNonblocking"]),
     .target(name: "CCoTesting", dependencies: ["CCoCore"], cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoTesting", dependencies: ["CoCore", "CCoTesting"]),
     .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
@@ -74,8 +76,10 @@ let package: Package = Package(
     name: "CoKit",
     products: [
         .library(name: "CCoCore", targets: ["CCoCore"]),
+        .library(name: "CCoNonblocking", targets: ["CCoNonblocking"]),
         .library(name: "CoCore", targets: ["CoCore"]),
         .library(name: "CoKitLinux", targets: ["CoKitLinux"]),
+        .library(name: "CoNonblocking", targets: ["CoNonblocking"]),
         .library(name: "CoTesting", targets: ["CoTesting"]),
         .library(name: "SwiftCoroutine", targets: ["SwiftCoroutine"]),
         .executable(name: "feedfetcher", targets: ["feedfetcher"]),

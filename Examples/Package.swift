@@ -18,6 +18,8 @@ let package: Package = Package(
         example("message-generator", using: "CoCore"),
         example("operations-in-order", using: "CoKitLinux"),
         example("ordered-steps", using: "CoCore"),
+        example("postgres-workers", using: "CoNonblocking", and: ["LibPQ"]),
+        .systemLibrary(name: "LibPQ", path: "LibPQ"),
         .systemLibrary(name: "LibXML2", path: "LibXML2", pkgConfig: "libxml-2.0"),
         // Its folder TestSupport is a link to the root package's, which is no product.
         .testTarget(

@@ -13,7 +13,7 @@
 #define REPLACEMENT __attribute__((visibility("default"))) CCO_UNINSTRUMENTED
 
 cco_libc_calls cco_libc_below[CCO_LIBC_LAYERS];
-_Thread_local void *cco_libc_lock_caller;
+__attribute__((tls_model("initial-exec"))) _Thread_local void *cco_libc_lock_caller;
 
 static const cco_libc_calls *handlers_of[CCO_LIBC_LAYERS];
 static bool is_prepared;

@@ -39,7 +39,9 @@ struct cco_fiber {
 
     void *swift_words[CCO_SWIFT_WORDS];
     struct cco_task_locals *inherited_locals;
-    uint8_t pinning; /* see task/pin.h */
+    uint8_t pinning;                         /* see task/pin.h */
+    int32_t held_locks;                      /* pthread locks; see sync/foreign_calls.c */
+    struct cco_foreign_scope *foreign_scope; /* the innermost */
 
     cco_entry entry;        /* for a wait on one source; between waits `waiter` is NULL and `status` CCO_OK */
     cco_region *own_region; /* a generator's outermost */

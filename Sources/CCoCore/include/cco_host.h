@@ -6,6 +6,7 @@
 #include "host/debug.h"
 #include "host/exploration.h"
 #include "host/fiber.h"
+#include "host/foreign_calls.h"
 #include "host/sched.h"
 #include "host/sim.h"
 #include "host/sync.h"

@@ -1,0 +1,3 @@
+#pragma once
+#include <hiredis/hiredis.h>
+#include <postgresql/libpq-fe.h>
