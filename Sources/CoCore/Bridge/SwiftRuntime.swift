@@ -12,7 +12,9 @@ enum SwiftRuntime {
                 { inside, context in SwiftRuntime.marker.withValue(true) { inside(context) } },
                 { SwiftRuntime.marker.get() }, Unmanaged.passUnretained(marker).toOpaque())
         }
-        cco_swift_require_words(_SwiftStdlibVersion.current.description)
+        // The library's version does not follow the toolchain's third number.
+        let version: [Substring] = _SwiftStdlibVersion.current.description.split(separator: ".")
+        cco_swift_require_words(version.prefix(2).joined(separator: "."))
     }()
 
     static func prepare() {
