@@ -22,6 +22,7 @@ let package: Package = Package(
         area("dropin", using: ["SwiftCoroutine"], hasGoPeer: false),
         area("everyday", using: ["CoKitLinux"]),
         area("nonblocking", using: ["CoNonblocking"], and: ["ClientLibraries"]),
+        area("load", using: ["CoCore"]),
         area("streams", using: ["CoKitLinux"]),
     ]
 )

@@ -80,6 +80,7 @@ __attribute__((no_sanitize("address"), visibility("protected"))) long syscall(lo
         switch ((int)given[1]) {
         case FUTEX_LOCK_PI_PRIVATE: return lock(word, given[3]);
         case FUTEX_UNLOCK_PI_PRIVATE: return unlock(word);
+        case FUTEX_TRYLOCK_PI: /* Swift leaves the flag out of this one */
         case FUTEX_TRYLOCK_PI_PRIVATE: return try_lock(word) ? 0 : (errno = EAGAIN, -1);
         default: break;
         }

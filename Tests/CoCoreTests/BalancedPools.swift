@@ -128,6 +128,25 @@ extension Contract {
             await outside { checkEqual(co_pinned { 7 }, 7) }
         }
 
+        @Test func theSharedPoolIsTheBalancedOne() async {
+            await outside {
+                check(CoPool.shared === CoPool.balanced)
+                let release = DispatchSemaphore(value: 0)
+                let blockers = ProcessInfo.processInfo.activeProcessorCount + 1
+                try co_run(on: CoPool.shared) {
+                    let blocked = Chan<Void>(.unbounded)
+                    for _ in 0..<blockers {
+                        co_launch {
+                            try blocked.send(())
+                            release.wait()
+                        }
+                    }
+                    _ = try blocked.receive(count: blockers)
+                    for _ in 0..<blockers { release.signal() }
+                }
+            }
+        }
+
         @Test func aBlockedCoroutineHoldsUpOnlyItself() async {
             await outside {
                 let release = DispatchSemaphore(value: 0)

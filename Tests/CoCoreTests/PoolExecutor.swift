@@ -11,17 +11,6 @@ private actor Tally {
     }
 }
 
-/// Counts the Tasks that have been added and whose results are not taken yet.
-private func leaves(below size: Int, live: Locked<(now: Int, most: Int)>) async -> Int {
-    if size == 1 { return 1 }
-    live.withLock { $0 = ($0.now + 10, max($0.most, $0.now + 10)) }
-    defer { live.withLock { $0.now -= 10 } }
-    return await withTaskGroup { group in
-        for _ in 0..<10 { group.addTask { await leaves(below: size / 10, live: live) } }
-        return await group.reduce(0, +)
-    }
-}
-
 private func startChain(on pool: CoPool, until isOver: Locked<Bool>, links: Locked<Int> = Locked(0)) {
     links.withLock { $0 += 1 }
     Task(executorPreference: pool) { if !isOver.value { startChain(on: pool, until: isOver, links: links) } }
@@ -97,29 +86,47 @@ extension Contract {
             }
         }
 
-        @Test func tasksStartInOrderWhileFewWait() async {
+        @Test func tasksOfOnePriorityStartInOrder() async {
             await inTask {
                 let order = Locked<[Int]>([])
                 await withTaskExecutorPreference(CoPool(threads: 1)) {
                     await withTaskGroup { group in
-                        for number in 0..<1000 { group.addTask { order.append(number) } }
+                        for number in 0..<5000 { group.addTask { order.append(number) } }
                     }
                 }
-                checkEqual(order.value, Array(0..<1000))
+                checkEqual(order.value, Array(0..<5000))
             }
         }
 
-        @Test func treeOfTasksUnfoldsInDepth() async {
+        @Test func tasksOfHigherPriorityGoFirst() async {
             await inTask {
-                for threads in [1, 3] {
-                    let live = Locked((now: 0, most: 0))
-                    let count = await withTaskExecutorPreference(CoPool(threads: threads)) {
-                        await leaves(below: 100_000, live: live)
+                let pool = CoPool(threads: 1)
+                let (order, done) = (Locked<[TaskPriority]>([]), Chan<Void>(.unbounded))
+                let rising: [TaskPriority] = [.background, .low, .medium, .high]
+                // Nobody awaits these Tasks, which would raise their priority.
+                co_launch(on: pool) {
+                    for priority in rising + rising {
+                        Task(executorPreference: pool, priority: priority) {
+                            order.append(priority)
+                            done.trySend(())
+                        }
                     }
-                    checkEqual(count, 100_000)
-                    // With more threads, one that the system holds up keeps its share of the tree waiting.
-                    check(threads > 1 || live.value.most < 30_000, "\(live.value.most) Tasks at once")
                 }
+                _ = try await co_async { try done.receive(count: 8) }.value
+                checkEqual(order.value, (rising + rising).sorted(by: >))
+            }
+        }
+
+        @Test func backgroundTaskStartsBesideUrgentOnesThatNeverRest() async {
+            await inTask {
+                let pool = CoPool(threads: 1)
+                let isOver = Locked(false)
+                let urgent = Task(executorPreference: pool, priority: .high) {
+                    Task(executorPreference: pool, priority: .background) { isOver.set(true) }
+                    startChain(on: pool, until: isOver)
+                    while !isOver.value { await Task.yield() }
+                }
+                await urgent.value
             }
         }
 
@@ -128,7 +135,6 @@ extension Contract {
                 let pool = CoPool(threads: 1)
                 let isOver = Locked(false)
                 await withTaskExecutorPreference(pool) {
-                    // The yielders keep the backlog crowded, and the chain keeps a newer Task above the group's.
                     for _ in 0..<1100 {
                         Task(executorPreference: pool) { while !isOver.value { await Task.yield() } }
                     }

@@ -49,6 +49,7 @@ TEST(with_no_memory_for_a_stack_no_body_runs) {
 
 COROUTINE_TEST(coroutine_with_no_stack_ends_and_the_others_go_on) {
     cco_scheduler *schedulers[] = {NULL, cco_pool_shared()};
+    CHECK_OK(try_to_start(cco_pool_shared(), 0, NULL)); /* its threads need mappings too */
     const char *reason;
     for (size_t i = 0; i < COUNT(schedulers); i++) {
         size_t unused_size = (size_t)2 << 20 << i;
@@ -114,7 +115,7 @@ COROUTINE_TEST(pool_with_no_thread_refuses_and_with_one_of_four_works) {
     CHECK_STATUS(try_to_start(pool, 0, &reason), CCO_OUT_OF_RESOURCES);
     CHECK_CONTAINS(reason, "a thread could not be started");
     CHECK_REFUSED(cco_visit_enter(&frame, pool), "a thread could not be started");
-    threads_left = 1;
+    threads_left = 2; /* the monitor, and one worker */
     for (int i = 0; i < 8; i++) CHECK_OK(try_to_start(pool, 0, NULL));
     threads_left = 9;
     CHECK_OK(try_to_start(pool, 0, NULL));

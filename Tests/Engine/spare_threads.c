@@ -1,6 +1,6 @@
-/* A balanced pool's spare threads: who may keep one, how many there are, and when they rest. */
+/* A balanced pool's spare threads: who takes one, how many there are, and when they rest. */
 #include "holding.h"
-#include "task/wait.h"
+#include "sched/pool.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -106,27 +106,6 @@ COROUTINE_TEST(balanced_monitor_sleeps_beside_a_long_computation) {
     cco_pool_release(pool);
 }
 
-static cco_status check_in_slowly_then_quickly(void *unused) {
-    (void)unused;
-    lose_the_worker();
-    pid_t thread = gettid();
-    for (int budgets = 0; budgets < 3; budgets++) {
-        for (int i = 0; i <= CCO_BUDGET; i++) {
-            usleep(50); /* so that a budget lasts many ticks of the coarse clock */
-            CHECK_OK(cco_checkpoint());
-        }
-        CHECK_EQUAL(gettid(), thread);
-    }
-    while (has_lost_its_worker()) CHECK_OK(cco_checkpoint());
-    return CCO_OK;
-}
-
-COROUTINE_TEST(balanced_coroutine_keeps_its_own_thread_only_while_it_is_slow) {
-    cco_scheduler *pool = cco_pool_create_balanced(1);
-    finish(launch_on(pool, check_in_slowly_then_quickly, NULL));
-    cco_pool_release(pool);
-}
-
 static cco_status check_in_slowly(void *flag) {
     while (!*(atomic_int *)flag) {
         usleep(50); /* so that a budget lasts many ticks of the coarse clock */
@@ -159,25 +138,97 @@ COROUTINE_TEST(balanced_coroutine_gives_its_thread_back_to_the_one_that_launched
     cco_pool_release(pool);
 }
 
-static atomic_int checking_in;
+static atomic_int under_way, most_under_way;
 
-static cco_status count_and_check_in(void *flag) {
-    checking_in++;
-    return check_in_slowly(flag);
+static cco_status compute_until(void *flag) {
+    int count = ++under_way;
+    if (count > most_under_way) most_under_way = count;
+    while (!*(atomic_int *)flag) continue;
+    under_way--;
+    return CCO_OK;
 }
 
-COROUTINE_TEST(balanced_coroutines_that_could_yield_do_not_keep_every_spare_thread) {
+static cco_status launch_computations_and_tick(void *flag) {
+    cco_coroutine *all[100];
+    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(NULL, compute_until, flag);
+    int64_t start = cco_clock();
+    while (under_way < 3) CHECK_OK(cco_delay(CCO_MILLISECOND)); /* more than the CPUs start, in the end */
+    for (int i = 0; i < 20; i++) finish(launch_on(NULL, tick_then_count, &steps));
+    /* Four more start within a quarter of a second, and then one a second. */
+    CHECK(most_under_way <= 6 + (cco_clock() - start) / CCO_SECOND);
+    count_one(flag);
+    for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
+    return CCO_OK;
+}
+
+COROUTINE_TEST(balanced_backlog_of_computations_takes_few_threads_and_holds_up_no_timer_or_later_launch) {
     cco_scheduler *pool = cco_pool_create_balanced(1);
     atomic_int flag = 0;
-    cco_coroutine *all[70];
-    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, count_and_check_in, &flag);
-    while (checking_in < (int)COUNT(all)) CHECK_OK(cco_delay(CCO_MILLISECOND));
-    /* With none left, the first of these would hold the worker for good. */
-    atomic_int release = 0;
-    cco_coroutine *blocker = launch_on(pool, block, &release);
-    finish(launch_on(pool, tick_then_count, &release));
-    finish(blocker);
+    finish(launch_on(pool, launch_computations_and_tick, &flag));
+    cco_pool_release(pool);
+}
+
+static cco_status compute_then_block(void *flag) {
+    while (!has_lost_its_worker()) continue;
+    return count_and_block(flag);
+}
+
+/* Otherwise a backlog of these would start at one a second. */
+COROUTINE_TEST(balanced_computation_that_blocks_gives_up_its_place) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    cco_coroutine *all[24];
+    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, compute_then_block, &flag);
+    while (blocked < (int)COUNT(all)) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    while (((cco_pool *)pool)->computing > 1) CHECK_OK(cco_delay(CCO_MILLISECOND));
     flag = 1;
     for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
     cco_pool_release(pool);
+}
+
+static cco_status note_thread_then(void *thread) {
+    *(cco_thread * _Atomic *)thread = cco_this_thread();
+    while (steps == 0) continue;
+    while (steps == 1) usleep(100000);
+    return CCO_OK;
+}
+
+COROUTINE_TEST(thread_that_computes_is_told_from_one_that_is_blocked) {
+    if (getenv("COKIT_IS_EMULATED")) skip("the emulator's own locks block a thread that computes");
+    cco_scheduler *pool = cco_pool_create(1);
+    cco_thread *_Atomic thread = NULL;
+    cco_coroutine *subject = launch_on(pool, note_thread_then, &thread);
+    while (!thread) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    /* With one CPU for both, the subject has none whenever it is asked about. */
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0 && sched_setaffinity(thread->tid, sizeof one, &one) == 0);
+    while (cco_thread_is_blocked(thread)) continue; /* a page fault may block it for a moment */
+    steps = 1;
+    while (!cco_thread_is_blocked(thread)) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    steps = 2;
+    finish(subject);
+    cco_pool_release(pool);
+}
+
+static _Thread_local int thread_local_word;
+
+static cco_status note_thread_local(void *address) {
+    *(int **)address = &thread_local_word;
+    steps++;
+    while (steps < 12) usleep(200);
+    return CCO_OK;
+}
+
+/* More threads than the C library would keep the stacks of. */
+COROUTINE_TEST(thread_locals_can_still_be_read_after_their_thread_has_exited) {
+    int *addresses[12];
+    cco_scheduler *pool = cco_pool_create(COUNT(addresses));
+    cco_coroutine *all[COUNT(addresses)];
+    for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, note_thread_local, &addresses[i]);
+    for (size_t i = 0; i < COUNT(all); i++) finish(all[i]);
+    cco_pool_release(pool);
+    while (survey().threads > 0) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    for (size_t i = 0; i < COUNT(all); i++) CHECK_EQUAL(*(volatile int *)addresses[i], 0);
 }

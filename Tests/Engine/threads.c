@@ -201,34 +201,6 @@ TEST(lock_stays_exclusive_as_its_bias_is_taken_away) {
     cco_channel_release(channel);
 }
 
-static void *send_one(void *channel) {
-    CHECK_OK(cco_channel_try_send(channel, &(int){7}));
-    return NULL;
-}
-
-/* Returns how many of that many short-lived channels were born biased. */
-static int count_bets(int channels, bool are_shared) {
-    int bets = 0;
-    for (int i = 0, element; i < channels; i++) {
-        cco_channel *channel = cco_channel_create(sizeof(int), 1);
-        bets += channel->lock.bias != NULL;
-        pthread_t sender;
-        if (!are_shared) send_one(channel);
-        if (are_shared) CHECK(pthread_create(&sender, NULL, send_one, channel) == 0 && pthread_join(sender, NULL) == 0);
-        CHECK_OK(cco_channel_try_receive(channel, &element));
-        CHECK_EQUAL(element, 7);
-        cco_channel_release(channel);
-    }
-    return bets;
-}
-
-TEST(thread_bets_on_its_new_locks_only_while_they_stay_with_it) {
-    count_bets(100 * CCO_STAKE, false);
-    CHECK_EQUAL(count_bets(100, false), cco_has_membarrier ? 100 : 0);
-    CHECK(count_bets(CCO_STAKE, true) <= CCO_MOST_CREDIT / CCO_STAKE + 2);
-    CHECK(count_bets(2 * CCO_STAKE, true) <= 2);
-}
-
 static atomic_int has_started;
 
 static cco_status hold_the_thread_until_started(void *unused) {
@@ -249,12 +221,12 @@ static cco_status wake_fork_and_hold(void *gate) {
 }
 
 static cco_status sleep_then_wake_fork_and_hold(void *gate) {
-    CHECK_OK(cco_delay(2 * CCO_MILLISECOND)); /* so that the other workers are dormant */
+    CHECK_OK(cco_delay(2 * CCO_MILLISECOND)); /* so that the other workers are asleep */
     return wake_fork_and_hold(gate);
 }
 
-/* The worker that is recruited to watch the fork has just been given work of its own, and the third must take over. */
-COROUTINE_TEST(recruited_worker_passes_on_the_watch) {
+/* The worker that is woken to steal has just been given work of its own, so the third must be woken too. */
+COROUTINE_TEST(launch_behind_a_stall_is_stolen_though_the_first_thief_is_kept_busy) {
     for (int round = 0; round < 50; round++) {
         cco_scheduler *pool = cco_pool_create(3);
         cco_promise *gate = cco_promise_create();

@@ -31,7 +31,7 @@ MUTANTS: list[Mutant] = [
     removed("lock revoked", "base/lock.h", "atomic_signal_fence(memory_order_seq_cst);"),
     removed("lock revoked", "base/lock.c", "cco_heavy_fence();"),
     Mutant("lock revoked", "base/lock.c", "an ordinary fence for the heavy one",
-           "cco_heavy_fence();", "cco_full_fence();"),
+           "cco_heavy_fence();", "atomic_thread_fence(memory_order_seq_cst);"),
     weakened("lock revoked", "base/lock.c", "CCO_LOAD(owner->holding, acquire)", "relaxed"),
     Mutant("lock revoked", "base/lock.h", "a relaxed unlock",
            "CCO_STORE(thread->holding, NULL, release)", "CCO_STORE(thread->holding, NULL, relaxed)", everywhere=True),
@@ -53,7 +53,9 @@ MUTANTS: list[Mutant] = [
     Mutant("claim select-gives-up", "sync/select.c", "giving up without winning the claim",
            "!cco_waiter_interrupt(waiter, region)", "(cco_waiter_interrupt(waiter, region), false)"),
     removed("claim receiver-has-the-bias", "base/lock.c", "if (CCO_UNLIKELY(owner)) revoke_bias(lock, owner);"),
-    removed("claim on-a-loop", "loop/ownership.h", "if (loop != thread->loop) return false;"),
+    Mutant("claim on-a-loop", "loop/ownership.h", "pushing onto another thread's ready queue",
+           "!loop || loop != thread->loop)) return false;",
+           "!loop)) return false;\nif (loop != thread->loop) return cco_queue_push(&loop->ready, waiter), true;"),
 
     # The handshake
     Mutant("claim woken-twice", "task/wake.c", "a waker that always submits",
@@ -85,17 +87,14 @@ MUTANTS: list[Mutant] = [
            "CCO_STORE(loop->asleep, AWAKE, relaxed);\n        atomic_fetch_add", "atomic_fetch_add"),
     weakened("loop on-epoll", "loop/loop.c", "CCO_LOAD(loop->ringing, acquire)", "relaxed"),
 
-    # The workers' sleep
-    removed("workers three-share-forks", "sched/pool.c", "if (worker->is_lookout) cco_worker_pass_on_watch(worker);"),
-    removed("workers recruit-has-its-own-work", "sched/idle.c", "|| was_recruited"),
-    Mutant("workers two-start", "sched/idle.c", "lying dormant without a last look",
-           "backlogs_exceed(worker->pool, 0)", "false"),
-    Mutant("workers two-start", "sched/idle.c", "a last look without the locks",
-           "cco_spin_lock(&each->lock);\n        total += cco_backlog_size(each);\n"
-           "        cco_spin_unlock(&each->lock);", "total += cco_backlog_size(each);"),
-    Mutant("workers two-start", "sched/idle.c", "the last look before the announcement",
-           "CCO_STORE(worker->is_dormant, true, seq_cst);\n    bool has_seen_work = backlogs_exceed(worker->pool, 0);",
-           "bool has_seen_work = backlogs_exceed(worker->pool, 0);\n    CCO_STORE(worker->is_dormant, true, seq_cst);"),
+    # A pool's end, and a wake that takes a coroutine to another worker
+    weakened("workers released-meanwhile", "sched/pool.c", "CCO_STORE(pool->is_released, true, seq_cst)", "release"),
+    weakened("workers released-meanwhile", "sched/pool.c", "CCO_LOAD(pool->is_released, seq_cst)", "acquire"),
+    weakened("workers released-meanwhile", "sched/pool.c",
+             "CCO_LOAD(pool->workers[i].departures, seq_cst)", "acquire"),
+    Mutant("workers released-first", "sched/pool.c", "ending with work left", "if (left > 0)", "if (false)"),
+    weakened("workers waker-keeps-it", "sched/balance.c", "CCO_LOAD(home->is_idle, acquire)", "relaxed"),
+    weakened("workers waker-keeps-it", "sched/worker.c", "CCO_STORE(worker->is_idle, true, release)", "relaxed"),
 
     # The seizure
     removed("seizure taken-from-a-pair", "loop/ownership.c", "cco_heavy_fence();"),
@@ -103,7 +102,8 @@ MUTANTS: list[Mutant] = [
            "cco_light_fence();\n    /* Acquire", "/*"),
     Mutant("seizure taken-during-a-store", "loop/ownership.h", "cco_loop_is_driven_by without its fence",
            "cco_light_fence();\n    return CCO_LOAD", "return CCO_LOAD"),
-    removed("seizure without-membarrier", "base/barrier.h", "if (CCO_UNLIKELY(!cco_has_membarrier)) cco_full_fence();"),
+    removed("seizure without-membarrier", "base/barrier.h",
+            "if (CCO_UNLIKELY(!cco_has_membarrier)) atomic_thread_fence(memory_order_seq_cst);"),
     weakened("seizure borrowed-from-a-pair", "loop/ownership.h", "CCO_LOAD(loop->owner, acquire)", "relaxed"),
     weakened("seizure borrowed-from-a-pair", "loop/ownership.c", "CCO_STORE(loop->owner, owner, release)", "relaxed"),
     weakened("seizure taken-at-a-yield", "loop/ownership.h",
@@ -120,14 +120,14 @@ MUTANTS: list[Mutant] = [
     Mutant("seizure taken-during-a-wake", "task/wait.c", "telling the resumer of a coroutine that is its loop's",
            "is_the_loops ? 0 : (uintptr_t)coroutine", "(uintptr_t)coroutine"),
 
-    # The monitor's sleep
-    removed("monitor roused-at-the-start", "sched/balance.c", "cco_monitor_rouse(worker->pool);"),
-    Mutant("monitor hands-over", "sched/monitor.c", "looking for ever at a backlog that cannot start",
-           "looks >= LOOKS_IN_A_SLICE || !is_computing(worker)", "false"),
+    # The monitor
+    removed("monitor roused-at-the-start", "sched/worker.c", "cco_monitor_rouse(worker->pool);"),
     weakened("monitor roused-at-the-start", "sched/monitor.c",
              "CCO_STORE(pool->monitor_sleeps, true, seq_cst)", "release"),
     weakened("monitor roused-at-the-start", "sched/monitor.c",
-             "CCO_LOAD(pool->workers[i].is_idle, seq_cst)", "acquire"),
-    weakened("monitor roused-at-the-start", "sched/balance.c", "CCO_STORE(worker->is_idle, false, seq_cst)", "release"),
+             "CCO_LOAD(pool->workers[idle].is_idle, seq_cst)", "acquire"),
+    weakened("monitor roused-at-the-start", "sched/worker.c", "CCO_STORE(worker->is_idle, false, seq_cst)", "release"),
     weakened("monitor roused-at-the-start", "sched/monitor.c", "CCO_LOAD(pool->monitor_sleeps, seq_cst)", "acquire"),
+    removed("monitor hands-off", "sched/monitor.c", "look_for_stall(worker, owner, now, elapsed);"),
+    removed("monitor wakes-a-thief", "sched/monitor.c", "cco_pool_wake_idle_worker(worker->pool);"),
 ]

@@ -38,7 +38,7 @@ func poolExit() throws {
         let threadsWithPool = try files.contentsOfDirectory(atPath: "/proc/self/task").count
         gate.fulfill(())
         try last.join()
-        while try files.contentsOfDirectory(atPath: "/proc/self/task").count > threadsWithPool - 3 {
+        while try files.contentsOfDirectory(atPath: "/proc/self/task").count > threadsWithPool - 4 {  // and its monitor
             try co_delay(.milliseconds(1))
         }
         say("worker alive: \(files.fileExists(atPath: worker))")

@@ -12,11 +12,9 @@ __attribute__((constructor)) static void register_barrier(void) {
                          syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
-void cco_full_fence(void) { atomic_thread_fence(memory_order_seq_cst); }
-
 void cco_heavy_fence(void) {
     if (!cco_has_membarrier) {
-        cco_full_fence();
+        atomic_thread_fence(memory_order_seq_cst);
     } else if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
         cco_die("membarrier(2) was forbidden after start-up; allow it, or set COKIT_FALLBACKS=atomic-locks");
     }

@@ -10,11 +10,9 @@
 /* Set before main, and constant from then on. */
 extern __attribute__((visibility("hidden"))) bool cco_has_membarrier;
 
-void cco_full_fence(void);
-
 CCO_INLINE void cco_light_fence(void) {
     atomic_signal_fence(memory_order_seq_cst);
-    if (CCO_UNLIKELY(!cco_has_membarrier)) cco_full_fence();
+    if (CCO_UNLIKELY(!cco_has_membarrier)) atomic_thread_fence(memory_order_seq_cst);
 }
 
 /* About a microsecond, and it interrupts the process's other running threads. */

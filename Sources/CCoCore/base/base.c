@@ -6,8 +6,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { THREAD_STACK_SIZE = 8 << 20 };
-
 void cco_die(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -70,15 +68,16 @@ bool cco_fallback_forced(const char *name) {
     return forced && strstr(forced, name);
 }
 
-cco_status cco_spawn_thread(const char *name, void *(*main)(void *), void *argument) {
+cco_status cco_spawn_thread(const char *name, void *stack, void *(*main)(void *), void *argument) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+    pthread_attr_setstacksize(&attributes, CCO_THREAD_STACK_SIZE);
+    if (stack) pthread_attr_setstack(&attributes, stack, CCO_THREAD_STACK_SIZE);
     pthread_t thread;
     int failure = cco_system.pthread_create(&thread, &attributes, main, argument);
     pthread_attr_destroy(&attributes);
     if (failure) return cco_refuse(CCO_OUT_OF_RESOURCES, "a thread could not be started; see ulimit -u and ulimit -v");
-    pthread_setname_np(thread, name);
+    if (name) pthread_setname_np(thread, name);
     pthread_detach(thread);
     return CCO_OK;
 }

@@ -74,8 +74,10 @@ cco_status cco_refuse_with_text(cco_status status, char *reason);
 /* Whether COKIT_FALLBACKS lists `name`. */
 bool cco_fallback_forced(const char *name);
 
-/* Starts a detached thread. */
-cco_status cco_spawn_thread(const char *name, void *(*main)(void *), void *argument);
+enum { CCO_THREAD_STACK_SIZE = 8 << 20 };
+
+/* Starts a detached thread. Its name, and the lowest address of its stack, may be NULL. */
+cco_status cco_spawn_thread(const char *name, void *stack, void *(*main)(void *), void *argument);
 
 /* Whether that was the last reference. The sole owner needs no atomic write. */
 CCO_INLINE bool cco_drop_reference(_Atomic uint32_t *references) {

@@ -7,7 +7,7 @@
 #define CCO_MICROSECOND INT64_C(1000)
 
 CCO_INLINE int64_t cco_read_clock(clockid_t clock) {
-    struct timespec now;
+    struct timespec now = {0};
     cco_system.clock_gettime(clock, &now);
     return now.tv_sec * CCO_SECOND + now.tv_nsec;
 }

@@ -1,6 +1,5 @@
 #include "base/events.h"
 #include "base/spin.h"
-#include "base/thread.h"
 
 enum { MOST_OBSERVERS = 8 }; /* each is a part of the engine, and keeps its place for good */
 
@@ -22,16 +21,8 @@ static unsigned bit_for(cco_event_observer observer) {
     return 1U << place;
 }
 
-/* This races with each thread's own store, on purpose: a thread that overwrites it stays fast for one more round. */
-__attribute__((no_sanitize("thread"))) CCO_NOINLINE static void close_fast_paths(void) {
-    for (cco_thread *thread = cco_thread_records(); thread; thread = thread->next) {
-        *(cco_loop *volatile *)&thread->fast_loop = CCO_NO_FAST_LOOP;
-    }
-}
-
 void cco_events_subscribe(cco_event_observer observer) {
     atomic_fetch_or(&cco_observer_places, bit_for(observer)); /* pairs with the acquire below */
-    close_fast_paths();
 }
 
 void cco_events_unsubscribe(cco_event_observer observer) { atomic_fetch_and(&cco_observer_places, ~bit_for(observer)); }

@@ -1,7 +1,4 @@
-/* The one place where the engine's work can be observed, by a tracer for instance.
- *
- * The fastest ways to wait and to wake report nothing, so that they need no test. Instead each thread stops using them
- * once there is an observer, at the latest in its loop's next round; see cco_thread.fast_loop. */
+/* The one place where the engine's work can be observed, by a tracer for instance. */
 #pragma once
 
 #include "base/base.h"

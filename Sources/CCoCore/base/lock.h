@@ -20,27 +20,6 @@ typedef struct cco_lock {
     uint32_t streak;
 } cco_lock;
 
-/* A short-lived lock never earns its bias, so one may be born with it. That is a bet that no other thread will come.
- * A thread pays for each bet from its credit, and wins the stake back if the lock ends still biased to it. So a thread
- * whose locks are shared, or last long, bets on only one in CCO_STAKE, which keeps its revocations rare. */
-enum { CCO_STAKE = 256, CCO_WINNINGS = 2, CCO_MOST_CREDIT = 64 * CCO_STAKE };
-
-/* For a zeroed lock that no other thread has yet. */
-CCO_INLINE void cco_lock_place_bet(cco_lock *lock, cco_thread *thread) {
-    if (thread->bias_credit >= CCO_STAKE) {
-        thread->bias_credit -= CCO_STAKE;
-        atomic_init(&lock->bias, thread);
-    } else if (cco_has_membarrier) {
-        thread->bias_credit++;
-    }
-}
-
-/* For such a lock, when nobody will take it again. */
-CCO_INLINE void cco_lock_collect_bet(cco_lock *lock, cco_thread *thread) {
-    bool has_won = CCO_LOAD(lock->bias, relaxed) == thread;
-    if (has_won && thread->bias_credit < CCO_MOST_CREDIT) thread->bias_credit += CCO_STAKE + CCO_WINNINGS;
-}
-
 void cco_lock_unbiased(cco_lock *lock, cco_thread *thread);
 
 CCO_INLINE bool cco_lock_try_biased(cco_lock *lock, cco_thread *thread) {

@@ -4,11 +4,13 @@
 #include "base/base.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <time.h>
 
 typedef struct {
     __typeof__(clock_gettime) *clock_gettime;
     __typeof__(nanosleep) *nanosleep;
+    __typeof__(sched_yield) *sched_yield;
     __typeof__(pthread_create) *pthread_create;
 } cco_system_calls;
 

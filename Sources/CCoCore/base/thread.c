@@ -1,6 +1,8 @@
 #include "base/thread.h"
 #include "base/spin.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 __attribute__((used)) _Thread_local cco_thread *cco_thread_record;
@@ -25,7 +27,7 @@ cco_thread *cco_thread_record_take(size_t size) {
         all_records = thread;
     }
     cco_spin_unlock(&records_lock);
-    thread->tid = gettid();
+    CCO_STORE(thread->tid, gettid(), relaxed);
     return thread;
 }
 
@@ -41,6 +43,17 @@ cco_thread *cco_thread_records(void) {
     cco_thread *first = all_records;
     cco_spin_unlock(&records_lock);
     return first;
+}
+
+bool cco_thread_is_blocked(cco_thread *thread) {
+    char text[128];
+    snprintf(text, sizeof text, "/proc/self/task/%d/stat", CCO_LOAD(thread->tid, relaxed));
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return true;
+    ssize_t length = read(file, text, sizeof text);
+    close(file);
+    const char *end_of_name = length > 2 ? memrchr(text, ')', (size_t)length - 2) : NULL;
+    return !end_of_name || end_of_name[2] != 'R';
 }
 
 long cco_census(cco_count kind) {

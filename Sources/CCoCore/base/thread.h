@@ -15,9 +15,6 @@ enum {
 };
 enum { CCO_WATCHED_WORDS = CCO_SWIFT_TASK };
 
-/* Unlike NULL, it is never a waiter's loop, so one comparison decides whether a fast path applies. */
-#define CCO_NO_FAST_LOOP ((cco_loop *)1)
-
 typedef struct cco_deferred cco_deferred;
 
 /* How deeply cco_call_outside is nested, and the calls that it has put off. */
@@ -31,11 +28,7 @@ struct cco_thread {
     cco_fiber *fiber; /* running now; first, since the assembly sets it */
     int32_t budget;   /* calls left before the running coroutine must yield */
     uint16_t number;
-    bool is_ahead;   /* its last wait was on a long buffer, so the other side can go on without it; see loop/spin.c */
-    bool has_posted; /* to another loop, since it was last idle */
     _Atomic(struct cco_lock *) holding; /* see lock.h */
-    /* `loop`, as long as no other thread can take that and no event is observed. Otherwise CCO_NO_FAST_LOOP. */
-    cco_loop *fast_loop;
     /* `swift_words`; or, if every switch needs care, words that are never NULL. */
     void **watched_words[CCO_WATCHED_WORDS];
     int64_t coarse_now;               /* the time when it last looked, with which it dates waits */
@@ -49,11 +42,9 @@ struct cco_thread {
     bool swaps_by_calls;
 
     cco_spares spare_coroutines;
-    cco_spares spare_handles; /* see task/handles.h */
     cco_spares spare_jobs;
     cco_fiber *spare_fibers; /* see fiber/creation.h */
     unsigned spare_fiber_count;
-    int32_t bias_credit;                  /* see lock.h */
     _Atomic long census[CCO_COUNT_KINDS]; /* created here minus destroyed here */
 
     cco_coroutine *resubmitting; /* see resume.c */
@@ -65,10 +56,10 @@ struct cco_thread {
     void *unswapped_word; /* stands in for a word that Swift does not have */
     cco_fiber *switched_from;
 
-    unsigned pins;          /* coroutines that must come back to this thread; see task/pin.h */
-    cco_loop *pinned_inbox; /* where they are sent once it has lost its loop */
+    _Atomic unsigned pins; /* coroutines that must come back to this thread; see task/pin.h */
+    cco_loop *bed;         /* where a pool's thread sleeps when it has no worker, and where those are then sent */
 
-    int tid; /* the kernel's number for the thread */
+    _Atomic int tid; /* the kernel's number for the thread */
 
     cco_fiber *root;         /* the thread's own stack */
     cco_thread *next;        /* among all records */
@@ -101,6 +92,9 @@ __attribute__((returns_nonnull)) cco_thread *cco_thread_record_take(size_t size)
 void cco_thread_record_retire(cco_thread *thread);
 /* The first of all records. The rest follow through `next`, which never changes. */
 cco_thread *cco_thread_records(void);
+
+/* As opposed to running or waiting for a CPU. Without /proc it is taken to be. */
+bool cco_thread_is_blocked(cco_thread *thread);
 
 /* Stale after anything that can suspend. */
 CCO_INLINE cco_thread *cco_this_thread(void) {

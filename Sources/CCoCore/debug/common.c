@@ -33,7 +33,7 @@ cco_status cco_spawn_quiet_thread(const char *name, void *(*main)(void *)) {
     sigset_t earlier;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    cco_status status = cco_spawn_thread(name, main, NULL);
+    cco_status status = cco_spawn_thread(name, NULL, main, NULL);
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
     return status;
 }

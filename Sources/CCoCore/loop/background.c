@@ -24,7 +24,7 @@ static bool start(void) {
     pthread_mutex_lock(&starting);
     if (!CCO_LOAD(is_running, relaxed)) {
         cco_loop_init(&background);
-        CCO_STORE(is_running, cco_spawn_thread("cokit-events", serve, NULL) == CCO_OK, release);
+        CCO_STORE(is_running, cco_spawn_thread("cokit-events", NULL, serve, NULL) == CCO_OK, release);
     }
     pthread_mutex_unlock(&starting);
     return CCO_LOAD(is_running, acquire);

@@ -22,23 +22,16 @@ enum { EVENT_BATCH = 128 };
 /* How often a busy loop looks at its descriptors, which takes a system call. Guessed. */
 #define POLL_INTERVAL (200 * CCO_MICROSECOND)
 
-/* With its lock held. See cco_loop_sleep_through_post. */
-static bool dozes_through_post(cco_loop *loop, cco_thread *poster) {
-    if (CCO_LIKELY(!CCO_LOAD(loop->is_dozing, relaxed)) || loop->inbox.first || !poster || !poster->loop) return false;
-    return poster->loop->scheduler == loop->scheduler && !cco_loop_is_driven_by(poster->loop, poster);
-}
+/* About what sleeping and being woken cost together, so that spinning at most doubles the price of a wait. */
+#define SPIN_TIME (30 * CCO_MICROSECOND)
+/* Each spin in a row that fails doubles the sleeps before the next, this many times. */
+enum { MOST_FAILED_SPINS = 8 };
 
 static void announce(cco_loop *loop, cco_waiter *waiter) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (thread && waiter) thread->has_posted = true;
     cco_spin_lock(&loop->lock);
-    bool dozes_on = waiter && dozes_through_post(loop, thread);
-    if (waiter) {
-        cco_queue_push(&loop->inbox, waiter);
-        CCO_STORE(loop->last_poster, thread ? thread->loop : NULL, relaxed);
-    }
+    if (waiter) cco_queue_push(&loop->inbox, waiter);
     CCO_STORE(loop->has_news, true, relaxed);
-    uint32_t asleep = dozes_on ? AWAKE : CCO_LOAD(loop->asleep, relaxed);
+    uint32_t asleep = CCO_LOAD(loop->asleep, relaxed);
     if (asleep != AWAKE) {
         CCO_STORE(loop->asleep, AWAKE, relaxed);
         atomic_fetch_add(&loop->ringing, 1);
@@ -114,7 +107,6 @@ cco_outer_loop cco_loop_enter(cco_loop *loop) {
     cco_outer_loop outer = {thread->loop, thread->callbacks};
     thread->loop = loop;
     thread->callbacks = (cco_callbacks){0};
-    thread->fast_loop = CCO_NO_FAST_LOOP;
     cco_loop_take_ownership(loop, thread);
     return outer;
 }
@@ -123,7 +115,6 @@ void cco_loop_leave(cco_outer_loop outer) {
     cco_thread *thread = cco_this_thread();
     thread->loop = outer.loop;
     thread->callbacks = outer.callbacks;
-    thread->fast_loop = CCO_NO_FAST_LOOP; /* until the outer loop's next round */
     cco_loop_let_go(thread);
 }
 
@@ -173,21 +164,48 @@ void cco_loop_poll(cco_loop *loop) {
 }
 
 void cco_loop_collect(cco_loop *loop) {
-    cco_thread *thread = cco_this_thread();
-    thread->fast_loop = loop->is_movable || cco_events_are_observed() ? CCO_NO_FAST_LOOP : loop;
-    thread->coarse_now = cco_coarse_clock();
+    cco_this_thread()->coarse_now = cco_coarse_clock();
     CCO_BUMP(loop->rounds, 1);
     if (CCO_LOAD(loop->has_news, relaxed)) cco_loop_take_inbox(loop);
     cco_loop_fire_timers(loop);
     if (CCO_LOAD(loop->epoll, acquire) >= 0 && cco_clock() >= CCO_LOAD(loop->next_poll, relaxed)) cco_loop_poll(loop);
 }
 
-static void go_to_sleep(cco_loop *loop, int64_t until, bool dozes) {
+/* It looks for work only now and then, since that slows the threads that it looks at. */
+static bool spin(cco_loop *loop, bool (*finds_work)(cco_loop *loop)) {
+    for (int64_t start = cco_clock(), now = start, looked_at = start; now - start < SPIN_TIME; now = cco_clock()) {
+        if (CCO_LOAD(loop->has_news, relaxed)) return true;
+        cco_cpu_relax();
+        if (!finds_work || now - looked_at < SPIN_TIME / 8) continue;
+        if (finds_work(loop)) return true;
+        looked_at = now;
+    }
+    return false;
+}
+
+/* A spin fails when the thread that it waits for is not running, and may itself be keeping that thread from a CPU. So
+ * after failures it is tried only rarely. A server never spins: its next event takes far longer to come. */
+bool cco_loop_spin(cco_loop *loop, bool (*finds_work)(cco_loop *loop)) {
+    if (!loop->was_rung || CCO_LOAD(loop->descriptor_waits, relaxed) > 0 || cco_cpu_count() == 1) return false;
+    if (CCO_LOAD(loop->has_news, relaxed)) return true;
+    if (loop->spins_to_skip > 0) {
+        loop->spins_to_skip--;
+        return false;
+    }
+    if (spin(loop, finds_work)) {
+        loop->failed_spins = 0;
+        return true;
+    }
+    loop->spins_to_skip = (1 << loop->failed_spins) - 1;
+    if (loop->failed_spins < MOST_FAILED_SPINS) loop->failed_spins++;
+    return false;
+}
+
+void cco_loop_sleep(cco_loop *loop, int64_t until) {
     cco_spin_lock(&loop->lock);
     int epoll = CCO_LOAD(loop->epoll, relaxed);
     bool has_news = CCO_LOAD(loop->has_news, relaxed);
     if (!has_news) CCO_STORE(loop->asleep, epoll >= 0 ? ON_EPOLL : ON_FUTEX, relaxed);
-    if (!has_news && dozes) CCO_STORE(loop->is_dozing, true, relaxed);
     cco_spin_unlock(&loop->lock);
     if (has_news) return;
 
@@ -205,17 +223,9 @@ static void go_to_sleep(cco_loop *loop, int64_t until, bool dozes) {
     }
 
     cco_spin_lock(&loop->lock);
-    bool was_rung = CCO_LOAD(loop->asleep, relaxed) == AWAKE;
+    loop->was_rung = CCO_LOAD(loop->asleep, relaxed) == AWAKE;
     CCO_STORE(loop->asleep, AWAKE, relaxed);
-    if (dozes) CCO_STORE(loop->is_dozing, false, relaxed);
     cco_spin_unlock(&loop->lock);
     cco_this_thread()->coarse_now = cco_coarse_clock(); /* what its descriptors wake runs before the next round */
-    int64_t slept = cco_clock() - start;
-    loop->expects_posts = was_rung && cco_cpu_count() > 1 && slept < 10 * CCO_SPIN_TIME;
-    loop->is_trickled = dozes ? CCO_LOAD(loop->has_news, relaxed) : loop->expects_posts && slept > CCO_SPIN_TIME;
     if (epoll >= 0) deliver(loop, events, count);
 }
-
-void cco_loop_sleep(cco_loop *loop, int64_t until) { go_to_sleep(loop, until, false); }
-
-void cco_loop_sleep_through_post(cco_loop *loop, int64_t until) { go_to_sleep(loop, until, true); }

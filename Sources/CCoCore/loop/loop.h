@@ -9,17 +9,6 @@
  * descriptors and other threads wait longer. Guessed. */
 enum { CCO_TURNS = 64 };
 
-/* About what sleeping and being woken cost together, so that spinning at most doubles the price of a wait. */
-#define CCO_SPIN_TIME (30 * CCO_MICROSECOND)
-
-/* What a loop knows of whether dozing pays; see spin.c. */
-typedef struct {
-    int64_t not_before;
-    uint32_t calls_for_one; /* what it had to do after a wake that was not put off */
-    bool has_dozed;         /* since it was last busy */
-    bool was_whole;
-} cco_dozes;
-
 struct cco_loop {
     /* Its owner's. */
     cco_queue ready;
@@ -28,13 +17,13 @@ struct cco_loop {
     _Atomic(cco_thread *) owner; /* see ownership.h */
     _Atomic int turns;           /* left in this round; a monitor may end the round early */
     _Atomic uint32_t rounds;
-    _Atomic uint32_t calls; /* a rough count of calls and switches, from which a balanced pool tells talk from work */
+    _Atomic uint32_t calls; /* a rough count of calls and switches, from which a pool tells talk from computing */
     bool is_movable;        /* another thread may seize it */
     bool was_yielded;       /* a coroutine has asked that the others run */
     bool is_simulated;
-    bool expects_posts; /* its last sleep was ended soon by another thread, so spinning may pay */
-    bool is_trickled;   /* the same, but only after longer than it would spin; see spin.c */
-    int32_t head_start; /* in nanoseconds; see spin.c */
+    bool was_rung;        /* another thread ended its last sleep, so spinning may pay */
+    uint8_t failed_spins; /* in a row */
+    uint16_t spins_to_skip;
     cco_scheduler *scheduler;
     _Atomic unsigned descriptor_waits; /* any thread's, since a waiter may have moved by the time it wakes */
     _Atomic int64_t next_poll; /* atomic because a thread that has just lost the loop may finish its last poll */
@@ -45,17 +34,14 @@ struct cco_loop {
     _Atomic int epoll; /* -1 until it is needed; set under `lock` */
     int doorbell;      /* an eventfd in `epoll` */
     cco_timers timers;
-    cco_dozes dozes;
 
     /* What other threads write. */
     _Alignas(CCO_CACHE_LINE) cco_spin lock;
-    _Atomic bool has_news;           /* `lock`; posted to or poked since the last collection */
-    _Atomic bool is_dozing;          /* `lock`; in cco_loop_sleep_through_post */
-    _Atomic uint32_t asleep;         /* `lock`; how it sleeps, and its futex */
-    _Atomic uint32_t ringing;        /* threads that are waking it, which it must outlive */
-    cco_spin seizure;                /* held by a thread that is seizing it */
-    cco_queue inbox;                 /* `lock` */
-    _Atomic(cco_loop *) last_poster; /* its loop, if it had one; only for comparing, since that may be gone */
+    _Atomic bool has_news;    /* `lock`; posted to or poked since the last collection */
+    _Atomic uint32_t asleep;  /* `lock`; how it sleeps, and its futex */
+    _Atomic uint32_t ringing; /* threads that are waking it, which it must outlive */
+    cco_spin seizure;         /* held by a thread that is seizing it */
+    cco_queue inbox;          /* `lock` */
 };
 
 void cco_loop_init(cco_loop *loop);
@@ -85,15 +71,11 @@ void cco_loop_fire_timers(cco_loop *loop);
 void cco_loop_poll(cco_loop *loop);
 /* Sets `guest_has_work` now, and whenever `descriptor` is written to. */
 cco_status cco_loop_host_guest(cco_loop *loop, int descriptor);
-/* Spins for a moment, where that may pay, and returns whether there is news. */
-bool cco_loop_spin(cco_loop *loop);
-/* In place of that, where no CPU is free: may sleep for a few milliseconds, and returns whether it did. `calls` is
- * how many it has made since it was last idle. */
-bool cco_loop_doze(cco_loop *loop, uint32_t calls);
+/* Spins for a moment, where that may pay. Returns whether there is news, or `finds_work`, which may be NULL, said so.
+ */
+bool cco_loop_spin(cco_loop *loop, bool (*finds_work)(cco_loop *loop));
 /* Until there is news, a timer is due, a descriptor is ready or it is `until`. It may return early. */
 void cco_loop_sleep(cco_loop *loop, int64_t until);
-/* The same, but the first post does not end it if that is from a thread that has lost a loop of the same scheduler. */
-void cco_loop_sleep_through_post(cco_loop *loop, int64_t until);
 
 /* The one place that decides between real and virtual time. `loop` may be NULL. */
 CCO_INLINE int64_t cco_loop_now(cco_loop *loop) { return loop && loop->is_simulated ? loop->virtual_now : cco_clock(); }

@@ -44,6 +44,6 @@ void cco_loop_end_seizure(cco_loop *loop, cco_thread *owner) {
 
 void cco_loop_take_ownership(cco_loop *loop, cco_thread *thread) {
     cco_spin_lock(&loop->seizure);
-    if (loop->is_movable) CCO_STORE(thread->loop_holder, thread->fiber, release);
+    CCO_STORE(thread->loop_holder, thread->fiber, release);
     cco_loop_end_seizure(loop, thread);
 }

@@ -15,17 +15,21 @@
 #include "base/barrier.h"
 #include "loop/loop.h"
 
+/* For the thread's own loop. False if a seizure is under way, or has been. */
+CCO_INLINE bool cco_loop_try_hold(cco_loop *loop, cco_thread *thread) {
+    CCO_STORE(thread->loop_holder, thread->fiber, release);
+    cco_light_fence();
+    /* Acquire: a seizer that gives the loop back releases its changes to the queue. */
+    return CCO_LOAD(loop->owner, acquire) == thread;
+}
+
 bool cco_loop_hold_slowly(cco_loop *loop, cco_thread *thread);
 
 /* False if the thread does not own the loop. A thread that has lost its loop stays without it until its driver leaves.
  */
 CCO_INLINE bool cco_loop_hold(cco_loop *loop, cco_thread *thread) {
-    if (loop != thread->loop) return false;
-    if (!loop->is_movable) return true;
-    CCO_STORE(thread->loop_holder, thread->fiber, release);
-    cco_light_fence();
-    /* Acquire: a seizer that gives the loop back releases its changes to the queue. */
-    return CCO_LIKELY(CCO_LOAD(loop->owner, acquire) == thread) || cco_loop_hold_slowly(loop, thread);
+    if (CCO_UNLIKELY(loop != thread->loop)) return false;
+    return CCO_LIKELY(cco_loop_try_hold(loop, thread)) || cco_loop_hold_slowly(loop, thread);
 }
 
 /* Release: pairs with the seizer's acquire, which then sees the queue as the owner left it. */
@@ -37,15 +41,20 @@ CCO_INLINE bool cco_loop_is_driven_by(cco_loop *loop, cco_thread *thread) {
     return CCO_LOAD(loop->owner, relaxed) == thread;
 }
 
-/* Makes a waiter ready on `loop`, from any thread. It keeps a hold that the caller has. */
-CCO_INLINE void cco_loop_deliver(cco_loop *loop, cco_thread *thread, cco_waiter *waiter) {
+/* Makes a waiter ready on `loop`, if that is this thread's and nobody is seizing it. It keeps a hold that the caller
+ * has. */
+CCO_INLINE bool cco_loop_try_deliver(cco_loop *loop, cco_thread *thread, cco_waiter *waiter) {
+    if (CCO_UNLIKELY(!loop || loop != thread->loop)) return false;
     cco_fiber *earlier_holder = CCO_LOAD(thread->loop_holder, relaxed);
-    if (cco_loop_hold(loop, thread)) {
-        cco_queue_push(&loop->ready, waiter);
-        CCO_STORE(thread->loop_holder, earlier_holder, release);
-    } else {
-        cco_loop_post(loop, waiter);
-    }
+    bool is_held = cco_loop_try_hold(loop, thread);
+    if (CCO_LIKELY(is_held)) cco_queue_push(&loop->ready, waiter);
+    CCO_STORE(thread->loop_holder, earlier_holder, release);
+    return is_held;
+}
+
+/* The same for any loop, from any thread. */
+CCO_INLINE void cco_loop_deliver(cco_loop *loop, cco_thread *thread, cco_waiter *waiter) {
+    if (!cco_loop_try_deliver(loop, thread, waiter)) cco_loop_post(loop, waiter);
 }
 
 /* Returns the owner that it was taken from, or NULL if that is using it or there is none. Until cco_loop_end_seizure

@@ -1,67 +1,38 @@
-/* A worker's backlog. Reading a count needs no lock; everything else needs the worker's. */
+/* A backlog is work that any worker could do: coroutines that have not started, and the jobs of Swift's Tasks.
+ *
+ * Higher priorities go first, and within one priority the oldest does. There is one exception. In that order a tree of
+ * launches would unfold in breadth, with a stack for every inner node at once. So a coroutine that has never waited
+ * passes its turn on to its children: they are "nested", and go before the rest. That lasts for one time slice. Then
+ * whatever is still nested goes to the back, so a tree or a chain takes turns with everyone else. */
 #pragma once
 
-#include "sched/worker.h"
+#include "base/spin.h"
+#include "task/runnable.h"
 
-CCO_INLINE uint32_t cco_backlog_count(cco_worker *worker, cco_backlog_queue queue) {
-    return CCO_LOAD(worker->counts[queue], relaxed);
-}
+typedef struct {
+    cco_spin lock; /* guards the rest; `size` may be read without it */
+    _Atomic uint32_t size;
+    cco_queue queues[CCO_PRIORITIES];
+    cco_queue nested;    /* of the default priority */
+    cco_waiter *sibling; /* the last that the running coroutine has nested, so that the next can follow it */
+    uint32_t passes;     /* takes while a lower priority waited */
+    uint32_t watched;    /* how many have been here since `watched_since`; see cco_backlog_age */
+    int64_t watched_since;
+} cco_backlog;
 
-CCO_INLINE uint32_t cco_backlog_coroutines(cco_worker *worker) {
-    return cco_backlog_count(worker, CCO_FORKS) + cco_backlog_count(worker, CCO_PLACED);
-}
+CCO_INLINE uint32_t cco_backlog_size(cco_backlog *backlog) { return CCO_LOAD(backlog->size, relaxed); }
 
-CCO_INLINE uint32_t cco_backlog_size(cco_worker *worker) {
-    return cco_backlog_coroutines(worker) + cco_backlog_count(worker, CCO_JOBS);
-}
+/* Any thread may call these. */
 
-/* The coroutines that will stay with the worker. Its forks are not counted, since it may yet give them away. */
-CCO_INLINE uint32_t cco_worker_load(cco_worker *worker) {
-    return CCO_LOAD(worker->residents, relaxed) + cco_backlog_count(worker, CCO_PLACED);
-}
+void cco_backlog_add(cco_backlog *backlog, cco_runnable *work);
+void cco_backlog_nest(cco_backlog *backlog, cco_runnable *child);
+/* NULL if it is empty. */
+cco_runnable *cco_backlog_take(cco_backlog *backlog);
+void cco_backlog_end_slice(cco_backlog *backlog);
 
-/* The queue from which a thief would take a coroutine. */
-CCO_INLINE cco_backlog_queue cco_backlog_exposed(cco_worker *worker) {
-    return TAILQ_EMPTY(&worker->queues[CCO_FORKS]) ? CCO_PLACED : CCO_FORKS;
-}
+/* These two move work, oldest first, and the first returns how much. */
+uint32_t cco_backlog_move(cco_backlog *from, cco_backlog *to, uint32_t most);
+void cco_backlog_move_priority(cco_backlog *from, cco_backlog *to, cco_priority_level priority);
 
-CCO_INLINE void cco_worker_engage(cco_worker *worker) {
-    if (CCO_LIKELY(worker->is_engaged)) return;
-    atomic_fetch_add(&worker->pool->references, 1);
-    worker->is_engaged = true;
-}
-
-/* So many jobs are a crowd; see jobs.c. */
-enum { CCO_CROWD = 1024 };
-
-cco_runnables *cco_backlog_list_behind_crowd(cco_worker *worker, cco_runnable *job);
-/* There must be one. */
-cco_runnable *cco_backlog_steal_job(cco_worker *victim);
-
-CCO_INLINE void cco_backlog_add(cco_worker *worker, cco_runnable *work, cco_backlog_queue queue) {
-    if (queue == CCO_FORKS && TAILQ_EMPTY(&worker->queues[queue])) CCO_STORE(worker->has_forks, true, relaxed);
-    if (queue == CCO_JOBS) CCO_BUMP(worker->jobs_added, 1);
-    bool is_crowded = queue == CCO_JOBS && cco_backlog_count(worker, CCO_JOBS) >= CCO_CROWD;
-    cco_runnables *list = is_crowded ? cco_backlog_list_behind_crowd(worker, work) : &worker->queues[queue];
-    TAILQ_INSERT_TAIL(list, work, backlog);
-    CCO_BUMP(worker->counts[queue], 1);
-    CCO_BUMP(worker->activity, 1);
-    cco_worker_engage(worker);
-}
-
-/* `list` is counted as part of `queue`. NULL if it is empty. */
-CCO_INLINE cco_runnable *cco_backlog_take_from(cco_worker *worker, cco_backlog_queue queue, cco_runnables *list,
-                                               bool newest) {
-    cco_runnable *work = newest ? TAILQ_LAST(list, cco_runnables) : TAILQ_FIRST(list);
-    if (!work) return NULL;
-    if (work == TAILQ_FIRST(list) && queue == cco_backlog_exposed(worker)) CCO_BUMP(worker->ticket, 1);
-    TAILQ_REMOVE(list, work, backlog);
-    CCO_BUMP(worker->counts[queue], -1);
-    CCO_BUMP(worker->activity, 1);
-    if (queue == CCO_FORKS && TAILQ_EMPTY(list)) CCO_STORE(worker->has_forks, false, relaxed);
-    return work;
-}
-
-CCO_INLINE cco_runnable *cco_backlog_take(cco_worker *worker, cco_backlog_queue queue, bool newest) {
-    return cco_backlog_take_from(worker, queue, &worker->queues[queue], newest);
-}
+/* How long some entry is known to have waited. A launch reads no clock, so the count begins at an earlier call. */
+int64_t cco_backlog_age(cco_backlog *backlog, int64_t now);

@@ -1,14 +1,9 @@
-/* Threads for work that blocks. They start on demand, take work in order, and exit when they have been idle a while. */
-#include "base/base.h"
+/* Work that blocks. Each lane takes a thread for each piece of work, up to a limit, and starts the pieces in order. */
+#include "base/spin.h"
 #include "host/sched.h"
+#include "sched/threads.h"
 
 #include <pthread.h>
-#include <time.h>
-
-enum {
-    MOST_THREADS = 64, /* enough that a few stuck calls hold up nothing; each costs a stack */
-    IDLE_SECONDS = 2
-};
 
 typedef struct job {
     STAILQ_ENTRY(job) link;
@@ -17,41 +12,26 @@ typedef struct job {
 } job;
 
 typedef struct {
-    pthread_cond_t has_work;
     STAILQ_HEAD(, job) jobs;
-    size_t queued;
     size_t threads;
-    size_t busy;
 } lane;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the lanes */
 static lane lanes[CCO_LANES];
 
-static bool await_job(lane *own) {
-    struct timespec limit;
-    clock_gettime(CLOCK_REALTIME, &limit);
-    limit.tv_sec += IDLE_SECONDS;
-    while (own->queued == 0 && pthread_cond_timedwait(&own->has_work, &lock, &limit) == 0) continue;
-    return own->queued > 0;
-}
-
-static void *serve(void *context) {
+static bool drain(void *context) {
     lane *own = context;
     pthread_mutex_lock(&lock);
-    while (own->queued > 0 || await_job(own)) {
-        job *next = STAILQ_FIRST(&own->jobs);
+    for (job *next; (next = STAILQ_FIRST(&own->jobs));) {
         STAILQ_REMOVE_HEAD(&own->jobs, link);
-        own->queued--;
-        own->busy++;
         pthread_mutex_unlock(&lock);
         next->work(next->context);
         free(next);
         pthread_mutex_lock(&lock);
-        own->busy--;
     }
     own->threads--;
     pthread_mutex_unlock(&lock);
-    return NULL;
+    return true;
 }
 
 cco_status cco_blocking_submit(cco_lane which, cco_action work, void *context) {
@@ -59,15 +39,12 @@ cco_status cco_blocking_submit(cco_lane which, cco_action work, void *context) {
     job *fresh = cco_checked(malloc(sizeof *fresh));
     *fresh = (job){.work = work, .context = context};
     pthread_mutex_lock(&lock);
-    if (own->busy + own->queued >= own->threads && own->threads < MOST_THREADS &&
-        cco_spawn_thread("cokit-blocking", serve, own) == CCO_OK) {
+    if (own->threads < CCO_MOST_EXTRA_THREADS && cco_threads_run("cokit-blocking", drain, own) == CCO_OK)
         own->threads++;
-    }
     bool is_served = own->threads > 0;
     if (is_served) {
-        if (own->queued == 0) STAILQ_INIT(&own->jobs);
+        if (STAILQ_EMPTY(&own->jobs)) STAILQ_INIT(&own->jobs);
         STAILQ_INSERT_TAIL(&own->jobs, fresh, link);
-        own->queued++;
     }
     pthread_mutex_unlock(&lock);
     if (!is_served) {
@@ -75,6 +52,5 @@ cco_status cco_blocking_submit(cco_lane which, cco_action work, void *context) {
         return CCO_OUT_OF_RESOURCES;
     }
     cco_take_reason(); /* one thread fewer is no failure */
-    pthread_cond_signal(&own->has_work);
     return CCO_OK;
 }

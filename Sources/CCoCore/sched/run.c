@@ -26,7 +26,7 @@ cco_status cco_run_at(cco_site site, cco_body body, void *context) {
             loop->guest_has_work = false;
             cco_dispatch_drain_main();
         }
-        if (!loop->ready.first && !cco_loop_spin(loop)) {
+        if (!loop->ready.first && !cco_loop_spin(loop, NULL)) {
             cco_loop_sleep(loop, looks ? cco_clock() + CCO_MILLISECOND : CCO_NEVER);
         }
         cco_drive(loop, thread, CCO_TURNS, cco_choose_oldest);

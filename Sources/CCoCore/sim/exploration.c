@@ -273,7 +273,7 @@ bool cco_exploration_has_lone_job(cco_exploration *self) {
 }
 
 void cco_exploration_post(cco_exploration *self, cco_job_body body, void *job, void *context) {
-    cco_swift_job_submit(&self->simulation.runner.scheduler, body, job, context);
+    cco_swift_job_submit(&self->simulation.runner.scheduler, CCO_PRIORITY_DEFAULT, body, job, context);
 }
 
 void cco_exploration_after(cco_exploration *self, int64_t delay, cco_action action, void *context) {

@@ -38,7 +38,6 @@ cco_thread *cco_thread_attach(void) {
     thread->root = &whole->root;
     /* Atomic, since a thread that is seizing a loop from this record's last thread may still read it. */
     __atomic_store_n(&thread->fiber, thread->root, __ATOMIC_RELAXED);
-    thread->fast_loop = CCO_NO_FAST_LOOP;
     thread->full_budget = CCO_BUDGET;
     thread->prepared = false;
     cco_thread_watch_words(thread);

@@ -68,12 +68,10 @@ CCO_RARE static cco_status check_slowly(void) {
         go_on_in_step(thread);
         return status_of(region);
     }
-    thread->budget = thread->full_budget;
     if (cco_may_suspend(thread) == CCO_OK) {
-        /* Only here: calls by code that cannot yield would hide from a monitor that it holds the loop up. */
-        if (thread->loop) CCO_BUMP(thread->loop->calls, CCO_BUDGET);
         yield(thread);
     } else {
+        thread->budget = thread->full_budget;
         cco_take_reason(); /* a yield that cannot be made is no failure */
     }
     return status_of(region);

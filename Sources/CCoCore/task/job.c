@@ -1,7 +1,8 @@
 #include "loop/ownership.h"
 #include "task/scheduler.h"
 
-CCO_INLINE cco_status submit(cco_scheduler *scheduler, cco_job_body body, void *object, void *context, bool is_swifts) {
+CCO_INLINE cco_status submit(cco_scheduler *scheduler, cco_priority_level priority, cco_job_body body, void *object,
+                             void *context, bool is_swifts) {
     if (!scheduler->kind->submit_job) return cco_refuse(CCO_MISUSE, "this scheduler runs only coroutines");
     cco_status status = scheduler->kind->admit(scheduler);
     if (status != CCO_OK) return status;
@@ -10,6 +11,7 @@ CCO_INLINE cco_status submit(cco_scheduler *scheduler, cco_job_body body, void *
     job->ready.top = NULL;
     job->ready.is_job = true;
     job->ready.is_swifts = is_swifts;
+    job->ready.priority = priority;
     job->ready.arrow = 0;
     job->body = body;
     job->object = object;
@@ -21,11 +23,12 @@ CCO_INLINE cco_status submit(cco_scheduler *scheduler, cco_job_body body, void *
 }
 
 cco_status cco_job_submit(cco_scheduler *scheduler, cco_job_body body, void *object, void *context) {
-    return submit(scheduler, body, object, context, false);
+    return submit(scheduler, CCO_PRIORITY_DEFAULT, body, object, context, false);
 }
 
-cco_status cco_swift_job_submit(cco_scheduler *scheduler, cco_job_body body, void *job, void *context) {
-    return submit(scheduler, body, job, context, true);
+cco_status cco_swift_job_submit(cco_scheduler *scheduler, cco_priority_level priority, cco_job_body body, void *job,
+                                void *context) {
+    return submit(scheduler, priority, body, job, context, true);
 }
 
 void cco_job_run(cco_job *job, cco_thread *thread) {

@@ -20,6 +20,7 @@ static bool resubmit(cco_coroutine *coroutine, cco_thread *thread) {
 
 /* A yield also ends the round, so that timers and other threads' news are seen before the coroutine's next turn. */
 static void requeue(cco_loop *loop, cco_thread *thread, cco_waiter *yielded) {
+    cco_count_calls(loop, thread);
     if (!cco_loop_hold(loop, thread)) {
         cco_loop_post(loop, yielded);
         return;

@@ -10,10 +10,11 @@ struct cco_runnable {
     /* Where a switch continues it: a coroutine's own fiber, or a generator's. NULL for a job, and for a coroutine that
      * has not started; those two need a driver. */
     cco_fiber *top;
-    TAILQ_ENTRY(cco_runnable) backlog; /* its pool worker's */
     bool is_job;
-    bool is_swifts; /* a job's: its object is a Swift job */
-    uint32_t arrow; /* the trace's number for what made it ready, or 0 */
+    bool is_swifts;   /* a job's: its object is a Swift job */
+    bool has_moved;   /* from one pool worker's backlog to another's */
+    uint8_t priority; /* in a pool's backlog */
+    uint32_t arrow;   /* the trace's number for what made it ready, or 0 */
 };
 
 typedef struct {

@@ -12,8 +12,8 @@ typedef struct {
     /* It has ended or is going home. `loop` is the one that it had last, and NULL for a job. */
     void (*dismiss)(cco_scheduler *scheduler, cco_loop *loop);
     void (*submit_job)(cco_scheduler *scheduler, cco_job *job); /* may be NULL */
-    /* Whether a coroutine that could yield may keep a thread to itself. Asked only where loops are movable. */
-    bool (*can_spare_thread)(cco_scheduler *scheduler);
+    /* Wakes a coroutine from another of this scheduler's loops. Called only where loops are movable. */
+    void (*wake_across)(cco_coroutine *coroutine, cco_thread *waker);
 } cco_scheduler_kind;
 
 struct cco_scheduler {

@@ -46,12 +46,11 @@ CCO_NOINLINE static cco_status report_and_switch(cco_thread *thread, cco_fiber *
 }
 
 /* Switches straight to the next coroutine that is ready, and returns to the loop's driver only now and then. */
-CCO_INLINE cco_status hand_over(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop,
-                                bool is_fast) {
+CCO_INLINE cco_status hand_over(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop) {
     cco_coroutine *next = cco_coroutine_of(loop->ready.first);
     int turns = CCO_LOAD(loop->turns, relaxed);
     if (CCO_UNLIKELY(turns <= 0 || coroutine->resumer != loop->driver || !next || !next->ready.top ||
-                     (!is_fast && (next == coroutine || next->pinned_to)))) {
+                     next == coroutine || next->pinned_to)) {
         return cco_depart(thread, CCO_PARKED);
     }
     cco_fiber *to = next->ready.top;
@@ -60,7 +59,7 @@ CCO_INLINE cco_status hand_over(cco_thread *thread, cco_fiber *fiber, cco_corout
     CCO_STORE(loop->turns, turns - 1, relaxed);
     coroutine->ready.top = fiber;
     thread->budget = CCO_BUDGET;
-    if (CCO_UNLIKELY(!is_fast && cco_events_are_observed())) return report_and_switch(thread, fiber, next);
+    if (CCO_UNLIKELY(cco_events_are_observed())) return report_and_switch(thread, fiber, next);
     bool was_interrupted = CCO_LOAD(next->ready.waiter.claim, relaxed) == CCO_INTERRUPTED;
     if (CCO_UNLIKELY(was_interrupted || !cco_switch_is_plain(thread, to))) return switch_with_care(thread, fiber, to);
     return cco_switch_stacks_for_status(fiber, to, cco_wait_take_status(to), thread);
@@ -93,17 +92,13 @@ CCO_RARE static cco_status park_slowly(cco_thread *thread, cco_region *region) {
     return status;
 }
 
-/* `is_fast` says that the coroutine's loop is the thread's fast_loop. */
-CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_region *region,
-                           bool is_fast) {
+CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_region *region) {
     cco_loop *loop = coroutine->ready.waiter.loop;
-    if (!is_fast && loop) CCO_BUMP(loop->calls, CCO_BUDGET + 1 - thread->budget);
-    if (CCO_UNLIKELY(fiber->generator || cco_region_is_cancelled(region) ||
-                     (!is_fast && cco_may_be_pinned(thread, fiber)))) {
+    if (CCO_LIKELY(loop)) cco_count_calls(loop, thread);
+    if (CCO_UNLIKELY(cco_may_be_pinned(thread, fiber) || cco_region_is_cancelled(region))) {
         return park_slowly(thread, region);
     }
-    if (!is_fast && !loop) return cco_depart(thread, CCO_PARKED);
-    return hand_over(thread, fiber, coroutine, loop, is_fast);
+    return CCO_LIKELY(loop) ? hand_over(thread, fiber, coroutine, loop) : cco_depart(thread, CCO_PARKED);
 }
 
 CCO_INLINE void describe_wait(cco_thread *thread, cco_coroutine *coroutine, const char *what) {
@@ -112,17 +107,17 @@ CCO_INLINE void describe_wait(cco_thread *thread, cco_coroutine *coroutine, cons
 }
 
 CCO_INLINE cco_status sign_up_and_park(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
-                                       cco_region *region, const char *what, bool is_fast) {
+                                       cco_region *region, const char *what) {
     cco_fiber *fiber = thread->fiber;
     cco_coroutine *coroutine = fiber->coroutine;
     describe_wait(thread, coroutine, what);
     cco_waitlist_add(list, lock, &fiber->entry, &coroutine->ready.waiter, slot);
     cco_waiter_arm(&coroutine->ready.waiter, region);
     cco_lock_release(lock, thread);
-    return park(thread, fiber, coroutine, region, is_fast);
+    return park(thread, fiber, coroutine, region);
 }
 
-CCO_HOT static cco_status wait_carefully(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
+CCO_HOT static cco_status check_and_wait(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot,
                                          cco_region *region, const char *what) {
     cco_status refusal = check_suspendable(thread);
     if (CCO_UNLIKELY(refusal != CCO_OK)) {
@@ -130,7 +125,7 @@ CCO_HOT static cco_status wait_carefully(cco_thread *thread, cco_lock *lock, cco
         return refusal;
     }
     hold_own_loop(thread, thread->fiber->coroutine);
-    return sign_up_and_park(thread, lock, list, slot, region, what, false);
+    return sign_up_and_park(thread, lock, list, slot, region, what);
 }
 
 CCO_HOT cco_status cco_may_suspend(cco_thread *thread) { return check_suspendable(thread); }
@@ -150,10 +145,11 @@ CCO_HOT cco_status cco_depart(cco_thread *thread, cco_departure why) {
 CCO_HOT cco_status cco_wait_on(cco_thread *thread, cco_lock *lock, cco_waitlist *list, void *slot, cco_region *region,
                                const char *what) {
     cco_coroutine *coroutine = thread->fiber->coroutine;
-    if (CCO_CHECKS_QUEUE || CCO_UNLIKELY(!coroutine || coroutine->ready.waiter.loop != thread->fast_loop)) {
-        return wait_carefully(thread, lock, list, slot, region, what);
+    cco_loop *loop = CCO_LIKELY(coroutine) ? coroutine->ready.waiter.loop : NULL;
+    if (CCO_CHECKS_QUEUE || CCO_UNLIKELY(!loop || loop != thread->loop || !cco_loop_try_hold(loop, thread))) {
+        return check_and_wait(thread, lock, list, slot, region, what);
     }
-    return sign_up_and_park(thread, lock, list, slot, region, what, true);
+    return sign_up_and_park(thread, lock, list, slot, region, what);
 }
 
 cco_waiter *cco_wait_arm(cco_thread *thread, cco_region *region) {
@@ -165,7 +161,7 @@ cco_waiter *cco_wait_arm(cco_thread *thread, cco_region *region) {
 
 cco_status cco_park(cco_thread *thread, cco_region *region, const char *what) {
     describe_wait(thread, thread->fiber->coroutine, what);
-    return park(thread, thread->fiber, thread->fiber->coroutine, region, false);
+    return park(thread, thread->fiber, thread->fiber->coroutine, region);
 }
 
 void cco_wait_give_up(cco_thread *thread) {

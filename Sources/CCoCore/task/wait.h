@@ -18,6 +18,12 @@ CCO_INLINE bool cco_may_proceed(cco_thread *thread) {
     return cco_region_is_clear(thread->fiber->region);
 }
 
+/* At the end of a coroutine's turn. Calls by code that cannot yield are never counted: they would hide from a monitor
+ * that it holds the loop up. */
+CCO_INLINE void cco_count_calls(cco_loop *loop, cco_thread *thread) {
+    CCO_BUMP(loop->calls, (uint16_t)(CCO_BUDGET + 1 - thread->budget));
+}
+
 /* In an exploration a switch may come after a call has taken effect as well as before, since on a pool the coroutine
  * that the call wakes may outrun the caller. Ask only once cco_may_proceed has said no, which there it always does. */
 CCO_INLINE bool cco_is_exploring(cco_thread *thread) { return thread->full_budget == 0; }

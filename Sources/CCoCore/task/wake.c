@@ -15,19 +15,17 @@
 
 enum { RUNNING, PARKED, WOKEN };
 
-cco_status cco_wake_elsewhere(cco_waiter *waiter) {
-    waiter->wake(waiter);
-    return CCO_OK;
-}
-
 void cco_coroutine_wake(cco_waiter *waiter) {
     cco_coroutine *coroutine = cco_coroutine_of(waiter);
     cco_thread *thread = cco_this_thread();
     cco_event_report(thread, CCO_EVENT_WAKE, coroutine);
-    if (CCO_LIKELY(waiter->loop)) {
-        cco_loop_deliver(waiter->loop, thread, waiter);
-    } else if (atomic_exchange(&coroutine->handshake, WOKEN) == PARKED) {
-        cco_coroutine_submit(coroutine);
+    cco_loop *loop = waiter->loop;
+    if (!loop) {
+        if (atomic_exchange(&coroutine->handshake, WOKEN) == PARKED) cco_coroutine_submit(coroutine);
+    } else if (loop != thread->loop && loop->is_movable && thread->loop && thread->loop->scheduler == loop->scheduler) {
+        loop->scheduler->kind->wake_across(coroutine, thread);
+    } else {
+        cco_loop_deliver(loop, thread, waiter);
     }
 }
 

@@ -1,26 +1,17 @@
 /* How a waiter that has been claimed becomes ready to run. */
 #pragma once
 
-#include "loop/loop.h"
+#include "loop/ownership.h"
 #include "task/coroutine.h"
-
-/* cco_wake's usual case: a coroutine of the loop that this thread is driving. False if the waiter is another. */
-CCO_INLINE bool cco_wake_here(cco_thread *thread, cco_waiter *waiter) {
-    cco_loop *loop = waiter->loop;
-    if (CCO_UNLIKELY(loop != thread->fast_loop)) return false;
-    cco_queue_push(&loop->ready, waiter);
-    return true;
-}
-
-/* The other cases. It returns CCO_OK, so that a caller which has succeeded can make it a tail call. */
-cco_status cco_wake_elsewhere(cco_waiter *waiter);
 
 /* After the unlock. The waiter's frame may be gone as soon as this is called. */
 CCO_INLINE void cco_wake(cco_thread *thread, cco_waiter *waiter) {
-    if (CCO_UNLIKELY(!cco_wake_here(thread, waiter))) waiter->wake(waiter);
+    if (CCO_UNLIKELY(cco_events_are_observed() || !cco_loop_try_deliver(waiter->loop, thread, waiter))) {
+        waiter->wake(waiter);
+    }
 }
 
-/* A coroutine's wake function, for every other case. */
+/* A coroutine's wake function. */
 void cco_coroutine_wake(cco_waiter *waiter);
 
 /* The resumer's half of the handshake, for a coroutine that parked with no loop. True if its wake has come already,

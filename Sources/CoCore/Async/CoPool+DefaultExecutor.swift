@@ -5,7 +5,7 @@ extension CoPool {
     /// Makes this pool run every Task that prefers no executor, in place of Swift's own pool, until the process ends.
     ///
     /// That covers `Task { }`, the Tasks of libraries, and actors that have no executor of their own. `MainActor` stays
-    /// where it is. Priorities are still inherited and reported, but do not order the pool's work. Any code may call it;
+    /// where it is. Tasks of higher priority go first, and the lower still get a turn now and then. Any code may call it;
     /// a Task that is running or queued already comes over after its next suspension.
     ///
     /// A second call on the same pool does nothing. It throws `CoError.misuse` if another pool or another library has

@@ -23,8 +23,10 @@ public final class CoPool: CoroutineScheduler, @unchecked Sendable {
     /// Creates a pool whose coroutines may resume on any of its threads after any wait, except inside `co_pinned`.
     ///
     /// Coroutines that compute spread over the workers, and those that only talk stay together. One that computes or
-    /// blocks holds up only itself: the pool borrows up to 64 more threads for the others, even if `threads` is 1, and
-    /// each retires after a second without work. Any code may call it. Fewer than one thread stops the program.
+    /// blocks holds up only itself: the pool borrows more threads for the others, even if `threads` is 1. It borrows
+    /// up to 64, or four for each worker if that is more, and each retires after a second without work. A backlog of
+    /// long computations takes about one thread for each worker. Any code may call it. Fewer than one thread stops the
+    /// program.
     public static func balanced(threads: Int) -> CoPool {
         CoPool(raw: cco_pool_create_balanced(checked(threads)))
     }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "../checker/check.h"
-#include "task/coroutine.h"
+#include "sched/pool.h"
 
 /* ---- threads.c ---- */
 
@@ -28,6 +28,8 @@ cco_channel *model_biased_channel(cco_thread *owner);
  * there is news. */
 void model_collect(cco_loop *loop);
 bool model_sleep(cco_loop *loop, bool may_time_out);
+/* Declares a pool's locks, and takes what only guides its choices out of the search. */
+void model_declare_pool(cco_pool *pool);
 
 /* ---- kernel.c ---- */
 

@@ -31,7 +31,6 @@ cco_thread *model_spawn(void (*main)(void *), void *argument) {
     threads[number].root = (cco_fiber){.region = &cco_root_region, .serial = check_stack_of(number)};
     thread->fiber = thread->root = &threads[number].root;
     thread->number = number + 1;
-    thread->fast_loop = CCO_NO_FAST_LOOP;
     thread->full_budget = CCO_BUDGET;
     thread->prepared = true;
     for (int i = 0; i < CCO_WATCHED_WORDS; i++) thread->watched_words[i] = &no_swift_word;

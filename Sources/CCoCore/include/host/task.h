@@ -63,8 +63,17 @@ void cco_coroutine_refuse(cco_coroutine *coroutine, cco_status why);
  * alive for the length of this call. Any other kind of scheduler refuses with CCO_MISUSE. */
 typedef void (*cco_job_body)(void *object, void *CCO_NULLABLE context);
 cco_status cco_job_submit(cco_scheduler *scheduler, cco_job_body body, void *object, void *CCO_NULLABLE context);
+/* The order in which a pool starts jobs. Coroutines have the default. */
+typedef enum {
+    CCO_PRIORITY_HIGH,
+    CCO_PRIORITY_DEFAULT,
+    CCO_PRIORITY_LOW,
+    CCO_PRIORITY_BACKGROUND,
+    CCO_PRIORITIES
+} cco_priority_level;
 /* The same for an object that is a Swift job, so that the watch and a trace can say which Task it is. */
-cco_status cco_swift_job_submit(cco_scheduler *scheduler, cco_job_body body, void *job, void *CCO_NULLABLE context);
+cco_status cco_swift_job_submit(cco_scheduler *scheduler, cco_priority_level priority, cco_job_body body, void *job,
+                                void *CCO_NULLABLE context);
 /* The scheduler whose loop the calling thread is driving, even outside a coroutine. */
 cco_scheduler *CCO_NULLABLE cco_scheduler_of_thread(void);
 
