@@ -1,7 +1,7 @@
 /* The balanced pool. Each test would hang on a pool that pins, so none needs a stopwatch. */
 #include "base/base.h"
 #include "holding.h"
-#include "loop/loop.h"
+#include "task/wait.h"
 
 #include <unistd.h>
 
@@ -201,4 +201,45 @@ COROUTINE_TEST(balanced_pipeline_keeps_its_order_through_moves_and_stalls) {
         run_ring(cco_pool_create_balanced(pool_sizes[size]));
         run_ring(cco_pool_create_restless(pool_sizes[size]));
     }
+}
+
+static void pass_checkpoints(void *count, cco_status status) {
+    CHECK_OK(status);
+    for (int i = 0; i < 10; i++) {
+        cco_ask_to_yield(cco_this_thread());
+        CHECK_OK(cco_checkpoint());
+        count_one(count);
+    }
+}
+
+COROUTINE_TEST(request_to_yield_is_obeyed_except_by_one_that_was_launched_at_once) {
+    atomic_int count = 0;
+    cco_launch_options options = {.entry = pass_checkpoints, .context = &count, .site = {__FILE__, 0}};
+    cco_coroutine_start(cco_coroutine_create(&options, NULL), NULL, CCO_START_AT_ONCE);
+    CHECK_EQUAL(count, 10);
+    cco_coroutine *other = launch_on(NULL, count_one, &count);
+    pass_checkpoints(&(atomic_int){0}, CCO_OK);
+    CHECK_EQUAL(count, 11);
+    finish(other);
+}
+
+static cco_promise *gate;
+
+static void sleep_in_a_loop_of_its_own(void *flag, void *unused) {
+    (void)unused;
+    count_one(flag);
+    CHECK_OK(cco_run(await_promise, gate));
+    count_one(flag);
+}
+
+COROUTINE_TEST(balanced_job_that_sleeps_in_a_loop_of_its_own_holds_up_only_itself) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    atomic_int flag = 0;
+    gate = cco_promise_create();
+    CHECK_OK(cco_job_submit(pool, sleep_in_a_loop_of_its_own, &flag, NULL));
+    finish(launch_on(pool, tick_then_count, &flag));
+    cco_promise_fulfill(gate, NULL);
+    while (flag < 3) CHECK_OK(cco_delay(CCO_MILLISECOND));
+    cco_promise_release(gate);
+    cco_pool_release(pool);
 }

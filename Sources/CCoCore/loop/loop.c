@@ -202,6 +202,8 @@ bool cco_loop_spin(cco_loop *loop, bool (*finds_work)(cco_loop *loop)) {
 }
 
 void cco_loop_sleep(cco_loop *loop, int64_t until) {
+    /* A job may drive a loop of its own, and its hold must not keep the job's worker from being seized. */
+    if (!loop->is_movable) cco_loop_let_go(cco_this_thread());
     cco_spin_lock(&loop->lock);
     int epoll = CCO_LOAD(loop->epoll, relaxed);
     bool has_news = CCO_LOAD(loop->has_news, relaxed);

@@ -128,19 +128,13 @@ static void look_for_stall(cco_worker *worker, cco_thread *owner, int64_t now, i
     }
 }
 
-/* It races with the thread's own count, which may undo it. The next look then asks again. The low 16 bits are those of
- * a full budget, so that cco_count_calls is not misled. */
-__attribute__((no_sanitize("thread"))) CCO_NOINLINE static void ask_to_yield(cco_thread *thread) {
-    *(volatile int32_t *)&thread->budget = CCO_BUDGET - (1 << 16);
-}
-
 static void look_at(cco_worker *worker, int64_t now, int64_t elapsed) {
     cco_pace_observe(worker, now);
     if (cco_worker_needs_help(worker, now)) cco_pool_wake_idle_worker(worker->pool);
     cco_thread *owner = CCO_LOAD(worker->loop.owner, acquire);
     if (!owner || !worker->loop.is_movable) return;
     CCO_STORE(worker->loop.turns, 0, relaxed); /* a round of long turns would keep its timers waiting */
-    if (cco_worker_is_computing(worker)) ask_to_yield(owner);
+    if (cco_worker_is_computing(worker)) cco_ask_to_yield(owner);
     if (worker->pool->policy == CCO_POOL_RESTLESS) {
         hand_off(worker, false, now);
     } else {

@@ -59,10 +59,25 @@ static void go_on_in_step(cco_thread *thread) {
     notice_cancellation(thread);
 }
 
+/* It races with the thread's own count, which may undo it; the caller then asks again. Only the sign changes: the low
+ * 16 bits are those of a full budget, and go on counting calls. */
+__attribute__((no_sanitize("thread"))) CCO_NOINLINE void cco_ask_to_yield(cco_thread *thread) {
+    *(volatile int32_t *)&thread->budget = CCO_BUDGET - (1 << 16);
+}
+
+/* One that was launched at once is promised a whole budget before its launcher goes on. */
+static void refuse_to_yield_early(cco_thread *thread) {
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    if (coroutine && coroutine->resumer != thread->root && !cco_is_exploring(thread)) {
+        thread->budget = (int16_t)thread->budget;
+    }
+}
+
 /* A cancelled caller yields too, or a loop that ignores its cancellation would keep the thread for ever. */
 CCO_RARE static cco_status check_slowly(void) {
     cco_thread *thread = cco_this_thread();
     cco_region *region = thread->fiber->region;
+    refuse_to_yield_early(thread);
     if (thread->budget >= 0) return status_of(region);
     if (region->is_in_step && !cco_is_exploring(thread)) {
         go_on_in_step(thread);

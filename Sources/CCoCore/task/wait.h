@@ -18,6 +18,9 @@ CCO_INLINE bool cco_may_proceed(cco_thread *thread) {
     return cco_region_is_clear(thread->fiber->region);
 }
 
+/* From any thread: has the coroutine that is running there yield at its next call. */
+void cco_ask_to_yield(cco_thread *thread);
+
 /* At the end of a coroutine's turn. Calls by code that cannot yield are never counted: they would hide from a monitor
  * that it holds the loop up. */
 CCO_INLINE void cco_count_calls(cco_loop *loop, cco_thread *thread) {
