@@ -218,7 +218,8 @@ COROUTINE_TEST(request_to_yield_is_obeyed_except_by_one_that_was_launched_at_onc
     cco_coroutine_start(cco_coroutine_create(&options, NULL), NULL, CCO_START_AT_ONCE);
     CHECK_EQUAL(count, 10);
     cco_coroutine *other = launch_on(NULL, count_one, &count);
-    pass_checkpoints(&(atomic_int){0}, CCO_OK);
+    atomic_int own = 0;
+    pass_checkpoints(&own, CCO_OK);
     CHECK_EQUAL(count, 11);
     finish(other);
 }
