@@ -25,7 +25,7 @@ static void fire(cco_timer *timer, cco_queue *claimed) {
     if (cco_entry_claim(entry, CCO_OK)) cco_queue_push(claimed, entry->waiter);
 }
 
-CCO_INLINE void sort_cases(selection *select) {
+static void sort_cases(selection *select) {
     select->source_count = 0;
     select->soonest = select->otherwise = select->count;
     for (size_t i = 0; i < select->count; i++) {
@@ -40,18 +40,16 @@ CCO_INLINE void sort_cases(selection *select) {
     }
 }
 
-/* Shuffles as it goes, so every ready case is equally likely to come first. */
-CCO_INLINE cco_status try_each(selection *select, size_t *chosen) {
+/* Shuffles `order` as it goes, so every ready case is equally likely to come first. */
+CCO_INLINE cco_status try_each(const cco_case *cases, size_t *order, size_t count, size_t *chosen) {
     cco_thread *thread = cco_this_thread();
-    size_t *order = select->order;
-    for (size_t left = select->source_count; left > 0; left--) {
+    for (size_t left = count; left > 0; left--) {
         size_t pick = cco_random_below(thread, left);
         size_t index = order[pick];
         order[pick] = order[left - 1];
         order[left - 1] = index;
 
-        const cco_case *what = &select->cases[index];
-        cco_status status = cco_case_try(what);
+        cco_status status = cases[index].source ? cco_case_try(&cases[index]) : CCO_WOULD_WAIT;
         if (status == CCO_WOULD_WAIT) continue;
         *chosen = index;
         return status;
@@ -118,7 +116,7 @@ static cco_status wait_for_one(selection *select, int64_t due, size_t *chosen) {
     return select->entries[winner].status;
 }
 
-CCO_NOINLINE static cco_status choose_by_waiting(selection *select, size_t *chosen) {
+static cco_status wait_until_chosen(selection *select, size_t *chosen) {
     bool has_after = select->soonest < select->count;
     int64_t delay = has_after ? select->cases[select->soonest].nanoseconds : CCO_NEVER;
     if (delay <= 0 || select->otherwise < select->count) {
@@ -135,30 +133,36 @@ CCO_NOINLINE static cco_status choose_by_waiting(selection *select, size_t *chos
     int64_t due = cco_timer_due(cco_this_thread(), delay);
     do {
         status = wait_for_one(select, due, chosen);
-        if (status == CCO_WOULD_WAIT) status = try_each(select, chosen);
+        if (status == CCO_WOULD_WAIT) status = try_each(select->cases, select->order, select->source_count, chosen);
     } while (status == CCO_WOULD_WAIT);
     if (select->poller) cco_poller_end(select->poller);
     return status;
 }
 
-CCO_INLINE cco_status choose(const cco_case *cases, size_t count, size_t *chosen, bool tries_first) {
-    if (count == 0) return cco_refuse(CCO_MISUSE, "co_select needs at least one case");
-
-    size_t few_indices[CASES_ON_STACK];
-    cco_entry few_entries[CASES_ON_STACK];
-    bool few = count <= CASES_ON_STACK;
+CCO_NOINLINE static cco_status choose_by_waiting(const cco_case *cases, size_t *order, size_t count, size_t *chosen) {
+    cco_entry few[CASES_ON_STACK];
     selection select;
     select.cases = cases;
     select.count = count;
-    select.order = few ? few_indices : cco_checked(reallocarray(NULL, count, sizeof(size_t)));
-    select.entries = few ? few_entries : cco_checked(reallocarray(NULL, count, sizeof(cco_entry)));
+    select.order = order;
+    select.entries = count <= CASES_ON_STACK ? few : cco_checked(reallocarray(NULL, count, sizeof *few));
     sort_cases(&select);
-    cco_status status = tries_first ? try_each(&select, chosen) : CCO_WOULD_WAIT;
-    if (status == CCO_WOULD_WAIT) status = choose_by_waiting(&select, chosen);
-    if (!few) {
-        free(select.order);
-        free(select.entries);
+    cco_status status = wait_until_chosen(&select, chosen);
+    if (select.entries != few) free(select.entries);
+    return status;
+}
+
+CCO_INLINE cco_status choose(const cco_case *cases, size_t count, size_t *chosen, bool tries_first) {
+    if (count == 0) return cco_refuse(CCO_MISUSE, "co_select needs at least one case");
+    size_t few[CASES_ON_STACK] = {0, 1, 2, 3, 4, 5, 6, 7};
+    size_t *order = few;
+    if (CCO_UNLIKELY(count > CASES_ON_STACK)) {
+        order = cco_checked(reallocarray(NULL, count, sizeof *order));
+        for (size_t i = 0; i < count; i++) order[i] = i;
     }
+    cco_status status = tries_first ? try_each(cases, order, count, chosen) : CCO_WOULD_WAIT;
+    if (status == CCO_WOULD_WAIT) status = choose_by_waiting(cases, order, count, chosen);
+    if (order != few) free(order);
     return status;
 }
 

@@ -24,9 +24,7 @@ cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after) {
     return cco_case_is_ready(what, NULL) ? CCO_OK : CCO_WOULD_WAIT;
 }
 
-cco_status cco_case_try(const cco_case *what) {
-    if (what->kind == CCO_CASE_RECEIVE) return cco_channel_try_receive(what->source, what->slot);
-    if (what->kind == CCO_CASE_SEND) return cco_channel_try_send(what->source, what->slot);
+cco_status cco_case_try_without_element(const cco_case *what) {
     if (cco_case_is_of_descriptor(what)) return cco_descriptor_try(what);
     cco_thread *thread = cco_this_thread();
     cco_lock *lock = cco_case_place(what).lock;

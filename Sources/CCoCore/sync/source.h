@@ -22,8 +22,14 @@ cco_sign_up_place cco_case_place(const cco_case *what);
 bool cco_case_is_ready(const cco_case *what, cco_waiter *self);
 /* With that lock held: does the case's work, or returns CCO_WOULD_WAIT. Even then it may leave an aftermath. */
 cco_status cco_case_attempt(const cco_case *what, cco_aftermath *after);
-/* The same with no lock held, and nothing left to do. */
-cco_status cco_case_try(const cco_case *what);
+
+cco_status cco_case_try_without_element(const cco_case *what);
+/* An attempt with no lock held, and nothing left to do. */
+CCO_INLINE cco_status cco_case_try(const cco_case *what) {
+    if (what->kind == CCO_CASE_RECEIVE) return cco_channel_try_receive(what->source, what->slot);
+    if (what->kind == CCO_CASE_SEND) return cco_channel_try_send(what->source, what->slot);
+    return cco_case_try_without_element(what);
+}
 
 CCO_INLINE void cco_aftermath_run(cco_aftermath *after, cco_thread *thread, void *slot) {
     if (CCO_UNLIKELY(after->displaced)) after->displaced->destroy(after->displaced->type, slot);

@@ -1,7 +1,8 @@
 /* A word and a queue of waiters, in the manner of a futex. One lock guards both, so a waiter that has seen the value it
  * expects cannot miss the wake that follows a change.
  *
- * A queue that serves as a lock can be told its owner. Its waiters then depend on that; see task/dependency.h. */
+ * A queue that serves as a lock knows its owner, on whom those that wait to acquire it depend; see task/dependency.h.
+ */
 #include "sync/wait_queue.h"
 #include "sync/generator.h"
 #include "task/dependency.h"
@@ -18,7 +19,7 @@ struct cco_wait_queue {
     cco_waitlist waiters;
     cco_owner owner;        /* or 0 */
     cco_coroutine *counted; /* the owner's coroutine, once this queue is counted in its `dependents` */
-    size_t dependents;      /* coroutines in cco_wait_queue_wait */
+    size_t dependents;      /* coroutines that wait to acquire it */
     const char *what;
 };
 
@@ -72,6 +73,20 @@ CCO_INLINE cco_waiter *claim_longest(cco_wait_queue *queue) {
     return entry->waiter;
 }
 
+CCO_INLINE void become_owner(cco_wait_queue *queue, cco_thread *thread) {
+    queue->owner = owner_on(thread);
+    if (CCO_UNLIKELY(queue->dependents > 0)) count_in_owner(queue);
+}
+
+/* It unlocks. */
+CCO_INLINE bool hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise, cco_thread *thread) {
+    cco_waiter *waiter = claim_longest(queue);
+    queue->value = waiter ? if_woken : otherwise;
+    cco_lock_release(&queue->lock, thread);
+    if (waiter) cco_wake(thread, waiter);
+    return waiter != NULL;
+}
+
 bool cco_wait_queue_is_ready(cco_wait_queue *queue, const cco_expectation *expectation) {
     return queue->value != expectation->value;
 }
@@ -109,25 +124,6 @@ intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount) {
     return sum;
 }
 
-CCO_HOT bool cco_wait_queue_own(cco_wait_queue *queue) {
-    cco_thread *thread = cco_this_thread();
-    cco_lock_acquire(&queue->lock, thread);
-    bool is_first = !queue->owner;
-    if (CCO_LIKELY(is_first)) queue->owner = owner_on(thread);
-    if (queue->dependents > 0) count_in_owner(queue);
-    cco_lock_release(&queue->lock, thread);
-    return is_first;
-}
-
-CCO_HOT void cco_wait_queue_disown(cco_wait_queue *queue) {
-    cco_thread *thread = cco_this_thread();
-    cco_lock_acquire(&queue->lock, thread);
-    if (queue->counted) atomic_fetch_sub(&queue->counted->dependents, 1);
-    queue->counted = NULL;
-    queue->owner = 0;
-    cco_lock_release(&queue->lock, thread);
-}
-
 /* The owner cannot end while the queue names it. */
 static cco_coroutine *find_owner(cco_dependency *dependency) {
     wait_for_owner *wait = CCO_CONTAINER(dependency, wait_for_owner, dependency);
@@ -149,15 +145,17 @@ static cco_status wait_locked(cco_wait_queue *queue, cco_expectation *expectatio
 }
 
 cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *expectation) {
-    static const cco_dependency_kind kind = {.verb = "waits for a lock held by", .blocker = find_owner};
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
-    bool is_ready = cco_wait_queue_is_ready(queue, expectation);
-    if (is_ready || (queue->owner && cco_owner_waits_for_caller(queue->owner))) {
-        cco_lock_release(&queue->lock, thread);
-        return is_ready ? CCO_OK : cco_refuse_own_lock();
-    }
-    if (!thread->fiber->coroutine) return wait_locked(queue, expectation, thread);
+    return wait_locked(queue, expectation, thread);
+}
+
+/* The lock is held before and after, but not in between. */
+static cco_status wait_for_owner_once(cco_wait_queue *queue, cco_expectation *expectation) {
+    static const cco_dependency_kind kind = {.verb = "waits for a lock held by", .blocker = find_owner};
+    if (queue->owner && cco_owner_waits_for_caller(queue->owner)) return cco_refuse_own_lock();
+    cco_thread *thread = cco_this_thread();
+    if (!thread->fiber->coroutine) return CCO_OUTSIDE_COROUTINE;
     queue->dependents++;
     count_in_owner(queue);
     cco_lock_release(&queue->lock, thread);
@@ -165,16 +163,53 @@ cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *expectati
     wait_for_owner wait = {.queue = queue, .expectation = expectation};
     cco_dependency_begin(thread, &wait.dependency, &kind);
     cco_status status = cco_dependency_check(&wait.dependency);
-    if (status == CCO_OK) {
-        cco_lock_acquire(&queue->lock, thread);
-        status = wait_locked(queue, expectation, thread);
-        thread = cco_this_thread();
-    }
+    if (status == CCO_OK) status = cco_wait_queue_wait(queue, expectation);
+    thread = cco_this_thread();
     cco_dependency_end(thread, &wait.dependency);
     cco_lock_acquire(&queue->lock, thread);
     queue->dependents--;
+    return status;
+}
+
+/* With the lock held, which it releases. A waiter that is woken has been handed the queue, so none can slip in. */
+CCO_NOINLINE static cco_status acquire_in_turn(cco_wait_queue *queue, intptr_t expected, intptr_t desired) {
+    cco_status status = CCO_OK;
+    cco_expectation expectation = {0};
+    while (status == CCO_OK && !expectation.was_woken && queue->value != expected) {
+        expectation.value = queue->value;
+        status = wait_for_owner_once(queue, &expectation);
+    }
+    cco_thread *thread = cco_this_thread();
+    if (status == CCO_OK) {
+        queue->value = desired;
+        become_owner(queue, thread);
+    }
     cco_lock_release(&queue->lock, thread);
     return status;
+}
+
+CCO_HOT cco_status cco_wait_queue_acquire(cco_wait_queue *queue, intptr_t expected, intptr_t desired) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (CCO_UNLIKELY(!cco_may_proceed(thread))) {
+        cco_status status = cco_checkpoint();
+        if (status != CCO_OK) return status;
+        thread = cco_this_thread();
+    }
+    cco_lock_acquire(&queue->lock, thread);
+    if (CCO_UNLIKELY(queue->value != expected)) return acquire_in_turn(queue, expected, desired);
+    queue->value = desired;
+    become_owner(queue, thread);
+    cco_lock_release(&queue->lock, thread);
+    return CCO_OK;
+}
+
+CCO_HOT void cco_wait_queue_release(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
+    cco_thread *thread = cco_this_thread();
+    cco_lock_acquire(&queue->lock, thread);
+    if (CCO_UNLIKELY(queue->counted)) atomic_fetch_sub(&queue->counted->dependents, 1);
+    queue->counted = NULL;
+    queue->owner = 0;
+    hand_over(queue, if_woken, otherwise, thread);
 }
 
 cco_status cco_refuse_own_lock(void) {
@@ -191,11 +226,7 @@ cco_status cco_refuse_own_lock(void) {
 CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_this_thread();
     cco_lock_acquire(&queue->lock, thread);
-    cco_waiter *waiter = claim_longest(queue);
-    queue->value = waiter ? if_woken : otherwise;
-    cco_lock_release(&queue->lock, thread);
-    if (waiter) cco_wake(thread, waiter);
-    return waiter != NULL;
+    return hand_over(queue, if_woken, otherwise, thread);
 }
 
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most) {

@@ -9,21 +9,27 @@ import Synchronization
 ///
 /// What `body` launches runs on the pool that the Task is on, or else where a launch outside a coroutine would, and may
 /// outlast the call. To wait for all that too, call `co_run` or `co_group` inside `body`.
-@discardableResult
+@inlinable @discardableResult
 public nonisolated(nonsending) func co_enter<T>(
     file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> T
 ) async throws -> T {
-    try await enter(file: file, line: line, isolation: #isolation, body)
+    var value: T?
+    try await enter(file: file, line: line, isolation: #isolation) { value = .some(try body()) }
+    return value.take().unsafelyUnwrapped
 }
 
 /// Each async closure in here names `isolation`, without which it would leave the caller's actor.
-func enter<T>(
-    file: StaticString, line: UInt, isolation: isolated (any Actor)?, _ body: () throws -> T
-) async throws -> T {
+@usableFromInline
+func enter(file: StaticString, line: UInt, isolation: isolated (any Actor)?, _ body: () throws -> Void) async throws {
     try Task.checkCancellation()
-    var outcome: Result<T, any Error>?
+    var failure: (any Error)?
     func perform(_ refusal: (any Error)?) {
-        outcome = refusal.map { .failure($0) } ?? Result { try handingOn(body) }
+        do {
+            if let refusal { throw refusal }
+            try handingOn(body)
+        } catch {
+            failure = error
+        }
     }
     await withoutActuallyEscaping(perform) { perform in
         _ = isolation
@@ -34,7 +40,7 @@ func enter<T>(
             isolation: isolation)
     }
     if cco_task_must_yield() { await Task.yield() }  // afterwards, so that the body starts with no hop
-    return try outcome.unsafelyUnwrapped.get()
+    if let failure { throw failure }
 }
 
 /// The scheduler of a coroutine that a Task has entered: each of its turns is a call from that Task.

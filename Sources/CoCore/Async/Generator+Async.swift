@@ -25,7 +25,9 @@ private struct GeneratorValues<Element>: AsyncSequence {
         }
 
         func next(isolation actor: isolated (any Actor)?) async throws -> Element? {
-            try await enter(file: #fileID, line: #line, isolation: actor, generator.next)
+            var element: Element?
+            try await enter(file: #fileID, line: #line, isolation: actor) { element = try generator.next() }
+            return element
         }
     }
 

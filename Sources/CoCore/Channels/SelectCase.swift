@@ -73,17 +73,15 @@ extension Chan {
     /// error throws that instead. Unless it is chosen it takes none.
     @inlinable
     public func onReceive<R>(_ then: @escaping (sending Element?) throws -> R) -> SelectCase<R> {
-        onReceipt { element, status in
-            if _slowPath(!status.succeeded) { try self.checkEnd(status) }
-            return try then(handedOver(element))
-        }
+        onReceipt(throwsFailure: true, then)
     }
 
     @inlinable @inline(__always)
-    func onReceipt<R>(_ then: @escaping (Element?, cco_status) throws -> R) -> SelectCase<R> {
+    func onReceipt<R>(throwsFailure: Bool, _ then: @escaping (sending Element?) throws -> R) -> SelectCase<R> {
         SelectCase(cco_case(CCO_CASE_RECEIVE, raw), slotSize: MemoryLayout<Element>.stride) { slot, status in
-            withExtendedLifetime(self) {}
-            return try then(status.succeeded ? .some(slot.assumingMemoryBound(to: Element.self).move()) : nil, status)
+            if _slowPath(!status.succeeded) && throwsFailure { try self.checkEnd(status) }
+            return try then(
+                handedOver(status.succeeded ? .some(slot.assumingMemoryBound(to: Element.self).move()) : nil))
         }
     }
 }

@@ -89,6 +89,14 @@ package struct Launch {
             shielded: false)
     }
 
+    /// Waits for a place in the group, which this launch must then take.
+    @inline(__always)
+    init(joining group: OpaquePointer, name: String?, stackSize: Int?, file: StaticString, line: UInt) throws {
+        try cco_group_admit(group).check()
+        self.init(name: name, stackSize: stackSize, file: file, line: line)
+        options.group = group
+    }
+
     @discardableResult @inline(__always)
     package func start(on scheduler: (any CoroutineScheduler)?, _ body: consuming Coroutine.Body) -> Coroutine {
         guard let scheduler else { return start(onEngine: nil, body) }

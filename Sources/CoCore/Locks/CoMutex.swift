@@ -19,9 +19,6 @@ public final class CoMutex: Sendable {
     /// caller which holds the lock, or is in a group or a crossing inside it, or would close a cycle of locks and joins.
     @inlinable
     public func withLock<T>(_ body: () throws -> T) throws -> T {
-        // A waiter that is woken has been handed the lock, so no newcomer can slip in before it.
-        while try !queue.wait(ifEqual: Self.taken), queue.replace(Self.free, with: Self.taken) != Self.free {}
-        defer { queue.wakeOne(setting: Self.taken, otherwise: Self.free) }
-        return try queue.asOwner(body)
+        try queue.withOwnership(replacing: Self.free, with: Self.taken, body)
     }
 }

@@ -3,7 +3,7 @@ import CCoCore
 /// A number and a queue of waiters, in the manner of a futex, from which to build locks and signals of your own.
 ///
 /// A waiter says which value it last saw, and waits only if that is still the value. So whoever changes the value and
-/// then wakes cannot be missed. Waiters are woken first in, first out. Any code may use all but the two waits, and
+/// then wakes cannot be missed. Waiters are woken first in, first out. Any code may use all but the waits, and
 /// none of that suspends. Sendable because the engine does the locking.
 public final class CoWaitQueue: @unchecked Sendable {
     @usableFromInline let raw: OpaquePointer
@@ -40,8 +40,6 @@ public final class CoWaitQueue: @unchecked Sendable {
 
     /// If the value is `expected`, suspends the calling coroutine until it is woken, and returns true. Otherwise it
     /// returns false at once. If it is cancelled, it has used up no wake.
-    ///
-    /// It throws ``CoError/deadlock`` if the queue's owner (see ``asOwner(_:)``) is certain to wait for the caller.
     @inlinable @discardableResult
     public func wait(ifEqual expected: Int) throws -> Bool {
         try cco_checkpoint().check()
@@ -50,14 +48,15 @@ public final class CoWaitQueue: @unchecked Sendable {
         return expectation.was_woken
     }
 
-    /// Runs `body` as the code that this queue's waiters are waiting for, as the holder of a lock is.
+    /// Suspends the calling coroutine until it has replaced `expected` with `desired` or is woken, and runs `body` as the
+    /// queue's owner. It then wakes as ``wakeOne(setting:otherwise:)`` does, with `desired` and `expected`.
     ///
-    /// That lets a wait which could never end be refused, and a dump name a cycle. While there is an owner, a second call
-    /// only runs its body.
+    /// Knowing the owner lets a dump name a cycle of waits, and this call throw ``CoError/deadlock`` if the owner is certain
+    /// to wait for the caller. If the wait is cancelled, `body` does not run.
     @inlinable
-    public func asOwner<T>(_ body: () throws -> T) rethrows -> T {
-        let isOwner: Bool = cco_wait_queue_own(raw)
-        defer { if isOwner { withExtendedLifetime(self) { cco_wait_queue_disown(raw) } } }
+    public func withOwnership<T>(replacing expected: Int, with desired: Int, _ body: () throws -> T) throws -> T {
+        try cco_wait_queue_acquire(raw, expected, desired).check()
+        defer { withExtendedLifetime(self) { cco_wait_queue_release(raw, desired, expected) } }
         return try body()
     }
 

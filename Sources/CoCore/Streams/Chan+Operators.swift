@@ -74,6 +74,6 @@ extension Chan {
     /// next receive, so that what the caller holds comes first.
     private func receive(within limit: Duration, of start: ContinuousClock.Instant) throws -> Element? {
         let left: Duration = Swift.max(limit, .zero) - start.duration(to: co_now())
-        return try co_select(onReceipt { element, _ in element }, .after(left) { nil })
+        return try co_select(onReceipt(throwsFailure: false) { $0 }, .after(left) { nil })
     }
 }

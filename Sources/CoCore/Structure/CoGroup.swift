@@ -12,7 +12,7 @@ public struct CoGroup: Sendable {
         name: String? = nil, stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: sending @escaping () throws -> Void
     ) throws {
-        let launch: Launch = try admit(Launch(name: name, stackSize: stackSize, file: file, line: line))
+        let launch: Launch = try Launch(joining: core.raw, name: name, stackSize: stackSize, file: file, line: line)
         launch.start(launch.create(.member(body, .passUnretained(core))), onEngine: core.scheduler)
     }
 
@@ -26,7 +26,7 @@ public struct CoGroup: Sendable {
     ) throws -> Promise<T> {
         let promise: Promise<T> = Promise()
         let state: PromiseState<T> = promise.state
-        let member: Coroutine = try admit(Launch(name: name, file: file, line: line)).start(
+        let member: Coroutine = try Launch(joining: core.raw, name: name, stackSize: nil, file: file, line: line).start(
             onEngine: core.scheduler,
             .managed { [core] coroutine, refusal in
                 do {
@@ -41,14 +41,6 @@ public struct CoGroup: Sendable {
             })
         state.setProducer(member)
         return promise
-    }
-
-    /// Waits for a place, which the launch that it returns must then take.
-    @inline(__always)
-    private func admit(_ launch: consuming Launch) throws -> Launch {
-        try cco_group_admit(core.raw).check()
-        launch.options.group = core.raw
-        return launch
     }
 }
 

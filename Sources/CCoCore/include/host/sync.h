@@ -76,15 +76,16 @@ void cco_wait_queue_free(cco_wait_queue *queue);
 intptr_t cco_wait_queue_replace(cco_wait_queue *queue, intptr_t expected, intptr_t desired);
 /* Returns the sum. */
 intptr_t cco_wait_queue_add(cco_wait_queue *queue, intptr_t amount);
-/* With no checkpoint. It refuses a wait that the queue's owner is certain never to end. */
+/* With no checkpoint. */
 cco_status cco_wait_queue_wait(cco_wait_queue *queue, cco_expectation *expectation);
 /* Returns how many it woke. */
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most);
 /* Wakes one, and sets the value in the same step. */
 bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise);
-/* Makes the calling code the owner, and returns true, unless there is one. It must disown it before it returns. */
-bool cco_wait_queue_own(cco_wait_queue *queue);
-void cco_wait_queue_disown(cco_wait_queue *queue);
+/* Suspends until it has replaced the value or is woken, and makes the calling code the owner. It refuses a wait that
+ * the owner is certain never to end. Before the calling function returns it must release it, which hands it over. */
+cco_status cco_wait_queue_acquire(cco_wait_queue *queue, intptr_t expected, intptr_t desired);
+void cco_wait_queue_release(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise);
 
 /* Names code that holds a lock, until the function that took the lock returns. It is never 0. */
 typedef uintptr_t cco_owner;
