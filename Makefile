@@ -16,13 +16,14 @@ EXAMPLES := --package-path Examples --scratch-path .build
 BENCHMARKS := --package-path Benchmarks --scratch-path .build
 CORE_TESTS := '^CoCoreTests\.'
 
-BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev zlib1g-dev pkg-config
-TEST_PACKAGES := gcc g++ libdw1 python3 openssl curl nghttp2-server libhiredis-dev libpq-dev libssl-dev
+BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev libssl-dev zlib1g-dev pkg-config
+TEST_PACKAGES := gcc g++ libdw1 python3 openssl curl nghttp2-server libhiredis-dev libpq-dev
 
 # SwiftPM locks its build folder, and runs its own jobs in parallel.
 .NOTPARALLEL:
-.PHONY: help run test test-debug test-release test-static test-engine test-nonblocking test-manual test-fallbacks test-swiftbuild test-models soak bench lint docs api-check \
-	feedfetcher library install install-feedfetcher install-library clean build-packages test-packages
+.PHONY: help run test test-debug test-release test-static test-engine test-nonblocking test-manual \
+	test-fallbacks test-swiftbuild test-models soak bench lint docs api-check feedfetcher library \
+	install install-feedfetcher install-library clean build-packages test-packages
 
 help: ## List these targets
 	@awk -F ':.*## ' 'NF == 2 { printf "make %-20s %s\n", $$1, $$2 }' Makefile
@@ -32,7 +33,8 @@ run: feedfetcher ## Fetch the sample feeds into a scratch database, and show the
 		"$(RELEASE)/feedfetcher" --db "$$scratch/feeds.db" fetch Examples/FeedFetcher/Samples/* && \
 		"$(RELEASE)/feedfetcher" --db "$$scratch/feeds.db" items
 
-test: test-debug test-release test-static test-engine test-nonblocking test-manual ## Run the tests: Swift in debug, in release and linked statically, C, and the manual
+test: ## Run the tests: Swift in debug, in release and linked statically, C, and the manual
+test: test-debug test-release test-static test-engine test-nonblocking test-manual
 
 # The core's suite counts live coroutines and stacks, so it has a process to itself.
 test-debug test-release: test-%: test-packages
@@ -59,7 +61,8 @@ test-manual: test-packages
 
 test-fallbacks: test-packages ## Run the core's tests on the paths for older kernels and other runtimes
 	$(BUILD_RELEASE) --build-tests
-	COKIT_CENSUS=1 COKIT_FALLBACKS=mprotect,runtime-calls,atomic-locks Scripts/run-tests release --disable-xctest --filter $(CORE_TESTS)
+	COKIT_CENSUS=1 COKIT_FALLBACKS=mprotect,runtime-calls,atomic-locks \
+		Scripts/run-tests release --disable-xctest --filter $(CORE_TESTS)
 
 # Only CoCore, which is enough for the scripts that look into a build folder. SWIFT_FLAGS can choose it for any target.
 test-swiftbuild: export override SWIFT_FLAGS += --build-system swiftbuild

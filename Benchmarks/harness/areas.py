@@ -1,5 +1,6 @@
 """Finds the areas. Each is a folder NAME-bench with a rows.py, and with a Go peer in go/ if it has one."""
 import contextlib
+import os
 import runpy
 import shutil
 import subprocess
@@ -59,8 +60,12 @@ def build_peers(areas: list[Area], settings: Settings) -> None:
     for program in sorted({trial.program for trial in trials if trial.peer()}):
         folder: Path = BENCHMARKS
         command: list[str | Path] = [BENCHMARKS / "Peers/build.sh", settings.peers, settings.products, program]
+        environment: dict[str, str] = dict(os.environ)
         if program.endswith("-go"):
             folder = BENCHMARKS / f"{program.removesuffix('-go')}-bench/go"
             command = ["go", "build", "-buildvcs=false", "-o", settings.peers / program, "."]
-        if subprocess.run(command, cwd=folder, stdout=sys.stderr).returncode != 0:
+            # Go's resolver and its start-up differ with cgo, so only a peer that calls C gets it.
+            calls_c: bool = any('import "C"' in file.read_text(encoding="utf-8") for file in folder.glob("*.go"))
+            environment |= {"CGO_ENABLED": str(int(calls_c)), "CC": os.environ.get("CC", "cc")}
+        if subprocess.run(command, cwd=folder, env=environment, stdout=sys.stderr).returncode != 0:
             sys.exit(f"The peer {program} did not build. --peers chooses the others.")

@@ -1,5 +1,8 @@
 /* A C program with one trouble for each argument, which knows nothing of the tools that `inside` points at it. */
 #include "cco.h"
+#ifdef NONBLOCKING
+#include "cco_nonblocking.h"
+#endif
 
 #include <poll.h>
 #include <pthread.h>
@@ -59,6 +62,18 @@ static cco_status fidget(void *unused) {
     return CCO_OK;
 }
 
+#ifdef NONBLOCKING
+/* The sleep suspends. fgets reads by a call inside the C library, which cannot be replaced. */
+VISIBLE static cco_status sleep_and_read(void *unused) {
+    (void)unused;
+    char line[8];
+    usleep(300000);
+    return fgets(line, sizeof line, stdin) ? CCO_FAILED : CCO_OK; /* the unreachable line */
+}
+
+static cco_status read_unreachably(void *unused) { return cco_nonblocking(sleep_and_read, unused); }
+#endif
+
 static void start(const char *name, cco_body body) { cco_release(cco_launch(name, body, NULL)); }
 
 static cco_status stall(void *trouble) {
@@ -110,6 +125,9 @@ int main(int count, char **arguments) {
     words = arguments + 2;
     channel = cco_channel_create(sizeof(int), 0);
     if (strcmp(trouble, "children") == 0) return chat_in_children(arguments);
+#ifdef NONBLOCKING
+    if (strcmp(trouble, "unreachable") == 0) return (int)cco_run(read_unreachably, NULL);
+#endif
     if (strcmp(trouble, "fidget") == 0) return (int)cco_run(fidget, NULL);
     if (strcmp(trouble, "chat") == 0) return (int)cco_run(chat, NULL);
     return (int)cco_run(strcmp(trouble, "leak") == 0 || strcmp(trouble, "crash") == 0 ? leak : stall, trouble);

@@ -13,6 +13,8 @@ let package: Package = Package(
             dependencies: [
                 .product(name: "CCoCore", package: "CoKit"),
                 .product(name: "CoKitLinux", package: "CoKit"),
+                .product(name: "CoNonblocking", package: "CoKit"),
+                .product(name: "CoTLS", package: "CoKit"),
                 .product(name: "SwiftCoroutine", package: "CoKit"),
             ]),
         .testTarget(name: "RaceTests", dependencies: [.product(name: "CoTesting", package: "CoKit")]),
