@@ -50,7 +50,8 @@ private struct Refused: Error {}
                 try co_pause()
                 return number * 2
             }
-            #expect(try doubled.take(4) == [2, 4, 6, 8])
+            let taken = try doubled.take(4)
+            #expect(taken == [2, 4, 6, 8])
             doubled.cancel()
             #expect(running.value == 0)
             feeder.cancel()
