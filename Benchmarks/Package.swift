@@ -21,8 +21,8 @@ let package: Package = Package(
         area("core", using: ["CoCore"]),
         area("dropin", using: ["SwiftCoroutine"], hasGoPeer: false),
         area("everyday", using: ["CoKitLinux"]),
-        area("nonblocking", using: ["CoNonblocking"], and: ["ClientLibraries"]),
         area("load", using: ["CoCore"]),
+        area("nonblocking", using: ["CoNonblocking"], and: ["ClientLibraries"]),
         area("streams", using: ["CoKitLinux"]),
     ]
 )
