@@ -1,5 +1,5 @@
 /* Control groups' quotas, read from made-up files. */
-#include "base/cpu_count.h"
+#include "base/system.h"
 #include "harness.h"
 
 #include <ftw.h>

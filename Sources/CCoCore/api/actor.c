@@ -1,5 +1,5 @@
 /* An actor for C: a coroutine that calls a handler for each message in a mailbox. */
-#include "api/launch.h"
+#include "api/api.h"
 
 typedef struct {
     uintptr_t address;

@@ -1,4 +1,4 @@
-#include "api/launch.h"
+#include "api/api.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Putting C code on a pool, and keeping it on a thread there. */
-#include "api/launch.h"
+#include "api/api.h"
 
 typedef struct {
     cco_scheduler *pool;

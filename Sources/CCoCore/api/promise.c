@@ -1,5 +1,5 @@
 /* A promise for C: a latch and a result. */
-#include "api/promise.h"
+#include "api/api.h"
 #include "task/latch.h"
 
 struct cco_promise {

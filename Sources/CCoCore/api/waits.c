@@ -1,5 +1,5 @@
 /* Select and descriptors for C. A cco_choice hides a cco_case, whose layout is the engine's to change. */
-#include "api/promise.h"
+#include "api/api.h"
 #include "base/base.h"
 #include "cco_host.h"
 

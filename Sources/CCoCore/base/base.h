@@ -83,3 +83,13 @@ cco_status cco_spawn_thread(const char *name, void *stack, void *(*main)(void *)
 CCO_INLINE bool cco_drop_reference(_Atomic uint32_t *references) {
     return CCO_LOAD(*references, acquire) == 1 || atomic_fetch_sub_explicit(references, 1, memory_order_acq_rel) == 1;
 }
+
+/* Arrays that grow. */
+
+/* Sees that `items` has room for one more than `count`, by doubling `capacity`. Both may start as NULL and 0. */
+#define CCO_MAKE_ROOM(items, count, capacity)                                                                          \
+    do {                                                                                                               \
+        if ((count) < (capacity)) break;                                                                               \
+        (capacity) = 2 * (count) + 4;                                                                                  \
+        (items) = cco_checked(reallocarray(items, capacity, sizeof(__typeof__(*(items)))));                            \
+    } while (0)

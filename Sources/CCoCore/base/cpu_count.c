@@ -1,4 +1,4 @@
-#include "base/cpu_count.h"
+#include "base/system.h"
 
 #include <limits.h>
 #include <sched.h>

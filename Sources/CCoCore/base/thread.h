@@ -1,67 +1,28 @@
-/* The engine's state for one thread. Records are reused but never freed, since a lock may still be biased to one. */
+/* The engine's state for one thread. Records are reused but never freed, since a lock may still be biased to one.
+ *
+ * The fiber, loop and task layers each keep their own state after it, in a struct that begins with that of the layer
+ * below. So one pointer reaches all of them at no cost. */
 #pragma once
 
-#include "base/spares.h"
-
-/* See fiber/swift_state.c. A switch looks only at the first three: a Task never runs without an executor, and few
- * processes have the last. */
-enum {
-    CCO_SWIFT_ACCESSES,
-    CCO_SWIFT_EXECUTOR,
-    CCO_SWIFT_TASK_LOCALS,
-    CCO_SWIFT_TASK,
-    CCO_SWIFT_READS,
-    CCO_SWIFT_WORDS
-};
-enum { CCO_WATCHED_WORDS = CCO_SWIFT_TASK };
-
-typedef struct cco_deferred cco_deferred;
-
-/* How deeply cco_call_outside is nested, and the calls that it has put off. */
-typedef struct {
-    unsigned depth;
-    cco_deferred *first;
-    cco_deferred *last;
-} cco_callbacks;
+#include "base/base.h"
 
 struct cco_thread {
-    cco_fiber *fiber; /* running now; first, since the assembly sets it */
-    int32_t budget;   /* calls left before the running coroutine must yield */
-    uint16_t number;
-    _Atomic(struct cco_lock *) holding; /* see lock.h */
-    /* `swift_words`; or, if every switch needs care, words that are never NULL. */
-    void **watched_words[CCO_WATCHED_WORDS];
-    int64_t coarse_now;               /* the time when it last looked, with which it dates waits */
+    /* What it is running, which every layer reads. */
+    cco_fiber *fiber;                 /* first, since the assembly sets it */
+    cco_fiber *root;                  /* the thread's own stack */
     cco_loop *loop;                   /* the innermost that this thread is driving, or has lost while it drove */
     _Atomic(cco_fiber *) loop_holder; /* see loop/ownership.h */
+    int64_t coarse_now;               /* the time when it last looked, with which it dates waits */
+    int32_t budget;                   /* calls left before the running coroutine must yield */
+
+    uint16_t number;
+    _Atomic(struct cco_lock *) holding; /* see lock.h */
     uint64_t random;
-    int32_t full_budget; /* what `budget` starts at: CCO_BUDGET, or 0 in an exploration */
-    bool has_paused;     /* set by cco_pause, for an exploration */
-    void **swift_words[CCO_SWIFT_WORDS];
-    bool prepared;
-    bool swaps_by_calls;
-
-    cco_spares spare_coroutines;
-    cco_spares spare_jobs;
-    cco_fiber *spare_fibers; /* see fiber/creation.h */
-    unsigned spare_fiber_count;
     _Atomic long census[CCO_COUNT_KINDS]; /* created here minus destroyed here */
-
-    cco_coroutine *resubmitting; /* see resume.c */
-    unsigned resume_depth;
-    void *queue_at_resume;
-    cco_callbacks callbacks;
     const char *reason;
-    char *reason_text;    /* the last that was not static */
-    void *unswapped_word; /* stands in for a word that Swift does not have */
-    cco_fiber *switched_from;
+    char *reason_text; /* the last that was not static */
+    _Atomic int tid;   /* the kernel's number for the thread */
 
-    _Atomic unsigned pins; /* coroutines that must come back to this thread; see task/pin.h */
-    cco_loop *bed;         /* where a pool's thread sleeps when it has no worker, and where those are then sent */
-
-    _Atomic int tid; /* the kernel's number for the thread */
-
-    cco_fiber *root;         /* the thread's own stack */
     cco_thread *next;        /* among all records */
     cco_thread *next_unused; /* among those whose thread has exited */
 };

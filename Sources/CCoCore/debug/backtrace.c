@@ -1,5 +1,5 @@
 #include "debug/backtrace.h"
-#include "base/array.h"
+#include "base/base.h"
 
 /* Whose a function is. The program's include those of every library but CoCore and Swift's. */
 typedef enum { PROGRAM, COCORE, SWIFT, STACK_BASE } origin;

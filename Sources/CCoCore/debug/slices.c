@@ -1,6 +1,6 @@
 /* A run becomes one complete event, "X". One that is still under way when its track has been read is announced with a
  * "B", and ended later with an "E", so that a program that is killed while it hangs shows where. */
-#include "base/array.h"
+#include "base/base.h"
 #include "base/clock.h"
 #include "debug/trace.h"
 

@@ -1,5 +1,5 @@
 #include "debug/symbols.h"
-#include "base/array.h"
+#include "base/base.h"
 #include "debug/common.h"
 #include "fiber/swift_state.h"
 

@@ -16,10 +16,10 @@ void cco_fiber_announce_death(cco_fiber *fiber);
 
 /* A spare of that class, or NULL. Only stacks of the default size are kept. */
 CCO_INLINE cco_fiber *cco_fiber_take_spare(cco_thread *thread, uint8_t stack_class) {
-    cco_fiber *fiber = thread->spare_fibers;
+    cco_fiber *fiber = cco_fibers_of(thread)->spare_fibers;
     if (CCO_UNLIKELY(!fiber || stack_class != CCO_DEFAULT_STACK_CLASS)) return NULL;
-    thread->spare_fibers = fiber->next_spare;
-    thread->spare_fiber_count--;
+    cco_fibers_of(thread)->spare_fibers = fiber->next_spare;
+    cco_fibers_of(thread)->spare_fiber_count--;
     return fiber;
 }
 
@@ -54,10 +54,10 @@ CCO_INLINE void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {
     if (CCO_SANITIZED) cco_fiber_announce_death(fiber);
     cco_count_add(thread, CCO_COUNT_STACKS, -1);
     if (CCO_LIKELY(fiber->stack.size_class == CCO_DEFAULT_STACK_CLASS &&
-                   thread->spare_fiber_count < CCO_MOST_SPARE_FIBERS)) {
-        fiber->next_spare = thread->spare_fibers;
-        thread->spare_fibers = fiber;
-        thread->spare_fiber_count++;
+                   cco_fibers_of(thread)->spare_fiber_count < CCO_MOST_SPARE_FIBERS)) {
+        fiber->next_spare = cco_fibers_of(thread)->spare_fibers;
+        cco_fibers_of(thread)->spare_fibers = fiber;
+        cco_fibers_of(thread)->spare_fiber_count++;
     } else {
         cco_stack_return_to_pool(fiber->stack);
     }

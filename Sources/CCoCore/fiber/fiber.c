@@ -15,7 +15,7 @@ __attribute__((visibility("hidden"))) cco_fiber_exit cco_fiber_begin(cco_fiber *
 /* A running fiber's own copies are NULL, so a plain switch need not write them. */
 CCO_INLINE void swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber *to) {
     for (int i = 0; i < CCO_SWIFT_WORDS; i++) {
-        void **word = thread->swift_words[i];
+        void **word = cco_fibers_of(thread)->swift_words[i];
         from->has_swift_words |= (uintptr_t)(from->swift_words[i] = *word);
         *word = to->swift_words[i];
         to->swift_words[i] = NULL;
@@ -27,7 +27,7 @@ CCO_INLINE void swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber 
  * executor's record, since it may outlast the frame that holds the original, and a record that the runtime has put on
  * the fiber's own stack links to the one before it. */
 CCO_INLINE void lend_executor(cco_thread *thread, cco_fiber *to) {
-    const cco_executor_record *current = *thread->swift_words[CCO_SWIFT_EXECUTOR];
+    const cco_executor_record *current = *cco_fibers_of(thread)->swift_words[CCO_SWIFT_EXECUTOR];
     void **seen = &to->swift_words[CCO_SWIFT_EXECUTOR];
     if (current && current->executor.identity) {
         to->lent_executor = (cco_executor_record){.executor = current->executor};
@@ -39,10 +39,10 @@ CCO_INLINE void lend_executor(cco_thread *thread, cco_fiber *to) {
 }
 
 CCO_INLINE void before_switch(cco_thread *thread, cco_fiber *from, cco_fiber *to, bool for_good) {
-    if (CCO_UNLIKELY(thread->swaps_by_calls)) cco_swift_swap_by_calls(from, to);
+    if (CCO_UNLIKELY(cco_fibers_of(thread)->swaps_by_calls)) cco_swift_swap_by_calls(from, to);
     swap_swift_words(thread, from, to);
 #if CCO_ASAN
-    thread->switched_from = from;
+    cco_fibers_of(thread)->switched_from = from;
     __sanitizer_start_switch_fiber(for_good ? NULL : &from->sanitizer_state, to->sanitizer_bottom, to->sanitizer_size);
 #elif CCO_TSAN
     from->sanitizer_state = __tsan_get_current_fiber();
@@ -56,7 +56,7 @@ CCO_INLINE void after_switch(cco_fiber *fiber) {
 #if CCO_ASAN
     /* This is how a thread's own stack gets its bounds. Any other fiber may belong to another thread by now. */
     cco_fiber *root = cco_this_thread()->root;
-    bool left_root = cco_this_thread()->switched_from == root;
+    bool left_root = cco_fibers_of(cco_this_thread())->switched_from == root;
     __sanitizer_finish_switch_fiber(fiber->sanitizer_state, left_root ? &root->sanitizer_bottom : NULL,
                                     left_root ? &root->sanitizer_size : NULL);
 #endif
@@ -101,17 +101,19 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
 
 void cco_thread_watch_words(cco_thread *thread) {
     static void *never_null = &never_null;
-    bool has_observation = thread->swift_words[CCO_SWIFT_READS] != &thread->unswapped_word;
-    bool needs_care = !thread->prepared || thread->swaps_by_calls || has_observation || CCO_SANITIZED;
+    bool has_observation =
+        cco_fibers_of(thread)->swift_words[CCO_SWIFT_READS] != &cco_fibers_of(thread)->unswapped_word;
+    bool needs_care =
+        !cco_fibers_of(thread)->prepared || cco_fibers_of(thread)->swaps_by_calls || has_observation || CCO_SANITIZED;
     for (int i = 0; i < CCO_WATCHED_WORDS; i++)
-        thread->watched_words[i] = needs_care ? &never_null : thread->swift_words[i];
-    if (thread->watched_words[CCO_SWIFT_EXECUTOR] == &thread->unswapped_word)
-        thread->watched_words[CCO_SWIFT_EXECUTOR] = thread->swift_words[CCO_SWIFT_TASK];
+        cco_fibers_of(thread)->watched_words[i] = needs_care ? &never_null : cco_fibers_of(thread)->swift_words[i];
+    if (cco_fibers_of(thread)->watched_words[CCO_SWIFT_EXECUTOR] == &cco_fibers_of(thread)->unswapped_word)
+        cco_fibers_of(thread)->watched_words[CCO_SWIFT_EXECUTOR] = cco_fibers_of(thread)->swift_words[CCO_SWIFT_TASK];
 }
 
 void cco_thread_prepare_slowly(cco_thread *thread) {
     cco_overflow_watch_thread();
     /* On a fiber, the words that the thread's own stack left behind were never saved. */
-    if (thread->fiber == thread->root) thread->prepared = cco_swift_locate_words(thread);
+    if (thread->fiber == thread->root) cco_fibers_of(thread)->prepared = cco_swift_locate_words(thread);
     cco_thread_watch_words(thread);
 }

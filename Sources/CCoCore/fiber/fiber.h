@@ -5,6 +5,18 @@
 #include "claim/waiter.h"
 #include "fiber/stack.h"
 
+/* See fiber/swift_state.c. A switch looks only at the first three: a Task never runs without an executor, and few
+ * processes have the last. */
+enum {
+    CCO_SWIFT_ACCESSES,
+    CCO_SWIFT_EXECUTOR,
+    CCO_SWIFT_TASK_LOCALS,
+    CCO_SWIFT_TASK,
+    CCO_SWIFT_READS,
+    CCO_SWIFT_WORDS
+};
+enum { CCO_WATCHED_WORDS = CCO_SWIFT_TASK };
+
 /* Swift's reference to a serial executor, such as an actor. `identity` is NULL for none. */
 typedef struct {
     void *identity;
@@ -61,3 +73,19 @@ struct cco_fiber {
     size_t sanitizer_size;
 #endif
 };
+
+/* This layer's part of a thread's record. */
+typedef struct {
+    cco_thread below;
+    /* `swift_words`; or, if every switch needs care, words that are never NULL. */
+    void **watched_words[CCO_WATCHED_WORDS];
+    void **swift_words[CCO_SWIFT_WORDS];
+    void *unswapped_word; /* stands in for a word that Swift does not have */
+    bool prepared;
+    bool swaps_by_calls;
+    cco_fiber *switched_from;
+    cco_fiber *spare_fibers; /* see creation.h */
+    unsigned spare_fiber_count;
+} cco_fiber_state;
+
+CCO_INLINE cco_fiber_state *cco_fibers_of(cco_thread *thread) { return (cco_fiber_state *)thread; }

@@ -262,9 +262,9 @@ bool cco_swift_locate_words(cco_thread *thread) {
     bool known = CCO_LOAD(probed, acquire);
     for (int i = 0; i < CCO_SWIFT_WORDS; i++) {
         void **word = known ? address_of(words[i]) : NULL;
-        thread->swift_words[i] = word ? word : &thread->unswapped_word;
+        cco_fibers_of(thread)->swift_words[i] = word ? word : &cco_fibers_of(thread)->unswapped_word;
     }
-    thread->swaps_by_calls = known && !words[CCO_SWIFT_ACCESSES].module;
+    cco_fibers_of(thread)->swaps_by_calls = known && !words[CCO_SWIFT_ACCESSES].module;
     return known || !swift_beginAccess;
 }
 

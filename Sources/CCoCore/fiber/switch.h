@@ -30,7 +30,7 @@ void cco_thread_prepare_slowly(cco_thread *thread);
 
 /* Before the thread switches to a fiber. */
 CCO_INLINE void cco_thread_prepare(cco_thread *thread) {
-    if (CCO_UNLIKELY(!thread->prepared)) cco_thread_prepare_slowly(thread);
+    if (CCO_UNLIKELY(!cco_fibers_of(thread)->prepared)) cco_thread_prepare_slowly(thread);
 }
 
 /* In assembly. Saves the callee-saved registers on this stack, continues on the other, makes `to` the thread's fiber
@@ -47,7 +47,7 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
 /* Most code suspends outside any exclusive access, Task or task-local value, and then there is nothing to swap. */
 CCO_INLINE bool cco_switch_is_plain(cco_thread *thread, cco_fiber *to) {
     uintptr_t any = to->has_swift_words;
-    for (int i = 0; i < CCO_WATCHED_WORDS; i++) any |= (uintptr_t)*thread->watched_words[i];
+    for (int i = 0; i < CCO_WATCHED_WORDS; i++) any |= (uintptr_t)*cco_fibers_of(thread)->watched_words[i];
     return !any;
 }
 

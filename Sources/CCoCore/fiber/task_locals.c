@@ -99,7 +99,8 @@ void cco_task_locals_release(cco_task_locals *locals) {
 /* Out of line, so that the word is looked up anew: the fiber may have changed threads since the last call. */
 CCO_NOINLINE static void bind_to_fiber(cco_task_locals *locals, binding **head) {
     cco_thread *thread = cco_this_thread();
-    if (!thread->prepared && thread->fiber != thread->root) return; /* its words do not follow the fiber yet */
+    if (!cco_fibers_of(thread)->prepared && thread->fiber != thread->root)
+        return; /* its words do not follow the fiber yet */
     thread->fiber->inherited_locals = locals;
     *cco_swift_word(CCO_SWIFT_TASK_LOCALS) = head;
 }

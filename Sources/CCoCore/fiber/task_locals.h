@@ -1,12 +1,12 @@
 /* Passing Swift's task-local values on to code that runs on another stack. */
 #pragma once
 
-#include "base/thread.h"
+#include "fiber/fiber.h"
 #include "host/fiber.h"
 
 CCO_INLINE bool cco_task_locals_may_be_bound(cco_thread *thread) {
-    return (uintptr_t)*thread->watched_words[CCO_SWIFT_EXECUTOR] |
-           (uintptr_t)*thread->watched_words[CCO_SWIFT_TASK_LOCALS];
+    return (uintptr_t)*cco_fibers_of(thread)->watched_words[CCO_SWIFT_EXECUTOR] |
+           (uintptr_t)*cco_fibers_of(thread)->watched_words[CCO_SWIFT_TASK_LOCALS];
 }
 
 /* cco_task_locals_capture, with no call where no value can be bound. */

@@ -1,4 +1,3 @@
-#include "loop/background.h"
 #include "fiber/stack.h"
 #include "loop/loop.h"
 

@@ -2,7 +2,7 @@
  * or the poster sees how it sleeps and rings. A loop sleeps on a futex until someone waits for a descriptor, so that
  * a program with none left can still run coroutines and timers. */
 #include "loop/loop.h"
-#include "base/cpu_count.h"
+#include "base/system.h"
 #include "loop/descriptors.h"
 #include "loop/ownership.h"
 
@@ -17,7 +17,7 @@ enum { EVENT_BATCH = 128 };
 
 /* Events that belong to no descriptor record: no descriptor has a negative number. */
 #define DOORBELL UINT64_MAX
-#define GUEST (UINT64_MAX - 1)
+#define MAIN_QUEUE (UINT64_MAX - 1)
 
 /* How often a busy loop looks at its descriptors, which takes a system call. Guessed. */
 #define POLL_INTERVAL (200 * CCO_MICROSECOND)
@@ -70,8 +70,8 @@ static int wait_for_events(int epoll, struct epoll_event *events, int64_t timeou
 static void deliver(cco_loop *loop, const struct epoll_event *events, int count) {
     cco_queue claimed = {0};
     for (int i = 0; i < count; i++) {
-        if (events[i].data.u64 == GUEST) {
-            loop->guest_has_work = true;
+        if (events[i].data.u64 == MAIN_QUEUE) {
+            loop->main_queue_has_work = true;
         } else if (events[i].data.u64 != DOORBELL) {
             cco_descriptor_deliver(&events[i], loop, &claimed);
         }
@@ -104,9 +104,9 @@ void cco_loop_destroy(cco_loop *loop) {
 
 cco_outer_loop cco_loop_enter(cco_loop *loop) {
     cco_thread *thread = cco_this_thread();
-    cco_outer_loop outer = {thread->loop, thread->callbacks};
+    cco_outer_loop outer = {thread->loop, cco_loops_of(thread)->callbacks};
     thread->loop = loop;
-    thread->callbacks = (cco_callbacks){0};
+    cco_loops_of(thread)->callbacks = (cco_callbacks){0};
     cco_loop_take_ownership(loop, thread);
     return outer;
 }
@@ -114,7 +114,7 @@ cco_outer_loop cco_loop_enter(cco_loop *loop) {
 void cco_loop_leave(cco_outer_loop outer) {
     cco_thread *thread = cco_this_thread();
     thread->loop = outer.loop;
-    thread->callbacks = outer.callbacks;
+    cco_loops_of(thread)->callbacks = outer.callbacks;
     cco_loop_let_go(thread);
 }
 
@@ -143,11 +143,11 @@ cco_status cco_loop_open_epoll(cco_loop *loop) {
     return CCO_OK;
 }
 
-cco_status cco_loop_host_guest(cco_loop *loop, int descriptor) {
+cco_status cco_loop_watch_main_queue(cco_loop *loop, int descriptor) {
     cco_status status = cco_loop_open_epoll(loop);
     if (status != CCO_OK) return status;
-    loop->guest_has_work = true;
-    if (watch_edges(CCO_LOAD(loop->epoll, relaxed), descriptor, GUEST)) return CCO_OK;
+    loop->main_queue_has_work = true;
+    if (watch_edges(CCO_LOAD(loop->epoll, relaxed), descriptor, MAIN_QUEUE)) return CCO_OK;
     return cco_refuse(CCO_OUT_OF_RESOURCES, "epoll cannot watch the main queue");
 }
 

@@ -2,7 +2,9 @@
  * thread drive one: collect, run what is ready, and sleep when nothing is. */
 #pragma once
 
+#include "base/base.h"
 #include "base/events.h"
+#include "fiber/fiber.h"
 #include "loop/timers.h"
 
 /* Hand-overs between two collections. Lower, and each switch pays for a look at the clock; higher, and timers,
@@ -28,7 +30,7 @@ struct cco_loop {
     _Atomic unsigned descriptor_waits; /* any thread's, since a waiter may have moved by the time it wakes */
     _Atomic int64_t next_poll; /* atomic because a thread that has just lost the loop may finish its last poll */
     int64_t virtual_now;
-    bool guest_has_work;
+    bool main_queue_has_work;
 
     uint64_t serial;
     _Atomic int epoll; /* -1 until it is needed; set under `lock` */
@@ -46,6 +48,25 @@ struct cco_loop {
 
 void cco_loop_init(cco_loop *loop);
 void cco_loop_destroy(cco_loop *loop);
+
+typedef struct cco_deferred cco_deferred;
+
+/* How deeply cco_call_outside is nested, and the calls that it has put off. */
+typedef struct {
+    unsigned depth;
+    cco_deferred *first;
+    cco_deferred *last;
+} cco_callbacks;
+
+/* This layer's part of a thread's record. */
+typedef struct {
+    cco_fiber_state below;
+    cco_callbacks callbacks;
+    cco_loop
+        *bed; /* where a pool's thread sleeps when it has no worker, and where its pinned coroutines are then sent */
+} cco_loop_state;
+
+CCO_INLINE cco_loop_state *cco_loops_of(cco_thread *thread) { return (cco_loop_state *)thread; }
 
 /* What a thread was doing before it entered a loop. */
 typedef struct {
@@ -69,8 +90,8 @@ void cco_loop_take_inbox(cco_loop *loop);
 void cco_loop_fire_timers(cco_loop *loop);
 /* Looks at its descriptors without sleeping. */
 void cco_loop_poll(cco_loop *loop);
-/* Sets `guest_has_work` now, and whenever `descriptor` is written to. */
-cco_status cco_loop_host_guest(cco_loop *loop, int descriptor);
+/* Sets `main_queue_has_work` now, and whenever `descriptor` is written to. */
+cco_status cco_loop_watch_main_queue(cco_loop *loop, int descriptor);
 /* Spins for a moment, where that may pay. Returns whether there is news, or `finds_work`, which may be NULL, said so.
  */
 bool cco_loop_spin(cco_loop *loop, bool (*finds_work)(cco_loop *loop));
@@ -81,3 +102,8 @@ void cco_loop_sleep(cco_loop *loop, int64_t until);
 CCO_INLINE int64_t cco_loop_now(cco_loop *loop) { return loop && loop->is_simulated ? loop->virtual_now : cco_clock(); }
 
 CCO_INLINE bool cco_is_simulating(cco_thread *thread) { return thread->loop && thread->loop->is_simulated; }
+
+/* One thread, started on demand, keeps the timers and descriptors of code that has no loop of its own. */
+
+/* NULL, with a reason, if its thread cannot start. */
+cco_loop *cco_background_loop(void);

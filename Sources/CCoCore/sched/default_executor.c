@@ -1,6 +1,6 @@
 /* The engine's part in making a pool Swift's default executor; see CoPool+DefaultExecutor.swift. */
 #include "host/sched.h"
-#include "loop/background.h"
+#include "loop/loop.h"
 #include "loop/timers.h"
 #include "task/scheduler.h"
 

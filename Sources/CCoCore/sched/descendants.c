@@ -1,7 +1,7 @@
-#include "sched/descendants.h"
 #include "host/sched.h"
-#include "task/roster.h"
+#include "sched/runner.h"
 #include "task/scope.h"
+#include "task/tree.h"
 
 static bool is_not_actor(cco_coroutine *coroutine, void *unused) {
     (void)unused;

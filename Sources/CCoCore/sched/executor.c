@@ -18,7 +18,7 @@ static cco_status admit(cco_scheduler *scheduler) {
 
 static void resume(void *coroutine) { cco_coroutine_resume(coroutine); }
 
-static void hand_over(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
+static void submit_to_owner(cco_scheduler *scheduler, cco_coroutine *coroutine, bool at_once) {
     executor *self = (executor *)scheduler;
     if (at_once) return;
     if (!self->submit) {
@@ -40,7 +40,7 @@ static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
 
 cco_scheduler *cco_executor_create(void (*submit)(void *object, cco_coroutine *coroutine), void *object,
                                    const void *identity) {
-    static const cco_scheduler_kind kind = {admit, hand_over, dismiss, NULL, NULL};
+    static const cco_scheduler_kind kind = {admit, submit_to_owner, dismiss, NULL, NULL};
     executor *self = cco_object_create(sizeof *self);
     self->scheduler = (cco_scheduler){&kind, identity};
     atomic_init(&self->references, 1);

@@ -77,7 +77,7 @@ CCO_INLINE cco_region *parent_for(const cco_launch_options *options, cco_fiber *
 
 cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const char *name) {
     cco_thread *thread = cco_this_thread();
-    cco_coroutine *coroutine = cco_spares_take(&thread->spare_coroutines, sizeof *coroutine);
+    cco_coroutine *coroutine = cco_spares_take(&cco_tasks_of(thread)->spare_coroutines, sizeof *coroutine);
     cco_region *parent = parent_for(options, thread->fiber);
     /* In two parts, each short enough for a compiler to write it out and not call memset. */
     memset(coroutine, 0, offsetof(cco_coroutine, entry));

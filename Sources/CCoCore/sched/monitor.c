@@ -119,7 +119,7 @@ static void look_for_stall(cco_worker *worker, cco_thread *owner, int64_t now, i
     progress->cpu_time = cpu_time;
     progress->stalled_time += elapsed;
     progress->stalled_cpu_time += used;
-    if (CCO_LOAD(owner->pins, relaxed) > 0 && progress->stalled_time < LONGEST_TURN) return;
+    if (CCO_LOAD(cco_tasks_of(owner)->pins, relaxed) > 0 && progress->stalled_time < LONGEST_TURN) return;
     if (used < elapsed / 2 && cco_thread_is_blocked(owner)) {
         if (progress->stalled_time >= CCO_LOOK) hand_off(worker, false, now);
     } else if (progress->stalled_cpu_time >= LONGEST_TURN ||

@@ -1,5 +1,5 @@
 #include "sched/pool.h"
-#include "base/cpu_count.h"
+#include "base/system.h"
 #include "loop/ownership.h"
 #include "sched/threads.h"
 #include "task/pin.h"
@@ -172,6 +172,6 @@ bool cco_may_block(void) {
     cco_loop *loop = thread->loop;
     if (!coroutine || !loop || !loop->is_movable || coroutine->ready.waiter.loop != loop) return false;
     cco_pool *pool = ((cco_worker *)loop)->pool;
-    return CCO_LOAD(thread->pins, relaxed) == 0 && !cco_is_pinned(thread->fiber) &&
+    return CCO_LOAD(cco_tasks_of(thread)->pins, relaxed) == 0 && !cco_is_pinned(thread->fiber) &&
            CCO_LOAD(pool->strays, relaxed) < pool->most_strays / 2;
 }

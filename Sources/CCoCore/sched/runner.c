@@ -1,7 +1,8 @@
 #include "sched/runner.h"
+#include "base/dispatch.h"
 #include "loop/ownership.h"
-#include "sched/descendants.h"
-#include "task/roster.h"
+#include "task/drive.h"
+#include "task/tree.h"
 #include "task/wait.h"
 
 static cco_status admit(cco_scheduler *scheduler) {
@@ -83,3 +84,35 @@ cco_status cco_runner_end(cco_runner *runner) {
     cco_mask_leave(&runner->mask);
     return runner->status;
 }
+
+/* Drives a runner in real time, and keeps the main queue served meanwhile. */
+cco_status cco_run_at(cco_site site, cco_body body, void *context) {
+    cco_thread *thread = cco_this_thread();
+    if (thread->fiber->coroutine) {
+        cco_status status = cco_may_suspend(thread);
+        if (status == CCO_OK) status = cco_checkpoint();
+        return status == CCO_OK ? cco_call_with_descendants(body, context) : status;
+    }
+    cco_runner runner;
+    cco_loop *loop = &runner.loop;
+    cco_runner_begin(&runner, site, body, context);
+    bool looks = false; /* with no descriptor to spare, it serves the main queue by looking now and then */
+    if (cco_dispatch_can_serve_main()) {
+        int doorbell = cco_dispatch_main_doorbell();
+        looks = doorbell < 0 || (cco_loop_watch_main_queue(loop, doorbell) != CCO_OK && cco_take_reason());
+    }
+    while (cco_runner_continues(&runner)) {
+        cco_loop_collect(loop);
+        if (loop->main_queue_has_work || looks) {
+            loop->main_queue_has_work = false;
+            cco_dispatch_drain_main();
+        }
+        if (!loop->ready.first && !cco_loop_spin(loop, NULL)) {
+            cco_loop_sleep(loop, looks ? cco_clock() + CCO_MILLISECOND : CCO_NEVER);
+        }
+        cco_drive(loop, thread, CCO_TURNS, cco_choose_oldest);
+    }
+    return cco_runner_end(&runner);
+}
+
+cco_status cco_run(cco_body body, void *argument) { return cco_run_at((cco_site){"cco_run", 0}, body, argument); }

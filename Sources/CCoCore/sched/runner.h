@@ -1,6 +1,7 @@
 /* The scheduler that borrows the calling thread, for cco_run and cco_simulate. */
 #pragma once
 
+#include "base/base.h"
 #include "host/sched.h"
 #include "loop/loop.h"
 #include "task/scheduler.h"
@@ -25,3 +26,7 @@ void cco_runner_begin(cco_runner *runner, cco_site site, cco_body body, void *co
 bool cco_runner_continues(cco_runner *runner);
 cco_status cco_runner_end(cco_runner *runner);
 void cco_runner_cancel_residents(cco_runner *runner, bool through_shields);
+
+/* Calls `body` in the running coroutine, and waits for all that it launched. Its failure cancels those. Actors among
+ * them are closed last, and drain. */
+cco_status cco_call_with_descendants(cco_body body, void *context);

@@ -57,7 +57,7 @@ static void retire(helper *self) {
 static void *serve(void *context) {
     helper *self = context;
     self->tid = gettid();
-    cco_this_thread()->bed = &self->bed;
+    cco_loops_of(cco_this_thread())->bed = &self->bed;
     const char *name = NULL;
     do {
         if (name != self->name) prctl(PR_SET_NAME, name = self->name);

@@ -26,7 +26,7 @@ static cco_runnable *choose_ready(cco_loop *loop) {
         cco_thread *pin = cco_coroutine_of(waiter)->pinned_to;
         if (CCO_LIKELY(pin ? pin == cco_this_thread() : !is_restless)) return cco_runnable_of(waiter);
         if (pin) {
-            cco_loop_post(pin->bed, waiter);
+            cco_loop_post(cco_loops_of(pin)->bed, waiter);
         } else {
             bool is_last = worker + 1 >= pool->workers + CCO_LOAD(pool->running, acquire);
             cco_worker_give(is_last ? pool->workers : worker + 1, cco_runnable_of(waiter));
@@ -128,10 +128,10 @@ static bool serve(cco_worker *worker, cco_thread *thread) {
 
 /* They run as a stray's do, so each goes back to its worker at its first wait outside the pin. */
 static void serve_pinned(cco_thread *thread) {
-    while (CCO_LOAD(thread->pins, relaxed) > 0) {
-        cco_loop_sleep(thread->bed, CCO_NEVER);
-        cco_loop_take_inbox(thread->bed);
-        for (cco_waiter *next; (next = cco_queue_pop(&thread->bed->ready));) {
+    while (CCO_LOAD(cco_tasks_of(thread)->pins, relaxed) > 0) {
+        cco_loop_sleep(cco_loops_of(thread)->bed, CCO_NEVER);
+        cco_loop_take_inbox(cco_loops_of(thread)->bed);
+        for (cco_waiter *next; (next = cco_queue_pop(&cco_loops_of(thread)->bed->ready));) {
             cco_coroutine_resume(cco_coroutine_of(next));
         }
     }

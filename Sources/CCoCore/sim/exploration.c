@@ -101,9 +101,9 @@ static void run(cco_exploration *self, cco_runnable *runnable) {
     }
     cco_coroutine *coroutine = cco_coroutine_of(&runnable->waiter);
     cco_coroutine_retain(coroutine);
-    thread->has_paused = false;
+    cco_tasks_of(thread)->has_paused = false;
     cco_run_ready(runnable, thread);
-    cco_journal_observe(&self->journal, coroutine, thread->has_paused);
+    cco_journal_observe(&self->journal, coroutine, cco_tasks_of(thread)->has_paused);
     cco_release(coroutine);
 }
 

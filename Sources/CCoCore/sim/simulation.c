@@ -31,9 +31,9 @@ void cco_simulation_begin(cco_simulation *self, uint64_t seed, int32_t budget, c
                           void *context) {
     cco_thread *thread = cco_this_thread();
     self->outer_random = thread->random;
-    self->outer_budget = thread->full_budget;
+    self->outer_budget = cco_tasks_of(thread)->full_budget;
     thread->random = seed;
-    thread->full_budget = budget;
+    cco_tasks_of(thread)->full_budget = budget;
     cco_runner_begin(&self->runner, site, body, context);
     self->runner.loop.is_simulated = true;
 }
@@ -41,7 +41,7 @@ void cco_simulation_begin(cco_simulation *self, uint64_t seed, int32_t budget, c
 void cco_simulation_restore_thread(cco_simulation *self) {
     cco_thread *thread = cco_this_thread();
     thread->random = self->outer_random;
-    thread->full_budget = self->outer_budget;
+    cco_tasks_of(thread)->full_budget = self->outer_budget;
 }
 
 static bool is_held(simulation *self) {

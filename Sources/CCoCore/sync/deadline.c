@@ -1,7 +1,7 @@
 /* A deadline is a region that a timer cancels. */
 #include "host/sync.h"
-#include "task/nesting.h"
 #include "task/scope.h"
+#include "task/tree.h"
 #include "task/wait.h"
 
 typedef struct {

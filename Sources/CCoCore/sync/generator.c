@@ -118,8 +118,9 @@ cco_generator *cco_generator_create(cco_completion entry, void *context, size_t 
 CCO_HOT uintptr_t cco_generator_step(cco_generator *generator) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_UNLIKELY(phase_of(generator) != SUSPENDED || CCO_LOAD(generator->last_thread, relaxed) != thread ||
-                     CCO_LOAD(generator->last_coroutine, relaxed) != thread->fiber->coroutine || !thread->prepared ||
-                     !cco_region_is_clear(thread->fiber->region) || --generator->steps_to_check < 0)) {
+                     CCO_LOAD(generator->last_coroutine, relaxed) != thread->fiber->coroutine ||
+                     !cco_fibers_of(thread)->prepared || !cco_region_is_clear(thread->fiber->region) ||
+                     --generator->steps_to_check < 0)) {
         return step_slowly(generator);
     }
     CCO_STORE(generator->phase, RUNNING, relaxed);

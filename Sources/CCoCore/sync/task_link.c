@@ -10,8 +10,8 @@
 #include "fiber/swift_state.h"
 #include "fiber/task_locals.h"
 #include "host/sync.h"
-#include "loop/background.h"
-#include "task/callback.h"
+#include "loop/loop.h"
+#include "task/runnable.h"
 #include "task/scope.h"
 #include "task/wait.h"
 
@@ -221,7 +221,8 @@ bool cco_task_must_yield(void) {
     cco_thread *thread = cco_thread_if_attached();
     if (CCO_LIKELY(!thread || --thread->budget >= 0)) return false;
     bool is_in_coroutine = thread->fiber != thread->root;
-    thread->budget = is_in_coroutine ? 0 : thread->full_budget; /* the coroutine gets more once it has yielded */
+    thread->budget =
+        is_in_coroutine ? 0 : cco_tasks_of(thread)->full_budget; /* the coroutine gets more once it has yielded */
     return (is_in_coroutine || thread->loop) && !cco_is_exploring(thread);
 }
 

@@ -7,7 +7,7 @@
 #include "sync/generator.h"
 #include "task/dependency.h"
 #include "task/label.h"
-#include "task/nesting.h"
+#include "task/tree.h"
 
 /* An owner is the address of the region that was innermost when it took the lock, which lasts as long as it holds that.
  * Code that has no coroutine or generator is named by its thread's record instead. */

@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 typedef struct {
-    cco_thread thread;
+    cco_task_state layers;
     cco_fiber root;
 } whole_record;
 
@@ -17,8 +17,8 @@ static pthread_key_t exit_key;
 static void detach(void *record) {
     cco_thread *thread = record;
     cco_fibers_free_spares(thread);
-    cco_spares_clear(&thread->spare_coroutines);
-    cco_spares_clear(&thread->spare_jobs);
+    cco_spares_clear(&cco_tasks_of(thread)->spare_coroutines);
+    cco_spares_clear(&cco_tasks_of(thread)->spare_jobs);
     cco_overflow_forget_thread();
     cco_thread_record = NULL;
     cco_thread_record_retire(thread);
@@ -38,8 +38,8 @@ cco_thread *cco_thread_attach(void) {
     thread->root = &whole->root;
     /* Atomic, since a thread that is seizing a loop from this record's last thread may still read it. */
     __atomic_store_n(&thread->fiber, thread->root, __ATOMIC_RELAXED);
-    thread->full_budget = CCO_BUDGET;
-    thread->prepared = false;
+    cco_tasks_of(thread)->full_budget = CCO_BUDGET;
+    cco_fibers_of(thread)->prepared = false;
     cco_thread_watch_words(thread);
     thread->random = (uint64_t)cco_clock();
     pthread_setspecific(exit_key, thread);

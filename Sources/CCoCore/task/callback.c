@@ -1,9 +1,9 @@
 /* Running a user's callback as if outside any coroutine, without letting a chain of callbacks use up the stack. */
-#include "task/callback.h"
 #include "claim/region.h"
 #include "fiber/fiber.h"
 #include "host/task.h"
 #include "loop/ownership.h"
+#include "task/runnable.h"
 
 enum { DEEPEST_NESTING = 8 }; /* fits the smallest stack in a debug build */
 
@@ -41,7 +41,8 @@ void cco_mask_leave(cco_frame *frame) {
 }
 
 void cco_call_outside(cco_action action, void *context) {
-    cco_callbacks *callbacks = &cco_this_thread()->callbacks; /* masked code cannot suspend, so the thread stays */
+    cco_callbacks *callbacks =
+        &cco_loops_of(cco_this_thread())->callbacks; /* masked code cannot suspend, so the thread stays */
     if (callbacks->depth >= DEEPEST_NESTING) {
         cco_deferred *call = cco_checked(malloc(sizeof *call));
         *call = (cco_deferred){NULL, action, context};
@@ -64,7 +65,7 @@ void cco_call_outside(cco_action action, void *context) {
 }
 
 static cco_callbacks exchange(cco_callbacks next) {
-    cco_callbacks *callbacks = &cco_this_thread()->callbacks;
+    cco_callbacks *callbacks = &cco_loops_of(cco_this_thread())->callbacks;
     cco_callbacks before = *callbacks;
     *callbacks = next;
     return before;

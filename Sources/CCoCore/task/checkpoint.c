@@ -1,7 +1,7 @@
 /* What a call that need not wait still does: notice cancellation, and now and then let the others run. */
 #include "loop/ownership.h"
-#include "task/callback.h"
 #include "task/pin.h"
+#include "task/runnable.h"
 #include "task/scheduler.h"
 #include "task/scope.h"
 #include "task/wait.h"
@@ -86,7 +86,7 @@ CCO_RARE static cco_status check_slowly(void) {
     if (cco_may_suspend(thread) == CCO_OK) {
         yield(thread);
     } else {
-        thread->budget = thread->full_budget;
+        thread->budget = cco_tasks_of(thread)->full_budget;
         cco_take_reason(); /* a yield that cannot be made is no failure */
     }
     return status_of(region);
@@ -101,7 +101,7 @@ cco_status cco_pause(void) {
     if (!cco_region_is_clear(thread->fiber->region)) return cco_checkpoint();
     cco_status status = cco_may_suspend(thread);
     if (status != CCO_OK) return status == CCO_OUTSIDE_COROUTINE ? CCO_OK : status;
-    thread->has_paused = true;
+    cco_tasks_of(thread)->has_paused = true;
     return yield(thread);
 }
 

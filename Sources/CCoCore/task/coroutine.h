@@ -54,7 +54,7 @@ CCO_INLINE cco_coroutine *cco_coroutine_of(cco_waiter *waiter) { return (cco_cor
 CCO_INLINE void cco_coroutine_free(cco_coroutine *coroutine, cco_thread *thread) {
     if (CCO_UNLIKELY(coroutine->mailbox)) cco_channel_release(coroutine->mailbox); /* a hook, in sync/channel_life.c */
     if (CCO_UNLIKELY(coroutine->name)) free(coroutine->name);
-    cco_spares_give(&thread->spare_coroutines, coroutine);
+    cco_spares_give(&cco_tasks_of(thread)->spare_coroutines, coroutine);
 }
 
 /* Gives the coroutine a fiber; or, if its body must not run, ends it and returns false. */

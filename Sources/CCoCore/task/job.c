@@ -7,7 +7,7 @@ CCO_INLINE cco_status submit(cco_scheduler *scheduler, cco_priority_level priori
     cco_status status = scheduler->kind->admit(scheduler);
     if (status != CCO_OK) return status;
     cco_thread *thread = cco_this_thread();
-    cco_job *job = cco_spares_take(&thread->spare_jobs, sizeof *job);
+    cco_job *job = cco_spares_take(&cco_tasks_of(thread)->spare_jobs, sizeof *job);
     job->ready.top = NULL;
     job->ready.is_job = true;
     job->ready.is_swifts = is_swifts;
@@ -37,7 +37,7 @@ void cco_job_run(cco_job *job, cco_thread *thread) {
     job->body(job->object, job->context);
     cco_event_report(thread, CCO_EVENT_JOB_END, job);
     job->scheduler->kind->dismiss(job->scheduler, NULL);
-    cco_spares_give(&thread->spare_jobs, job);
+    cco_spares_give(&cco_tasks_of(thread)->spare_jobs, job);
 }
 
 cco_scheduler *cco_scheduler_of_thread(void) {

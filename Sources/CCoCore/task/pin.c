@@ -2,7 +2,7 @@
 
 cco_thread *cco_pin_take(cco_thread *thread) {
     if (CCO_LIKELY(!cco_is_pinned(thread->fiber))) return NULL;
-    CCO_BUMP(thread->pins, 1);
+    CCO_BUMP(cco_tasks_of(thread)->pins, 1);
     return thread->fiber->coroutine->pinned_to = thread;
 }
 
@@ -11,7 +11,7 @@ void cco_pin_give_back(cco_thread *pin) {
     cco_thread *thread = cco_this_thread();
     assert(thread == pin);
     thread->fiber->coroutine->pinned_to = NULL;
-    CCO_BUMP(thread->pins, -1);
+    CCO_BUMP(cco_tasks_of(thread)->pins, -1);
 }
 
 void cco_pin_enter(cco_frame *frame) {

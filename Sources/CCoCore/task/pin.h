@@ -13,7 +13,7 @@ enum { CCO_UNPINNED, CCO_PINNED, CCO_PINS_HIDDEN /* on a visit: a pin holds only
 /* Whether the running fiber, or one that it is a generator for, is inside an isolated deinit. The Swift runtime then
  * has a record on that stack, and keeps the address of this thread's word in order to unlink the record afterwards. */
 CCO_INLINE bool cco_holds_executor_record(cco_fiber *fiber) {
-    for (void *record = *cco_this_thread()->swift_words[CCO_SWIFT_EXECUTOR];;) {
+    for (void *record = *cco_fibers_of(cco_this_thread())->swift_words[CCO_SWIFT_EXECUTOR];;) {
         if (CCO_UNLIKELY(record) && record != &fiber->lent_executor) return true;
         if (!fiber->generator) return false;
         fiber = fiber->consumer;
@@ -30,7 +30,7 @@ CCO_INLINE bool cco_is_pinned(cco_fiber *fiber) {
 
 /* A quick test, which is true whenever cco_is_pinned is. */
 CCO_INLINE bool cco_may_be_pinned(cco_thread *thread, cco_fiber *fiber) {
-    return fiber->generator || fiber->pinning == CCO_PINNED || *thread->swift_words[CCO_SWIFT_EXECUTOR];
+    return fiber->generator || fiber->pinning == CCO_PINNED || *cco_fibers_of(thread)->swift_words[CCO_SWIFT_EXECUTOR];
 }
 
 /* Around an absence from the thread. The first returns NULL if the running code is not pinned. */

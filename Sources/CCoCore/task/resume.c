@@ -10,11 +10,11 @@ enum { DEEPEST_INLINE_MOVE = 16 };
 /* A scheduler that runs tasks inline would nest one resume inside the last for ever. So that inner resume only takes
  * note, and this returns true to have the outer one run the coroutine again. */
 static bool resubmit(cco_coroutine *coroutine, cco_thread *thread) {
-    cco_coroutine *outer = thread->resubmitting;
-    thread->resubmitting = coroutine;
+    cco_coroutine *outer = cco_tasks_of(thread)->resubmitting;
+    cco_tasks_of(thread)->resubmitting = coroutine;
     cco_coroutine_submit(coroutine);
-    bool ran_inline = thread->resubmitting == NULL;
-    thread->resubmitting = outer;
+    bool ran_inline = cco_tasks_of(thread)->resubmitting == NULL;
+    cco_tasks_of(thread)->resubmitting = outer;
     return ran_inline;
 }
 
@@ -49,7 +49,7 @@ CCO_NOINLINE static bool send_on(cco_coroutine *coroutine, cco_thread *thread) {
         cco_loop_deliver(coroutine->ready.waiter.loop, thread, &coroutine->ready.waiter);
         return false;
     }
-    if (thread->resume_depth > DEEPEST_INLINE_MOVE) return resubmit(coroutine, thread);
+    if (cco_tasks_of(thread)->resume_depth > DEEPEST_INLINE_MOVE) return resubmit(coroutine, thread);
     cco_coroutine_submit(coroutine); /* it must run inside the new scheduler's call, which may hold a lock for it */
     return false;
 }
@@ -74,35 +74,35 @@ CCO_NOINLINE static void read_clock(cco_thread *thread) { thread->coarse_now = c
  * has parked on its loop, which leaves nothing to do. */
 static cco_coroutine *enter(cco_coroutine *coroutine, cco_thread *thread) {
     coroutine->resumer = thread->fiber;
-    thread->budget = thread->full_budget;
+    thread->budget = cco_tasks_of(thread)->full_budget;
     if (CCO_UNLIKELY(!coroutine->ready.waiter.loop)) read_clock(thread);
     cco_event_report(thread, CCO_EVENT_RUN, coroutine);
 #if CCO_CHECKS_QUEUE
-    void *outer_queue = thread->queue_at_resume;
-    thread->queue_at_resume = cco_dispatch_current_queue();
+    void *outer_queue = cco_tasks_of(thread)->queue_at_resume;
+    cco_tasks_of(thread)->queue_at_resume = cco_dispatch_current_queue();
 #endif
     cco_fiber *top = coroutine->ready.top;
     uintptr_t departed = cco_fiber_switch(thread, thread->fiber, top, cco_wait_conclude(top, thread));
 #if CCO_CHECKS_QUEUE
-    thread->queue_at_resume = outer_queue;
+    cco_tasks_of(thread)->queue_at_resume = outer_queue;
 #endif
     return (cco_coroutine *)departed;
 }
 
 void cco_coroutine_resume(cco_coroutine *coroutine) {
     cco_thread *thread = cco_this_thread();
-    if (CCO_UNLIKELY(thread->resubmitting == coroutine)) {
-        thread->resubmitting = NULL;
+    if (CCO_UNLIKELY(cco_tasks_of(thread)->resubmitting == coroutine)) {
+        cco_tasks_of(thread)->resubmitting = NULL;
         return;
     }
     (void)CCO_LOAD(coroutine->handshake, acquire); /* before any other read; see cco_coroutine_submit */
     cco_thread_prepare(thread);
     if (!coroutine->ready.top && !cco_coroutine_bind(coroutine, thread)) return;
     int32_t outer_budget = thread->budget; /* a caller that keeps running others inline must still yield */
-    thread->resume_depth++;
+    cco_tasks_of(thread)->resume_depth++;
     do {
         coroutine = enter(coroutine, thread);
     } while (coroutine && CCO_UNLIKELY(see_off(coroutine, thread)));
-    thread->resume_depth--;
+    cco_tasks_of(thread)->resume_depth--;
     thread->budget = outer_budget;
 }

@@ -2,7 +2,7 @@
 #include "task/wait.h"
 #include "base/dispatch.h"
 #include "fiber/switch.h"
-#include "loop/background.h"
+#include "loop/loop.h"
 #include "loop/ownership.h"
 #include "task/pin.h"
 #include "task/scheduler.h"
@@ -20,7 +20,7 @@ CCO_NOINLINE static cco_status check_pinned_without_loop(cco_fiber *fiber) {
 CCO_INLINE cco_status check_suspendable(cco_thread *thread) {
     cco_coroutine *coroutine = thread->fiber->coroutine;
     if (CCO_UNLIKELY(!coroutine)) return CCO_OUTSIDE_COROUTINE;
-    if (CCO_CHECKS_QUEUE && cco_dispatch_current_queue() != thread->queue_at_resume) {
+    if (CCO_CHECKS_QUEUE && cco_dispatch_current_queue() != cco_tasks_of(thread)->queue_at_resume) {
         return cco_refuse(CCO_MISUSE, "a coroutine cannot suspend inside DispatchQueue.sync; use queue.await { }");
     }
     if (CCO_LIKELY(coroutine->ready.waiter.loop) || !cco_may_be_pinned(thread, thread->fiber)) return CCO_OK;
@@ -46,7 +46,7 @@ CCO_NOINLINE static cco_status report_and_switch(cco_thread *thread, cco_fiber *
 }
 
 /* Switches straight to the next coroutine that is ready, and returns to the loop's driver only now and then. */
-CCO_INLINE cco_status hand_over(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop) {
+CCO_INLINE cco_status switch_to_next(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop) {
     cco_coroutine *next = cco_coroutine_of(loop->ready.first);
     int turns = CCO_LOAD(loop->turns, relaxed);
     if (CCO_UNLIKELY(turns <= 0 || coroutine->resumer != loop->driver || !next || !next->ready.top ||
@@ -98,7 +98,7 @@ CCO_INLINE cco_status park(cco_thread *thread, cco_fiber *fiber, cco_coroutine *
     if (CCO_UNLIKELY(cco_may_be_pinned(thread, fiber) || cco_region_is_cancelled(region))) {
         return park_slowly(thread, region);
     }
-    return CCO_LIKELY(loop) ? hand_over(thread, fiber, coroutine, loop) : cco_depart(thread, CCO_PARKED);
+    return CCO_LIKELY(loop) ? switch_to_next(thread, fiber, coroutine, loop) : cco_depart(thread, CCO_PARKED);
 }
 
 CCO_INLINE void describe_wait(cco_thread *thread, cco_coroutine *coroutine, const char *what) {

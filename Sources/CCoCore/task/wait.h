@@ -3,8 +3,8 @@
 
 #include "base/lock.h"
 #include "loop/loop.h"
+#include "loop/ownership.h"
 #include "task/coroutine.h"
-#include "task/wake.h"
 
 /* Calls that a coroutine may make without waiting before it must yield. Lower, and a busy pipeline pays for the
  * switches; higher, and timers run late. Guessed, then checked on the pipeline workload. */
@@ -29,7 +29,7 @@ CCO_INLINE void cco_count_calls(cco_loop *loop, cco_thread *thread) {
 
 /* In an exploration a switch may come after a call has taken effect as well as before, since on a pool the coroutine
  * that the call wakes may outrun the caller. Ask only once cco_may_proceed has said no, which there it always does. */
-CCO_INLINE bool cco_is_exploring(cco_thread *thread) { return thread->full_budget == 0; }
+CCO_INLINE bool cco_is_exploring(cco_thread *thread) { return cco_tasks_of(thread)->full_budget == 0; }
 cco_status cco_give_way_after(cco_status outcome);
 
 /* CCO_OK, or why the running code cannot suspend. */
@@ -73,3 +73,21 @@ CCO_INLINE cco_status cco_wait_conclude(cco_fiber *fiber, cco_thread *thread) {
     }
     return cco_wait_take_status(fiber);
 }
+
+/* How a waiter that has been claimed becomes ready to run. */
+
+/* After the unlock. The waiter's frame may be gone as soon as this is called. */
+CCO_INLINE void cco_wake(cco_thread *thread, cco_waiter *waiter) {
+    if (CCO_UNLIKELY(cco_events_are_observed() || !cco_loop_try_deliver(waiter->loop, thread, waiter))) {
+        waiter->wake(waiter);
+    }
+}
+
+/* A coroutine's wake function. */
+void cco_coroutine_wake(cco_waiter *waiter);
+
+/* The resumer's half of the handshake, for a coroutine that parked with no loop. True if its wake has come already,
+ * and the resumer must therefore submit it. */
+bool cco_handshake_parked(cco_coroutine *coroutine);
+/* Hands a coroutine that has no loop, and is off its stack, to its scheduler or to the loop that it strayed from. */
+void cco_coroutine_submit(cco_coroutine *coroutine);

@@ -9,9 +9,9 @@
  *
  * A stray is a coroutine whose loop another thread has seized while it ran. It cannot hold that loop, so for the length
  * of one wait it has none and shakes hands. It is then submitted to the loop that it strayed from. */
-#include "task/wake.h"
 #include "loop/ownership.h"
 #include "task/scheduler.h"
+#include "task/wait.h"
 
 enum { RUNNING, PARKED, WOKEN };
 

@@ -9,7 +9,10 @@
 enum { MOST_COROUTINES = 2 };
 
 static struct {
-    cco_thread record;
+    union {
+        cco_thread record;
+        cco_task_state layers;
+    };
     cco_fiber root;
     cco_fiber *switching_to;
     uintptr_t switch_value;
@@ -31,10 +34,10 @@ cco_thread *model_spawn(void (*main)(void *), void *argument) {
     threads[number].root = (cco_fiber){.region = &cco_root_region, .serial = check_stack_of(number)};
     thread->fiber = thread->root = &threads[number].root;
     thread->number = number + 1;
-    thread->full_budget = CCO_BUDGET;
-    thread->prepared = true;
-    for (int i = 0; i < CCO_WATCHED_WORDS; i++) thread->watched_words[i] = &no_swift_word;
-    for (int i = 0; i < CCO_SWIFT_WORDS; i++) thread->swift_words[i] = &no_swift_word;
+    cco_tasks_of(thread)->full_budget = CCO_BUDGET;
+    cco_fibers_of(thread)->prepared = true;
+    for (int i = 0; i < CCO_WATCHED_WORDS; i++) cco_fibers_of(thread)->watched_words[i] = &no_swift_word;
+    for (int i = 0; i < CCO_SWIFT_WORDS; i++) cco_fibers_of(thread)->swift_words[i] = &no_swift_word;
     return thread;
 }
 

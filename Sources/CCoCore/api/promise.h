@@ -1,6 +1,0 @@
-#pragma once
-
-#include "host/base.h"
-
-/* It opens when the promise is settled. */
-cco_latch *cco_promise_latch(cco_promise *promise);
