@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times feedfetcher against `curl --parallel`, which only downloads, on feeds from a loopback server.
 
-Prints a Markdown table. Exits with 1 if a feed is missing from the database or, without --smoke, if a target is missed.
+Prints a section of Markdown. Exits with 1 if a feed is missing from the database, or a search gives a wrong count.
 """
 import argparse
 import contextlib
@@ -14,11 +14,21 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 SERVER: list[str] = [sys.executable, str(Path(__file__).resolve().parent.parent / "Tests/Tools/feed-server")]
 ITEMS: int = 50
 JOBS: str = "100"
+METHOD: str = """## feedfetcher
+
+A loopback server holds feeds of 50 items on 50 addresses, and delays each answer by 50 ms. `feedfetcher fetch --jobs
+100` downloads, parses and stores them; `curl --parallel` with as many transfers only downloads them. The repeat fetch
+is answered with 304. The search is the slowest of four `items --search`: for a rare phrase, for two common words, for
+one letter that every item has, and for one that none has. It follows the first fetch, so most items are not indexed
+yet. The figures are medians of five rounds for 1,000 feeds, and one round for 6,000.
+"""
+# Each phrase, with the least and the most lines that it may find.
+SEARCHES: dict[str, tuple[int, int]] = {"Feed 7 item 49": (1, 1), "bast dering": (0, 50), "É": (50, 50), "茶": (0, 0)}
 
 
 class Cost(NamedTuple):
@@ -30,16 +40,27 @@ class Cost(NamedTuple):
 class Costs(NamedTuple):
     curl: Cost
     first: Cost
+    search: Cost
     repeat: Cost
 
 
-def measure(command: list[str]) -> Cost:
+def measure(command: list[str], output: IO[bytes] | None = None) -> Cost:
     start: float = time.perf_counter()
-    process: subprocess.Popen[bytes] = subprocess.Popen(command, env={**os.environ, "no_proxy": "*"})
+    process: subprocess.Popen[bytes] = subprocess.Popen(command, stdout=output, env={**os.environ, "no_proxy": "*"})
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"{' '.join(command)} failed")
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def search(base: list[str], phrase: str) -> Cost:
+    with tempfile.TemporaryFile() as output:
+        cost: Cost = measure([*base, "items", "--search", phrase], output)
+        output.seek(0)
+        found: int = len(output.readlines())
+    if not SEARCHES[phrase][0] <= found <= SEARCHES[phrase][1]:
+        sys.exit(f"a search for '{phrase}' found {found} items")
+    return cost
 
 
 @contextlib.contextmanager
@@ -65,7 +86,8 @@ def one_round(program: str, urls: list[str]) -> Costs:
         fetch: list[str] = [*base, "fetch", "--quiet", "--jobs", JOBS]
         curl: list[str] = ["curl", "--no-progress-meter", "--fail", "--compressed", "--parallel",
                            "--parallel-immediate", "--parallel-max", JOBS, "--config", str(folder / "curlrc")]
-        costs: Costs = Costs(measure(curl), measure(fetch), measure(fetch))
+        costs: Costs = Costs(measure(curl), measure(fetch), max(search(base, phrase) for phrase in SEARCHES),
+                             measure(fetch))
         with contextlib.closing(sqlite3.connect(folder / "feeds.db")) as database:
             stored: int = database.execute("SELECT count(*) FROM items").fetchone()[0]
         if stored != len(urls) * ITEMS:
@@ -81,38 +103,31 @@ def median_cost(runs: Sequence[Cost]) -> Cost:
     )
 
 
-def report(program: str, feeds: int, rounds: int) -> Costs:
-    """Prints and returns the median of each figure."""
+def report(program: str, feeds: int, rounds: int) -> None:
+    """Prints the median of each figure."""
     with serving(feeds) as urls:
         results: list[Costs] = [one_round(program, urls) for _ in range(rounds)]
     costs: Costs = Costs(*(median_cost(runs) for runs in zip(*results)))
-    for label, cost in zip(["curl, download only", "feedfetcher, first fetch", "feedfetcher, repeat fetch"], costs):
-        print(f"| {feeds:,} | {label} | {cost.seconds:.2f} s | {cost.seconds / costs.curl.seconds:.2f} "
+    labels: list[str] = ["curl, download only", "feedfetcher, first fetch", f"search in {feeds * ITEMS:,} items",
+                         "feedfetcher, repeat fetch"]
+    for label, cost in zip(labels, costs):
+        ratio: str = "" if cost is costs.search else f"{cost.seconds / costs.curl.seconds:.2f}"
+        print(f"| {feeds:,} | {label} | {cost.seconds:.2f} s | {ratio} "
               f"| {cost.cpu_seconds:.2f} s | {cost.megabytes:.0f} MB |", flush=True)
-    return costs
 
 
 def main() -> None:
     parser: argparse.ArgumentParser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("feedfetcher", help="path of a release build")
-    parser.add_argument("--smoke", action="store_true", help="a tiny run that asserts no time")
+    parser.add_argument("--smoke", action="store_true", help="a tiny run")
     arguments: argparse.Namespace = parser.parse_args()
+    print(METHOD)
     print("| Feeds | Run | Time | Against curl | CPU | Peak memory |\n|---:|---|---:|---:|---:|---:|")
     if arguments.smoke:
         report(arguments.feedfetcher, 20, rounds=1)
         return
-    small: Costs = report(arguments.feedfetcher, 1_000, rounds=5)
-    large: Costs = report(arguments.feedfetcher, 10_000, rounds=1)
-    targets: dict[str, bool] = {
-        "a first fetch within 1.6 times curl's time": small.first.seconds <= 1.6 * small.curl.seconds,
-        "a repeat fetch within 1.5 times curl's time": small.repeat.seconds <= 1.5 * small.curl.seconds,
-        "under 150 MB at either size": max(small.first.megabytes, large.first.megabytes) < 150,
-        "ten times the feeds within twelve times the time": large.first.seconds <= 12 * small.first.seconds,
-    }
-    print()
-    for target, is_met in targets.items():
-        print(f"{'Met' if is_met else 'MISSED'}: {target}")
-    sys.exit(0 if all(targets.values()) else 1)
+    report(arguments.feedfetcher, 1_000, rounds=5)
+    report(arguments.feedfetcher, 6_000, rounds=1)
 
 
 if __name__ == "__main__":

@@ -140,12 +140,22 @@ private let sampleEvents: [XMLEvent] = {
                 "<!ENTITY % p '<!--\(large)-->'>\(String(repeating: "%p;<!---->", count: 5_000))]><a/>",
             ]
             for bomb in bombs {
-                let reason = try refusal("<!DOCTYPE a [" + bomb).reason
-                #expect(reason.contains("out of proportion") || reason.contains("loop"), "\(reason)")
+                #expect(try refusal("<!DOCTYPE a [" + bomb).cause == .expansion)
             }
             let honest =
                 "<!DOCTYPE a [<!ENTITY n 'noun (common)'>]><a>\(String(repeating: "&n; word ", count: 50_000))</a>"
             #expect(try events(honest).count == 3)
+        }
+    }
+
+    @Test func entitiesMayNestAsDeepAsEveryLibxml2Allows() async throws {
+        try await inCoroutine { _ throws in
+            func nested(_ depth: Int) -> String {
+                let levels = (2...depth).map { "<!ENTITY e\($0) '&e\($0 - 1);'>" }.joined()
+                return "<!DOCTYPE a [<!ENTITY e1 'x'>\(levels)]><a>&e\(depth);</a>"
+            }
+            #expect(try events(nested(39)) == element("a", "x"))
+            #expect(try refusal(nested(41)).cause == .expansion)
         }
     }
 
@@ -155,6 +165,7 @@ private let sampleEvents: [XMLEvent] = {
                 try events(String(repeating: "<a>", count: 256) + String(repeating: "</a>", count: 256)).count == 512)
             #expect(try refusal(String(repeating: "<a>", count: 100_000)).reason.contains("256"))
             #expect(try refusal("<a>" + String(repeating: "x", count: 10_000_001) + "</a>").reason.contains("10000000"))
+            #expect(try refusal("<a><!--" + String(repeating: "x", count: 11_000_000)).reason.contains("10000000"))
         }
     }
 

@@ -139,6 +139,26 @@ import Testing
         #expect(outcome.status == 1 && outcome.stderr.contains("No space left"))
     }
 
+    @Test(arguments: ["fetch", "items"], [SIGINT, SIGTERM])
+    func signalIsObeyedWhileTheOutputIsAFullPipe(command: String, signal: Int32) async throws {
+        try await program.run(["fetch"] + files)
+        let script = """
+            import fcntl, os, sqlite3, subprocess, sys, time
+            database = sqlite3.connect("feedfetcher/feeds.db", isolation_level=None)
+            database.execute("UPDATE feeds SET last_success = NULL")
+            reader, writer = os.pipe()
+            os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+            child = subprocess.Popen(sys.argv[1:3], stdout=writer, stderr=writer)
+            # A feed is reported after it has been stored.
+            while sys.argv[2] == "fetch" and not database.execute("SELECT max(last_success) FROM feeds").fetchone()[0]:
+                time.sleep(0.01)
+            time.sleep(0.1)
+            child.send_signal(int(sys.argv[3]))
+            print(abs(child.wait()) % 128)
+            """
+        #expect(try await program.run(through: "python3", script, [command, "\(signal)"]).stdout == "\(signal)\n")
+    }
+
     @Test func wrongUsageIsExplainedAndTouchesNothing() async throws {
         let cases = [
             "fecth": "Did you mean 'fetch'?", "items --unraed": "Did you mean '--unread'?",

@@ -6,14 +6,15 @@ import Testing
 @Suite(.serialized) struct FeedDatabaseFileTests {
     let program: Program
     let version1 = fixtures.appending(path: "version-1")
-    let readingCommands = [["items"], ["feeds"], ["export"], ["show", "1"]]
+    let version2 = fixtures.appending(path: "version-2")
+    let readingCommands = [["items"], ["feeds"], ["export"], ["show", "1"], ["items", "--search", "A PAGE"]]
 
     init() throws { program = try Program() }
 
-    private func installVersion1() throws {
+    private func install(_ version: URL) throws {
         try FileManager.default.createDirectory(
             at: program.folder.file("feedfetcher"), withIntermediateDirectories: true)
-        try Data(contentsOf: version1.appending(path: "feeds.db")).write(to: program.database)
+        try Data(contentsOf: version.appending(path: "feeds.db")).write(to: program.database)
     }
 
     private func files() throws -> [String] {
@@ -46,35 +47,54 @@ import Testing
         #expect(try files() == names)
     }
 
-    @Test func version1IsReadAsItIsAndMigratedWhole() async throws {
-        try installVersion1()
+    @Test(arguments: [1, 2]) func olderVersionIsReadAsItIsAndMigratedWhole(number: Int) async throws {
+        let version = number == 1 ? version1 : version2
+        try install(version)
         let before = try await everythingRead()
-        #expect(before[0].count { $0 == "\n" } == 4 && before[1].contains("error: HTTP 404"))
+        #expect(before[0].count { $0 == "\n" } == 4 && before[1].contains("error: HTTP 4"))
         #expect(before[2].contains(#"text="Garden""#) && before[3].hasSuffix("The whole page.\n"))
-        #expect(try Data(contentsOf: program.database) == Data(contentsOf: version1.appending(path: "feeds.db")))
+        #expect(before[4].count { $0 == "\n" } == 1)
+        #expect(try Data(contentsOf: program.database) == Data(contentsOf: version.appending(path: "feeds.db")))
         #expect(try files() == ["feedfetcher", "feedfetcher/feeds.db"])
 
         let queries = [
             "SELECT id, url, title, link, icon, folder, etag, last_modified, last_success, last_error FROM feeds",
-            "SELECT * FROM items", "SELECT * FROM pages", "SELECT * FROM sqlite_sequence",
+            """
+            SELECT id, feed, read, iif(published > 4e9, 0, date), guid, title, link, published, author, categories,
+                enclosure_url, enclosure_type, enclosure_length, content FROM items
+            """, "SELECT * FROM pages", "SELECT * FROM sqlite_sequence",
         ]
         var rows: [String] = []
         for query in queries { rows.append(try await program.sql(query)) }
         try await program.run(["mark-read", "2"])
-        #expect(try await program.sql("PRAGMA user_version") == "[(2,)]")
+        #expect(try await program.sql("PRAGMA user_version") == "[(3,)]")
+        #expect(try await program.sql("SELECT id FROM items WHERE date > 4e9") == "[]")
         for (query, expected) in zip(queries, rows) { #expect(try await program.sql(query) == expected) }
-        #expect(try await everythingRead() == before)
+        let after = try await everythingRead()
+        #expect(after.dropFirst() == before.dropFirst())
+        #expect(Set(after[0].split(separator: "\n")) == Set(before[0].split(separator: "\n")))
+    }
+
+    @Test func whatVersion2StoredOrPrunedDoesNotComeAgain() throws {
+        try install(version2)
+        let database = try Database(path: program.database.path)
+        var file = try document(at: version2.appending(path: "feed.xml"))
+        file.url = try database.subscriptions()[0].url
+        let feed = try PackedFeed(FeedParser.parse(file))
+        for _ in 0..<2 { #expect(try database.save(feed, as: 1, validators: Validators()).added == 0) }
+        #expect(try database.items([4]).map(\.entry.title) == ["Misread"])
+        #expect(try database.save(feed, as: 2, validators: Validators()).title == "Mine")
     }
 
     @Test(arguments: [false, true]) func itemsThatVersion1MisreadAreCorrectedInPlace(pruning: Bool) throws {
-        try installVersion1()
+        try install(version1)
         let database = try Database(path: program.database.path)
         if pruning { #expect(try database.prune(before: #require(Timestamp(parsing: "2025"))) == 1) }
         var file = try document(at: version1.appending(path: "feed.xml"))
         file.url = try database.subscriptions()[0].url
         for _ in 0..<2 {
             #expect(
-                try database.save(PackedFeed(FeedParser.parse(file)), as: 1, validators: Validators(), movedTo: nil)
+                try database.save(PackedFeed(FeedParser.parse(file)), as: 1, validators: Validators())
                     .added == 0)
         }
         let items = try database.items([2, 3])
@@ -87,7 +107,7 @@ import Testing
     /// With a log, the last change is only there, as after a kill or in a copy made during a fetch.
     @Test(arguments: ["", "-wal", "-wal -shm"], ["555", "777"])
     func readOnlyDatabaseIsReadAndNothingIsLeft(sideFiles: String, folderMode: String) async throws {
-        try installVersion1()
+        try install(version1)
         let script = """
             import os, shutil, sqlite3, subprocess, sys
             source = sqlite3.connect("feedfetcher/feeds.db", isolation_level=None)

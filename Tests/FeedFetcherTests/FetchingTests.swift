@@ -106,7 +106,7 @@ import Testing
         try await program.run(["fetch"] + urls)
         #expect(try await program.feeds().map(\.url) == urls)
         #expect(try await program.items("--feed", urls[1]).map(\.link) == [server.url("/a/one")])
-        try await program.run(["fetch", urls[2]])
+        try await program.run(["fetch"])
 
         let tooLong = try await program.run(["fetch", server.url("/busy?Retry-After=3600")], status: 1)
         #expect(tooLong.stderr.contains("HTTP 429 Too Many Requests; retry after 3600 s"))

@@ -124,8 +124,8 @@ import Testing
     @Test func entriesUnderOneIDStayOnlyIfTheyDiffer() throws {
         let first = "<guid>1</guid><title>A</title>"
         let feed = try parse(
-            rss(first, first + "<description>more</description>", first + "<pubDate>2024-01-01</pubDate>"))
-        #expect(feed.entries.map(\.content) == [nil, "more"])
+            rss(first, first, first + "<description>more</description>", first + "<pubDate>2024-01-01</pubDate>"))
+        #expect(feed.entries.map(\.content) == [nil, "more", nil])
     }
 
     @Test func brokenJSONStringsKeepTheirText() throws {

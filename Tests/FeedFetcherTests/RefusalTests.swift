@@ -23,6 +23,7 @@ import Testing
             ("{\"items\":" + many(300) { _ in "[" }, .depth),
             ("<!DOCTYPE rss [<!ENTITY a '&a;'>]>" + rss("&a;"), .entityBytes),
             ("<!DOCTYPE rss [<!ENTITY e0 '\(many(999) { _ in "x" })'>\(entities)]>" + rss("&e9;"), .entityBytes),
+            ("<!DOCTYPE rss [<!ENTITY e0 ''>\(entities)]>" + rss("<a b='&e9;'/>"), .entityBytes),
             (
                 atom(
                     "<content type='html' xml:base='http://a.example/\(many(2000) { _ in "b" })/'><![CDATA[\(many(35_000) { _ in "<a href=c>" })]]></content>"
@@ -50,7 +51,7 @@ import Testing
     /// `COKIT_FEED_MUTATIONS` sets how many seeds are tried on each file.
     @Test func mutatedFeedIsReadCleanlyOrRefused() async throws {
         let rounds = ProcessInfo.processInfo.environment["COKIT_FEED_MUTATIONS"].flatMap { UInt64($0) } ?? 100
-        let files = try [quirks, reports, samples].flatMap {
+        let files = try [quirks, reports, losses, samples].flatMap {
             try FileManager.default.contentsOfDirectory(at: $0, includingPropertiesForKeys: nil)
         }
         .filter { ["xml", "atom", "json"].contains($0.pathExtension) && $0.lastPathComponent != "expected.json" }

@@ -5,6 +5,7 @@ import TestSupport
 let fixtures = checkoutRoot.appending(path: "Tests/FeedFetcherTests/Fixtures")
 let quirks = fixtures.appending(path: "quirks")
 let reports = fixtures.appending(path: "reports")
+let losses = fixtures.appending(path: "losses")
 let samples = checkoutRoot.appending(path: "Examples/FeedFetcher/Samples")
 /// Real feeds belong to their publishers, so they are read from beside the checkout when they are there.
 let publicFeeds = checkoutRoot.appending(path: "../shared/feeds/public").standardized

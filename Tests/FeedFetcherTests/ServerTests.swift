@@ -84,10 +84,10 @@ import Testing
         #expect(try await server.stats().requests == 3)
         #expect(
             try await program.feeds().map { [$0.gone, $0.retry_at != nil] } == [
-                [true, false], [false, true], [false, true],
+                [true, true], [false, true], [false, true],
             ])
         let list = try await program.run(["feeds"]).stdout
-        #expect(list.contains("410 Gone; no longer asked for") && list.contains("7200 s; next try after 2"))
+        #expect(list.contains("410 Gone; next try after 2") && list.contains("7200 s; next try after 2"))
 
         #expect(try await program.run(["fetch", "--quiet"] + urls, status: 1).stderr.count { $0 == "\n" } == 3)
         #expect(try await server.stats().requests == 6)

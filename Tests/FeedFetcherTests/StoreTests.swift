@@ -11,22 +11,22 @@ import Testing
         defer { folder.remove() }
         let database = try Database(path: folder.file("db").path)
         try database.subscribe(to: [Subscription(url: "http://example.org/")])
-        _ = try database.save(PackedFeed(parse(before)), as: 1, validators: Validators(), movedTo: nil)
+        _ = try database.save(PackedFeed(parse(before)), as: 1, validators: Validators())
         try database.markRead(database.itemIDs())
         if pruning { _ = try database.prune(before: #require(Timestamp(parsing: "2999-01-01"))) }
-        _ = try database.save(PackedFeed(parse(after)), as: 1, validators: Validators(), movedTo: nil)
+        _ = try database.save(PackedFeed(parse(after)), as: 1, validators: Validators())
         return try database.items(database.itemIDs().sorted()).map {
             "\($0.entry.title ?? ""):\($0.entry.content ?? "")\($0.isRead ? "" : "*")"
         }
     }
 
-    private func item(_ title: String, _ content: String = "", id: String = "same") -> String {
-        "<guid>\(id)</guid><link>http://example.org/</link><title>\(title)</title><description>\(content)</description>"
+    private func item(_ title: String, _ content: String = "", id: String = "same", link: String = "") -> String {
+        "<guid>\(id)</guid><link>http://example.org/\(link)</link><title>\(title)</title><description>\(content)</description>"
     }
 
     @Test func editedItemIsUpdatedInPlaceAndStaysRead() throws {
         #expect(
-            try items(before: rss(item("A", "x")), after: rss(item("B", id: "new"), item("A2", "y"))) == [
+            try items(before: rss(item("A", "x")), after: rss(item("B", id: "new", link: "b"), item("A2", "y"))) == [
                 "A2:y", "B:*",
             ])
         #expect(try items(before: rss(item("A", "x", id: "")), after: rss(item("A", "y", id: ""))) == ["A:y"])
@@ -47,7 +47,8 @@ import Testing
     @Test func prunedItemStaysAwayAndHidesNoOther() throws {
         let both = rss(item("A", "x"), item("B", "y"))
         #expect(try items(before: both, pruning: true, after: both) == [])
-        #expect(try items(before: rss(item("A", "x")), pruning: true, after: rss(item("A2", "edited"))) == [])
+        #expect(try items(before: rss(item("A", "x")), pruning: true, after: rss(item("A", "edited"))) == [])
+        #expect(try items(before: rss(item("A", "x")), pruning: true, after: rss(item("B", "y"))) == ["B:y*"])
         #expect(try items(before: rss(item("A", "x")), pruning: true, after: both) == ["B:y*"])
         #expect(
             try items(before: rss(item("A", id: "")), pruning: true, after: rss(item("A", id: ""), item("B", id: "")))
@@ -79,7 +80,7 @@ import Testing
         try database.subscribe(to: [Subscription(url: "a")])
         let feed = try parse(rss(item("A"), item("B")))
         #expect(throws: StoreError.self) {
-            try database.save(PackedFeed(feed), as: 1, validators: Validators(etag: "e"), movedTo: "b")
+            try database.save(PackedFeed(feed), as: 1, validators: Validators(etag: "e"), move: Move(to: "b"))
         }
         #expect(try database.subscriptions().map { [$0.url, $0.validators.etag] } == [["a", nil]])
         #expect(try database.itemIDs() == [])
@@ -96,7 +97,7 @@ import Testing
         let writes = try (1...4).map { id in
             let feed = try parse(rss(item("A"), item(oneFails && id == 2 ? "B" : "C")))
             return group.add {
-                try $0.save(PackedFeed(feed), as: id, validators: Validators(etag: "e"), movedTo: nil).added
+                try $0.save(PackedFeed(feed), as: id, validators: Validators(etag: "e")).added
             }
         }
         group.withdraw(writes[3])
@@ -124,10 +125,11 @@ import Testing
                     <category>x</category><category>\(edition)</category><description>\(edition) \(number)</description>
                     <enclosure url="http://a.test/\(number)" type="audio/\(edition)" length="\(number)"/>
                     """
-                return "<item><guid>g\(number)</guid><title>\(edition)</title>\(number % 3 == 1 ? "" : extras)</item>"
+                return
+                    "<item><guid>g\(number)</guid><title>\(number % 3 == 1 ? edition : "\(number)")</title>\(number % 3 == 1 ? "" : extras)</item>"
             }
             let feed = try parse("<rss><channel>\(items.joined())</channel></rss>")
-            let saved = try database.save(PackedFeed(feed), as: 2, validators: Validators(), movedTo: nil)
+            let saved = try database.save(PackedFeed(feed), as: 2, validators: Validators())
             #expect(saved.added == (edition == "first" ? count : 0))
             #expect(try database.items(database.itemIDs(feed: 2).sorted()).map(\.entry) == feed.entries)
         }

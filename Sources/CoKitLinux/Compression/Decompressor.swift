@@ -1,8 +1,9 @@
 import Foundation
 
 /// Why compressed bytes could not be read.
-package struct DecompressionError: Error, CustomStringConvertible {
-    package let description: String
+public struct DecompressionError: Error, CustomStringConvertible {
+    /// The cause, in words.
+    public let description: String
 }
 
 /// One library's decoder.
@@ -17,7 +18,16 @@ protocol Codec: AnyObject {
 }
 
 /// Undoes one compression a piece at a time, so that a small input that expands hugely never fills memory.
-package final class Decompressor {
+///
+/// It works on the calling thread, and is for one caller at a time.
+///
+/// ```swift
+/// let decompressor = try Decompressor("gzip")
+/// decompressor.add(packed)
+/// while let piece = try decompressor.next() { use(piece) }
+/// guard decompressor.isComplete else { throw Truncated() }
+/// ```
+public final class Decompressor {
     /// What `Accept-Encoding` may offer.
     static let formats: [String] =
         ["deflate", "gzip"] + (BrotliCodec.library == nil ? [] : ["br"]) + (ZstdCodec.library == nil ? [] : ["zstd"])
@@ -30,8 +40,9 @@ package final class Decompressor {
     /// The codec filled the last piece, and may hold more output though it has taken all the input.
     private var mayHoldOutput: Bool = false
 
-    /// `format` is a lower-case name from `Content-Encoding`, such as `gzip`.
-    package init(_ format: String) throws(DecompressionError) {
+    /// `format` is `gzip`, `deflate`, `br` or `zstd`, as in `Content-Encoding`. The last two need their libraries
+    /// on the machine.
+    public init(_ format: String) throws(DecompressionError) {
         let codec: (any Codec)? =
             switch format {
             case "gzip", "x-gzip", "deflate": ZlibCodec(allowsBareStream: format == "deflate")
@@ -45,15 +56,16 @@ package final class Decompressor {
     }
 
     /// False if the input was cut short. Ask once `next` has returned nil.
-    package var isComplete: Bool { codec.isComplete }
+    public var isComplete: Bool { codec.isComplete }
 
     /// Adds compressed bytes.
-    package func add(_ bytes: Data) {
+    public func add(_ bytes: Data) {
         input = input.isEmpty ? bytes : input + bytes
     }
 
-    /// The next piece of output, which may be empty, or nil when more input is needed.
-    package func next() throws -> Data? {
+    /// The next piece of output, which may be empty, or nil when more input is needed. Damaged input throws
+    /// ``DecompressionError``.
+    public func next() throws -> Data? {
         guard !input.isEmpty || mayHoldOutput else { return nil }
         return try withUnsafeTemporaryAllocation(byteCount: Self.pieceSize, alignment: 1) { output in
             let step: (read: Int, written: Int) = try input.withUnsafeBytes { try codec.decode($0, into: output) }

@@ -1,40 +1,62 @@
-/// Hears what an ``XMLPushParser`` reads, as libxml2's own bytes. An error that it throws ends the document.
+/// Hears what an ``XMLPushParser`` reads, as the parser's own bytes. An error that it throws ends the document.
 ///
-/// The calls come from inside libxml2, so none may suspend. Text and attribute values last only for the call.
-package protocol XMLConsumer: AnyObject {
+/// The calls come from inside the parser, so none may suspend or call that parser. Text and attribute values are UTF-8,
+/// and last only for the call.
+public protocol XMLConsumer: AnyObject {
+    /// A start tag. `namespacesInScope` counts the declarations on it and on the elements around it.
     func start(_ name: XMLRawName, attributes: XMLRawAttributes, namespacesInScope: Int) throws
+    /// The end of the innermost open element.
     func end() throws
     /// A piece of text. The pieces that follow each other are valid UTF-8 together.
     func add(text: UnsafeBufferPointer<UInt8>)
-    /// A comment or a processing instruction.
+    /// A comment or a processing instruction. By default it is ignored.
     func add(aside: XMLEvent)
 }
 
-/// C strings of which a parser keeps one copy each for as long as it lives, so their addresses identify the name.
-package struct XMLRawName: Hashable {
-    package var local: UnsafePointer<UInt8>
-    package var prefix: UnsafePointer<UInt8>?
-    package var namespace: UnsafePointer<UInt8>?
+extension XMLConsumer {
+    /// Ignores a comment or a processing instruction.
+    public func add(aside: XMLEvent) {}
+}
 
-    /// Written out, because the synthesised one compares optional pointers through calls into the runtime.
-    package static func == (left: XMLRawName, right: XMLRawName) -> Bool {
+/// A name, as C strings of which its parser keeps one copy each.
+///
+/// They last as long as that parser. Names compare and hash by address, so only those of one parser can be compared.
+public struct XMLRawName: Hashable {
+    /// The part after the prefix.
+    public let local: UnsafePointer<UInt8>
+    /// The prefix as the document wrote it, or nil for none.
+    public let prefix: UnsafePointer<UInt8>?
+    /// The URI of the namespace, or nil for none.
+    public let namespace: UnsafePointer<UInt8>?
+
+    /// Whether all three parts are the same.
+    public static func == (left: XMLRawName, right: XMLRawName) -> Bool {
+        // The synthesised comparison would call into the runtime for each optional pointer.
         left.local == right.local && Int(bitPattern: left.prefix) == Int(bitPattern: right.prefix)
             && Int(bitPattern: left.namespace) == Int(bitPattern: right.namespace)
     }
 }
 
 /// The attributes of a start tag in document order, followed by those that a DTD gave by default.
-package struct XMLRawAttributes {
+///
+/// It is valid only during the call that it was passed to. Namespace declarations are not among them.
+public struct XMLRawAttributes: RandomAccessCollection {
     /// Five pointers for each: local name, prefix, namespace, value and the value's end.
     private let fields: UnsafeBufferPointer<UnsafePointer<UInt8>?>
-    package let count: Int
+    /// How many attributes there are.
+    public let endIndex: Int
 
     init(fields: UnsafePointer<UnsafePointer<UInt8>?>?, count: Int) {
         self.fields = UnsafeBufferPointer(start: fields, count: count * 5)
-        self.count = count
+        endIndex = count
     }
 
-    package subscript(index: Int) -> (name: XMLRawName, value: UnsafeBufferPointer<UInt8>) {
+    /// Always 0.
+    public var startIndex: Int { 0 }
+
+    /// An attribute, with the references in its value replaced.
+    public subscript(index: Int) -> (name: XMLRawName, value: UnsafeBufferPointer<UInt8>) {
+        precondition(index >= 0 && index < endIndex, "Index out of range")
         let first: Int = index * 5
         return (
             XMLRawName(local: fields[first]!, prefix: fields[first + 1], namespace: fields[first + 2]),

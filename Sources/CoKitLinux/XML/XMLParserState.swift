@@ -17,7 +17,9 @@ final class XMLParserState {
     @exclusivity(unchecked) private(set) var failure: (any Error)?
     @exclusivity(unchecked) private var textLength: Int = 0
     @exclusivity(unchecked) private var cdataEndedInCarriageReturn: Bool = false
-    @exclusivity(unchecked) private var openElements: [UnsafePointer<xmlChar>] = []
+    @exclusivity(unchecked) private var openElements: [(name: UnsafePointer<xmlChar>, namespacesInScope: Int)] = []
+    /// The input since the last event. libxml2 holds an unfinished tag or comment whole.
+    @exclusivity(unchecked) private var unfinishedLength: Int = 0
     @exclusivity(unchecked) private var hasRoot: Bool = false
     private let context: xmlParserCtxtPtr
     private let url: URL?
@@ -40,7 +42,12 @@ final class XMLParserState {
 
     /// `byteCount` is nil at the end of the input.
     func willParse(byteCount: Int?) {
+        if hasInputEnded && byteCount != nil { fail("The document has ended already") }
+        if unfinishedLength > maximumTextLength {
+            fail("A tag, comment or declaration is longer than \(maximumTextLength) bytes")
+        }
         hasInputEnded = byteCount == nil
+        unfinishedLength += byteCount ?? 0
         credit = min(credit + (byteCount ?? 0) * Self.creditPerInputByte, Self.maximumCredit)
     }
 
@@ -51,17 +58,18 @@ final class XMLParserState {
         consumer.add(aside: aside)
     }
 
-    func startElement(_ name: XMLRawName, attributes: XMLRawAttributes, defaultedCount: Int) {
+    func startElement(_ name: XMLRawName, attributes: XMLRawAttributes, defaultedCount: Int, declaredNamespaces: Int) {
         guard openElements.count < Self.maximumDepth else {
             return fail("Elements are nested more than \(Self.maximumDepth) deep", cause: .depth)
         }
         for index: Int in attributes.count - defaultedCount..<attributes.count { spend(attributes[index].value.count) }
         guard failure == nil else { return }
         endText()
-        openElements.append(name.local)
+        let namespaces: Int = (openElements.last?.namespacesInScope ?? 0) + declaredNamespaces
+        openElements.append((name.local, namespaces))
         hasRoot = true
         do {
-            try consumer.start(name, attributes: attributes, namespacesInScope: Int(context.pointee.nsNr) / 2)
+            try consumer.start(name, attributes: attributes, namespacesInScope: namespaces)
         } catch {
             failure = error
         }
@@ -77,7 +85,7 @@ final class XMLParserState {
         textLength += bytes.count
         guard textLength <= maximumTextLength else { return fail("A text is longer than \(maximumTextLength) bytes") }
         consumer.add(text: bytes)
-        cdataEndedInCarriageReturn = false
+        (unfinishedLength, cdataEndedInCarriageReturn) = (0, false)
     }
 
     /// XML turns CRLF and CR into LF. The push parser leaves that undone in CDATA, which it may split anywhere.
@@ -94,7 +102,7 @@ final class XMLParserState {
         cdataEndedInCarriageReturn = followsCarriageReturn
     }
 
-    private func endText() { (textLength, cdataEndedInCarriageReturn) = (0, false) }
+    private func endText() { (textLength, unfinishedLength, cdataEndedInCarriageReturn) = (0, 0, false) }
 
     // MARK: Entities
 
@@ -104,7 +112,7 @@ final class XMLParserState {
     }
 
     func willExpand(_ entity: xmlEntity?, named name: UnsafePointer<xmlChar>?, depth: Int32) {
-        guard depth <= Self.maximumEntityDepth else {
+        guard depth < Self.maximumEntityDepth else {
             return fail("Entities refer to each other in a loop, or too deeply", cause: .expansion)
         }
         if let entity: xmlEntity = entity { return spend(Int(entity.length)) }
@@ -133,11 +141,11 @@ final class XMLParserState {
         let message: String = error.message.map { String(cString: $0) } ?? "libxml2 error \(error.code)"
         fail(
             message.split(separator: "\n").joined(separator: " "),
-            cause: error.code == XML_ERR_ENTITY_LOOP.rawValue ? .expansion : .other)
+            cause: cokit_xml_is_expansion_error(error.code) ? .expansion : .other)
     }
 
     func checkComplete() {
-        if let name: UnsafePointer<xmlChar> = openElements.last {
+        if let name: UnsafePointer<xmlChar> = openElements.last?.name {
             fail("The document ends before </\(String(xml: name))>")
         }
         if !hasRoot { fail("The document ends before its root element") }

@@ -1,20 +1,32 @@
 import CLibXML2
 import Foundation
 
-/// Feeds a document to libxml2 a piece at a time. Nothing suspends inside libxml2, whose state is partly per thread.
+/// Parses an XML document a piece at a time, on the calling thread, and tells a consumer what it reads.
 ///
-/// This is the package's one driver of libxml2's XML parser, so every reader has the same rules for entities: those
-/// in the document expand within a credit, and nothing outside it is ever read.
-package final class XMLPushParser {
+/// It makes no string, so it suits a program that keeps little of a large document. ``XMLEvent`` is simpler to use, and
+/// is built on it. Entities in the document expand within a limit, and nothing outside the document is ever read.
+///
+/// ```swift
+/// let parser = try XMLPushParser(consumer: counter)
+/// for piece in pieces { try piece.withUnsafeBytes(parser.parse) }
+/// try parser.finish()
+/// ```
+public final class XMLPushParser {
     /// `xmlInitParser` must run once, before any two threads use the library.
     private static let initialization: Void = xmlInitParser()
 
+    /// libxml2 copies what it is given, and counts it in 32 bits.
+    private static let largestPush: Int = 1 << 20
+
     private let context: xmlParserCtxtPtr
     private let state: XMLParserState
+    private var isParsing: Bool = false
 
+    /// Makes a parser for one document, which keeps `consumer` alive. `url` is only for errors to name.
+    ///
     /// A lenient parser accepts faults in namespaces, such as a prefix that nobody declared, and text of any length.
     /// Its caller must bound the size of the input.
-    package init(url: URL?, isLenient: Bool, consumer: any XMLConsumer) throws {
+    public init(url: URL? = nil, isLenient: Bool = false, consumer: any XMLConsumer) throws {
         Self.initialization
         var handler: xmlSAXHandler = .forwarding
         guard let context: xmlParserCtxtPtr = xmlCreatePushParserCtxt(&handler, nil, nil, 0, nil) else {
@@ -25,8 +37,10 @@ package final class XMLPushParser {
         // libxml2 hands `_private` on to the contexts in which it parses entities.
         context.pointee._private = Unmanaged.passUnretained(state).toOpaque()
         // Substituting entities is safe because the state never lets an external one be declared.
-        let options: UInt32 = XML_PARSE_NOENT.rawValue | XML_PARSE_NONET.rawValue
-        xmlCtxtUseOptions(context, Int32(isLenient ? options | XML_PARSE_HUGE.rawValue : options))
+        // Without the last option libxml2 stops at 20 levels of entities. The state has limits in place of those lifted.
+        xmlCtxtUseOptions(context, Int32(XML_PARSE_NOENT.rawValue | XML_PARSE_NONET.rawValue | XML_PARSE_HUGE.rawValue))
+        cokit_xml_leave_expansion_to_us(context)
+        if !isLenient { xmlDictSetLimit(context.pointee.dict, Int(XML_MAX_DICTIONARY_LIMIT)) }
     }
 
     deinit {
@@ -35,46 +49,28 @@ package final class XMLPushParser {
         xmlFreeParserCtxt(context)
     }
 
-    /// How many distinct names the document has used. libxml2 slows down with the square of this.
-    package var nameCount: Int { Int(xmlDictSize(context.pointee.dict)) }
+    /// How many distinct names the document has used. Parsing slows down with the square of this, so a program that
+    /// reads strangers' documents may give up past some thousands.
+    public var nameCount: Int { Int(xmlDictSize(context.pointee.dict)) }
 
-    /// Throws ``XMLSyntaxError``, or what the consumer threw.
-    package func parse(_ piece: UnsafeRawBufferPointer) throws {
-        state.willParse(byteCount: piece.count)
-        try push(piece)
-    }
-
-    /// The same, but faster, for a piece of a document that the caller has found to be valid UTF-8. See ``XMLLongText``.
-    package func parse(validUTF8 piece: UnsafeBufferPointer<UInt8>) throws {
-        state.willParse(byteCount: piece.count)
-        var position: Int = 0
-        while let text: XMLLongText = XMLLongText.first(in: piece, from: position) {
-            try push(UnsafeRawBufferPointer(UnsafeBufferPointer(rebasing: piece[position..<text.start])))
-            position = text.start
-            // libxml2 rescans an unfinished construct at each push, so after one wrong guess it gets all the rest.
-            guard isWaiting(in: text.isCDATA ? XML_PARSER_CDATA_SECTION : XML_PARSER_CONTENT) else { break }
-            let used: UnsafeBufferPointer<UInt8> = text.read { state.addText($0) }
-            context.pointee.input.pointee.line += Int32(used.newlineCount)
-            position += used.count
+    /// Parses the next bytes, which may end anywhere.
+    ///
+    /// Throws ``XMLSyntaxError``, or what the consumer threw. Every later call then throws the same.
+    public func parse(_ piece: UnsafeRawBufferPointer) throws {
+        for start: Int in stride(from: 0, to: max(piece.count, 1), by: Self.largestPush) {
+            try push(UnsafeRawBufferPointer(rebasing: piece[start...].prefix(Self.largestPush)))
         }
-        try push(UnsafeRawBufferPointer(UnsafeBufferPointer(rebasing: piece[position...])))
     }
 
     /// Ends the input, and throws if the document is not complete.
-    package func finish() throws {
-        state.willParse(byteCount: nil)
-        try push(nil)
-    }
-
-    /// Whether libxml2 has read all that it was given, as UTF-8, and would take the next byte as part of `place`.
-    /// It weighs a DTD's entities against the bytes that it has seen, so with a DTD it must see them all.
-    private func isWaiting(in place: xmlParserInputState) -> Bool {
-        let input: xmlParserInputPtr = context.pointee.input
-        return context.pointee.instate == place && input.pointee.cur == input.pointee.end
-            && input.pointee.buf?.pointee.encoder == nil && context.pointee.myDoc?.pointee.intSubset == nil
-    }
+    public func finish() throws { try push(nil) }
 
     private func push(_ piece: UnsafeRawBufferPointer?) throws {
+        precondition(!isParsing, "An XMLConsumer called the parser that was calling it")
+        isParsing = true
+        defer { isParsing = false }
+        state.willParse(byteCount: piece?.count)
+        if let failure: any Error = state.failure { throw failure }
         let status: Int32 = cokit_xml_parse_chunk(
             context, piece?.baseAddress, Int32(piece?.count ?? 0), piece == nil ? 1 : 0, context.pointee._private
         ) {
@@ -117,14 +113,21 @@ extension xmlSAXHandler {
             }
             xmlSAX2EntityDecl(context, name, type, nil, nil, content)
         }
-        handler.getEntity = { admit(xmlSAX2GetEntity($0, $1), named: $1, in: $0) }
-        handler.getParameterEntity = { admit(xmlSAX2GetParameterEntity($0, $1), named: $1, in: $0) }
-        handler.startElementNs = { context, name, prefix, namespace, _, _, attributeCount, defaultedCount, attributes in
+        // libxml2 answers a nil by looking the entity up itself, so one that is refused gets a harmless stand-in.
+        handler.getEntity = {
+            let entity: xmlEntityPtr? = xmlSAX2GetEntity($0, $1)
+            return admits(entity, named: $1, in: $0) ? entity : xmlGetPredefinedEntity("gt")
+        }
+        handler.getParameterEntity = {
+            let entity: xmlEntityPtr? = xmlSAX2GetParameterEntity($0, $1)
+            return admits(entity, named: $1, in: $0) ? entity : nil
+        }
+        handler.startElementNs = { context, name, prefix, namespace, declared, _, count, defaultedCount, attributes in
             XMLParserState.ifActive(context) {
                 $0.startElement(
                     XMLRawName(local: name!, prefix: prefix, namespace: namespace),
-                    attributes: XMLRawAttributes(fields: attributes, count: Int(attributeCount)),
-                    defaultedCount: Int(defaultedCount))
+                    attributes: XMLRawAttributes(fields: attributes, count: Int(count)),
+                    defaultedCount: Int(defaultedCount), declaredNamespaces: Int(declared))
             }
         }
         handler.endElementNs = { context, _, _, _ in XMLParserState.ifActive(context) { $0.endElement() } }
@@ -147,14 +150,13 @@ extension xmlSAXHandler {
     }
 }
 
-/// Lets libxml2 have an entity only while the state accepts the cost of expanding it.
-private func admit(_ entity: xmlEntityPtr?, named name: UnsafePointer<xmlChar>?, in context: UnsafeMutableRawPointer?)
-    -> xmlEntityPtr?
+/// Whether the state accepts the cost of expanding an entity.
+private func admits(_ entity: xmlEntityPtr?, named name: UnsafePointer<xmlChar>?, in context: UnsafeMutableRawPointer?)
+    -> Bool
 {
     let parser: xmlParserCtxtPtr = context!.assumingMemoryBound(to: xmlParserCtxt.self)
-    XMLParserState.ifActive(context) { $0.willExpand(entity?.pointee, named: name, depth: parser.pointee.depth) }
-    guard XMLParserState.of(context).hasFailed else { return entity }
-    // While a document counts as well formed, libxml2 answers a nil by looking the entity up itself.
-    parser.pointee.wellFormed = 0
-    return nil
+    XMLParserState.ifActive(context) {
+        $0.willExpand(entity?.pointee, named: name, depth: cokit_xml_entity_depth(parser))
+    }
+    return !XMLParserState.of(context).hasFailed
 }

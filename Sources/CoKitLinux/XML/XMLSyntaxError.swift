@@ -3,8 +3,13 @@ import Foundation
 /// Why an XML document was refused, and where.
 public struct XMLSyntaxError: Error, Equatable, CustomStringConvertible, LocalizedError {
     /// Tells the limits that no repair of the document would satisfy from the other faults.
-    package enum Cause: Sendable {
-        case depth, expansion, other
+    public enum Cause: Sendable {
+        /// Elements are nested too deeply.
+        case depth
+        /// Entities or default attributes expand too far, or in a loop.
+        case expansion
+        /// Any other fault.
+        case other
     }
 
     /// The file, or nil if the document came from memory.
@@ -15,7 +20,8 @@ public struct XMLSyntaxError: Error, Equatable, CustomStringConvertible, Localiz
     public let column: Int
     /// What is wrong, in words.
     public let reason: String
-    package let cause: Cause
+    /// What kind of fault it is.
+    public let cause: Cause
 
     /// The place and the reason on one line.
     public var description: String {

@@ -13,6 +13,36 @@
 #include <libxml/parserInternals.h>
 #include <libxml/uri.h>
 #include <libxml/xmlerror.h>
+#include <stdbool.h>
+
+/* How many entities are being expanded around the parser's place. No call tells. Before 2.11 libxml2 counts two for
+ * each in text, and from 2.13 on it stops at that depth by itself, and keeps the count private. */
+static inline int cokit_xml_entity_depth(xmlParserCtxtPtr parser) {
+#if LIBXML_VERSION < 21100
+    return parser->depth / 2;
+#elif LIBXML_VERSION < 21300
+    return parser->depth;
+#else
+    (void)parser;
+    return 0;
+#endif
+}
+
+/* From 2.12 on, libxml2 has a limit of its own on expansion. This puts it well past ours. */
+static inline void cokit_xml_leave_expansion_to_us(xmlParserCtxtPtr parser) {
+#if LIBXML_VERSION >= 21200
+    xmlCtxtSetMaxAmplification(parser, 100000);
+#else
+    (void)parser;
+#endif
+}
+
+static inline bool cokit_xml_is_expansion_error(int code) {
+#if LIBXML_VERSION >= 21300
+    if (code == XML_ERR_RESOURCE_LIMIT) return true;
+#endif
+    return code == XML_ERR_ENTITY_LOOP;
+}
 
 static inline void cokit_xml_ignore_message(void *context, const char *format, ...) {
     (void)context;

@@ -33,6 +33,11 @@ enum Address {
     /// What `--per-host` counts by. Files have the empty name.
     static func host(of address: String) -> String { Link.url(address)?.host()?.lowercased() ?? "" }
 
+    /// The host and any stated port, with or without `www.` alike.
+    static func site(of address: String) -> String {
+        "\(host(of: address).trimmingPrefix("www.")):\(Link.url(address)?.port ?? 0)"
+    }
+
     /// For a base URL, which would otherwise hand its password on to every link.
     static func withoutCredentials(_ url: URL) -> String {
         guard url.user() != nil, var parts: URLComponents = URLComponents(string: url.absoluteString) else {

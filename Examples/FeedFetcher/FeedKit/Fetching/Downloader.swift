@@ -42,17 +42,15 @@ package struct Downloader: Sendable {
             Address.moved(from: url, to: $0.destination)
         }
         if response.status == 304 && (validators.etag ?? validators.lastModified) != nil {
-            return Download(movedTo: movedTo)
+            // The validators are the old place's, and may match at the new one by chance.
+            return movedTo == nil ? Download() : try get(url, unless: Validators())
         }
         guard response.isSuccess else { throw Refusal(response) }
         return Download(
             document: Document(
                 bytes: [UInt8](response.body), url: Address.withoutCredentials(response.url),
                 contentType: response.headers["Content-Type"], maximumSize: maximumSize),
-            validators: Validators(
-                etag: response.headers.values(for: "ETag").first?.singleLine,
-                lastModified: response.headers.values(for: "Last-Modified").first?.singleLine),
-            movedTo: movedTo)
+            validators: Validators(response), movedTo: movedTo, isTemporary: response.isTemporary)
     }
 
     /// Waits as long as a busy server asks, unless that would outlast the timeout.

@@ -15,19 +15,30 @@ package struct Fetcher: Sendable {
     /// Downloading and storing suspend this coroutine. Parsing computes, which on the balanced pool holds up no other
     /// feed. If a step throws, or the user presses Ctrl-C, the later ones never happen and what was stored stays.
     func fetch(_ subscription: Subscription, as job: Job) throws -> Saved {
-        let update: Update
+        var update: Update
         do {
-            let download: Download = try downloader.download(subscription.url, unless: subscription.validators)
+            let download: Download = try downloader.download(
+                subscription.url, unless: subscription.validators(at: .now))
             do {
                 update = try Update(download)
             } catch let error as ParseError {
                 let feeds: [String] = try download.document.map(HTML.feeds(announcedBy:)) ?? []
                 guard !feeds.isEmpty else { throw error }
-                return try subscribe(subscription, toFirstOf: feeds)
+                return try subscribe(subscription, toFirstOf: feeds, on: download)
             }
         }
+        let successor: Update? = try successor(of: &update, at: subscription.url)
         job.giveUpPlace()
-        return try save(update, as: subscription.id)
+        return try store.save { [update] (database: Database) in
+            guard let successor, let feed: PackedFeed = update.feed else {
+                return try update.save(as: subscription.id, in: database)
+            }
+            // Saving the old place whole would count as its word that the feed stays.
+            let added: Int = try database.saveEntries(of: feed, in: subscription.id, isUnconfirmed: false)
+            var saved: Saved = try successor.save(as: subscription.id, in: database)
+            saved.added += added
+            return saved
+        }
     }
 
     /// Downloads and stores the page of one item.
@@ -38,24 +49,41 @@ package struct Fetcher: Sendable {
         return Saved(added: html == nil ? 0 : 1)
     }
 
-    private func save(_ update: Update, as id: Int) throws -> Saved {
-        try store.save { (database: Database) in
-            try database.save(update.feed, as: id, validators: update.validators, movedTo: update.movedTo)
+    /// The feed that `update` names as its new home, if that can be read and does not point back.
+    private func successor(of update: inout Update, at url: String) throws -> Update? {
+        let current: String = update.move?.address ?? url
+        guard Link.isWeb(url), let named: String = update.feed?.newAddress, Link.isWeb(named),
+            Address.moved(from: current, to: named) != current
+        else { return nil }
+        // After a redirect, that move is settled first.
+        guard update.move == nil, let successor: Update = try? follow(Address.moved(from: current, to: named)) else {
+            try co_checkCancellation()
+            // A 304 would keep the next run from trying again.
+            update.validators = Validators()
+            return nil
         }
+        let onward: String? = successor.feed?.newAddress.map { Address.moved(from: current, to: $0) }
+        return [successor.move?.address, onward].contains(current) ? nil : successor
+    }
+
+    /// Reads the feed at an address that a subscription may move to.
+    private func follow(_ address: String) throws -> Update {
+        var download: Download = try downloader.download(address, unless: Validators())
+        download.movedTo = download.movedTo ?? address
+        return try Update(download)
     }
 
     /// Makes a site's first feed the subscription, once that feed has been read.
-    private func subscribe(_ site: Subscription, toFirstOf feeds: [String]) throws -> Saved {
+    private func subscribe(_ site: Subscription, toFirstOf feeds: [String], on page: Download) throws -> Saved {
         let shown: [String] = feeds.map(Address.hidingPassword)
-        // A feed that used to work may be showing a sign-in page or a parked domain, whose feed is another one.
-        guard site.lastSuccess == nil else {
-            throw Failure("\(ParseError.webPage); it announces the feed \(shown[0])\(shown.others)")
+        // A sign-in page or a parked domain may stand in for a feed, and the feed that it announces is another one.
+        guard site.lastSuccess == nil, try !page.isDetour(from: site.url) else {
+            let place: String = page.isTemporary ? "; a redirect led to \(page.document?.url ?? "")" : ""
+            throw Failure("\(ParseError.webPage)\(place); it announces the feed \(shown[0])\(shown.others)")
         }
-        let address: String = Address.moved(from: site.url, to: feeds[0])
         do {
-            var download: Download = try downloader.download(address, unless: Validators())
-            download.movedTo = download.movedTo ?? address
-            var saved: Saved = try save(Update(download), as: site.id)
+            let update: Update = try follow(Address.moved(from: site.url, to: feeds[0]))
+            var saved: Saved = try store.save { try update.save(as: site.id, in: $0) }
             saved.announced = shown
             return saved
         } catch let error where !(error is StoreError) {
@@ -67,12 +95,16 @@ package struct Fetcher: Sendable {
 /// A parsed download. It leaves the document's bytes behind, so that they are freed before the wait for the store.
 private struct Update {
     let feed: PackedFeed?
-    let validators: Validators
-    let movedTo: String?
+    var validators: Validators
+    let move: Move?
 
     init(_ download: Download) throws {
         feed = try download.document.map { PackedFeed(try FeedParser.parse($0)) }
-        (validators, movedTo) = (download.validators, download.movedTo)
+        (validators, move) = (download.validators, download.movedTo.map(Move.init(to:)))
+    }
+
+    func save(as id: Int, in database: Database) throws -> Saved {
+        try database.save(feed, as: id, validators: validators, move: move)
     }
 }
 

@@ -5,23 +5,24 @@ package struct Refusal: Error, CustomStringConvertible {
     let status: Int
     /// How many seconds the server asked us to stay away.
     let retryAfter: Int?
+    /// The address itself is said to be gone for good.
+    private(set) var isGone: Bool
 
     package init(status: Int, retryAfter: Int? = nil) {
         self.status = status
         self.retryAfter = retryAfter
+        isGone = status == 410
     }
 
-    /// Retry-After is a number of seconds or a date. A date is by the server's clock, which may differ from ours.
+    /// Retry-After is a number of seconds or a date.
     init(_ response: HTTPResponse) {
-        func time(_ field: String) -> Timestamp? {
-            response.headers[field]?.singleLine.flatMap { Timestamp(parsingEnglish: ArraySlice($0.utf8)) }
-        }
         // Some servers send a fraction, and some more digits than an integer has.
-        let number: Double? = response.headers.values(for: "Retry-After").first?.trimmed.flatMap { Double($0) }
+        let number: Double? = response.line("Retry-After").flatMap { Double($0) }
         let seconds: Int? =
             number.flatMap { Int(exactly: min($0, Double(Int32.max)).rounded(.up)) }
-            ?? time("Retry-After").map { $0.seconds - (time("Date") ?? .now).seconds }
+            ?? response.time("Retry-After").map { $0.seconds - response.serverTime.seconds }
         self.init(status: response.status, retryAfter: seconds.map { max($0, 0) })
+        if response.isTemporary { isGone = false }
     }
 
     /// The wait after which a server that is only busy wants to be asked again.

@@ -5,6 +5,8 @@ extension Setback {
     private static let firstWaitInSeconds: Int = 3600
     /// A feed that has recovered is at most this late.
     private static let longestOwnWaitInSeconds: Int = 86_400
+    /// Servers say "gone for good" by mistake too.
+    private static let goneWaitInSeconds: Int = 7 * 86_400
     /// A slip in one header must not silence a feed for good.
     private static let longestWaitInSeconds: Int = 30 * 86_400
 
@@ -12,19 +14,20 @@ extension Setback {
     package init(_ error: any Error, after previous: Setback?, backsOff: Bool, now: Timestamp) {
         let refusal: Refusal? = ((error as? Failure)?.cause ?? error) as? Refusal
         self.init(
-            reason: Failure.reason(for: error), count: (previous?.count ?? 0) + 1, isGone: refusal?.status == 410)
+            reason: Failure.reason(for: error), count: (previous?.count ?? 0) + 1, isGone: refusal?.isGone == true)
         // The extra second covers the fraction that `now` lacks.
         var wait: Int = refusal?.retryAfter.map { min($0, Self.longestWaitInSeconds - 1) + $0.signum() } ?? 0
         if backsOff && count >= Self.patience {
             wait = max(
                 wait, min(Self.firstWaitInSeconds << min(count - Self.patience, 8), Self.longestOwnWaitInSeconds))
         }
-        if wait > 0 && !isGone { retryAt = Timestamp(seconds: now.seconds + wait) }
+        if isGone { wait = max(wait, Self.goneWaitInSeconds) }
+        if wait > 0 { retryAt = Timestamp(seconds: now.seconds + wait) }
     }
 
     /// A wait past the longest was set while the clock was wrong, and does not count.
     package func holdsOff(at now: Timestamp) -> Bool {
-        isGone || retryAt.map { (1...Self.longestWaitInSeconds).contains($0.seconds - now.seconds) } == true
+        retryAt.map { (1...Self.longestWaitInSeconds).contains($0.seconds - now.seconds) } == true
     }
 
     /// Whether the user has been told of this already. A reason may quote times and sizes, which differ on each try.
@@ -37,7 +40,7 @@ extension Setback {
     /// The reason, and what follows from it.
     func summary(at now: Timestamp) -> String {
         let repeated: String = count > 1 ? "; failed \(count) times in a row" : ""
-        guard holdsOff(at: now) else { return reason + repeated }
-        return reason + repeated + (retryAt.map { "; next try after \($0)" } ?? "; no longer asked for")
+        guard holdsOff(at: now), let retryAt else { return reason + repeated }
+        return "\(reason)\(repeated); next try after \(retryAt)"
     }
 }

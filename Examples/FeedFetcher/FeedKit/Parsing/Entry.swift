@@ -16,33 +16,18 @@ package struct Entry: Sendable, Equatable {
     /// HTML as the feed gave it, but with absolute links and no control characters.
     package var content: String?
     package var enclosure: Enclosure?
-
-    /// What finds this entry again in a later fetch. Entries share a key only when a feed reuses an id.
-    var key: String {
-        if let id { return "id\n" + id }
-        if link == nil && title == nil && published == nil {
-            return "content\n\(enclosure?.url ?? "")\n\(content ?? "")"
-        }
-        return "head\n\(link ?? "")\n\(title ?? "")\n\(published.map { String($0.seconds) } ?? "")"
-    }
-
-    /// What tells apart the entries that share an id.
-    var substance: [String?] { [link, title, content] }
 }
 
-extension [Entry] {
-    /// Drops empty entries and repeats. Entries under one id stay if they differ in link, title or content.
-    func distinct() -> [Entry] {
-        var ids: Set<String> = Set(minimumCapacity: count)
-        for index: Int in indices { if let id: String = self[index].id { ids.insert(id) } }
-        if ids.count == count { return self }
-        let keys: [String] = map(\.key)
-        let uses: [String: Int] = Dictionary(keys.lazy.map { ($0, 1) }, uniquingKeysWith: +)
-        var seen: Set<[String?]> = []
-        return zip(self, keys).compactMap { (entry: Entry, key: String) -> Entry? in
-            if entry.id == nil && entry == Entry() { return nil }
-            if uses[key] == 1 { return entry }
-            return seen.insert(entry.id == nil ? [key] : [key] + entry.substance).inserted ? entry : nil
+extension [Entry.Enclosure] {
+    /// The first recording, else the first that is no picture. Cover art often comes before the episode.
+    var foremost: Entry.Enclosure? {
+        func rank(_ file: Entry.Enclosure) -> Int {
+            let kind: Substring? = file.type?.lowercased().prefix { $0 != "/" }
+            if kind == "audio" || kind == "video" { return 0 }
+            let suffix: String = Link.url(file.url)?.pathExtension.lowercased() ?? ""
+            if ["mp3", "m4a", "aac", "ogg", "opus", "flac", "wav", "mp4", "m4v", "webm"].contains(suffix) { return 0 }
+            return kind == "image" || ["jpg", "jpeg", "png", "gif", "webp", "avif", "svg"].contains(suffix) ? 2 : 1
         }
+        return self.min { rank($0) < rank($1) }
     }
 }

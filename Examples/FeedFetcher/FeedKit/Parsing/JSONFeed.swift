@@ -33,11 +33,11 @@ enum JSONFeed {
             link: item.line("url") ?? item.line("external_url"),
             published: ["date_published", "date_modified"].lazy.compactMap(item.line).compactMap {
                 Timestamp(parsing: $0, language: item.line("language") ?? feedLanguage)
-            }.first,
+            }.first { !$0.isPlaceholder },
             categories: item.list("tags", of: String?.self).compactMap { $0?.singleLine }.withoutRepeats(),
             content: item.text("content_html").flatMap(HTML.cleaned)
                 ?? (item.text("content_text") ?? item.text("summary")).map(HTML.fromPlainText),
-            enclosure: item.list("attachments", of: Object.self).lazy.compactMap(enclosure).first)
+            enclosure: item.list("attachments", of: Object.self).compactMap(enclosure).foremost)
         if entry != Entry() { entry.author = author(of: item) ?? feedAuthor }
         return entry
     }
@@ -77,7 +77,7 @@ private struct Object: Decodable {
 
     func list<Value: Decodable>(_ name: String, of type: Value.Type) -> [Value] { value(name, as: [Value].self) ?? [] }
 
-    func text(_ name: String) -> String? { value(name, as: String.self)?.withoutControls.trimmed }
+    func text(_ name: String) -> String? { value(name, as: String.self)?.withoutControls.withoutCDATAMarkers.trimmed }
 
     /// Numbers count as text, as the format asks for ids.
     func line(_ name: String) -> String? {

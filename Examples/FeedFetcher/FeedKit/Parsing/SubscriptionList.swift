@@ -45,12 +45,19 @@ package struct SubscriptionList: Sendable {
                     skipped.append("\(name.trimmed ?? "an empty outline"): \(reason)")
                 } else if let address {
                     let title: String? = title == address ? nil : title
-                    lines.append(Line(address: address, title: title, link: child["htmlurl"], folder: folder))
+                    let place: [String] = folder.isEmpty ? Self.folder(inCategory: child["category"] ?? "") : folder
+                    lines.append(Line(address: address, title: title, link: child["htmlurl"], folder: place))
                 }
             }
             let inner: [String] = address == nil ? folder + [title].compactMap { $0 } : folder
             readOutlines(in: child, folder: inner, isComment: isComment)
         }
+    }
+
+    /// The first path of a list such as `/Garden/Trees,/Weekly`.
+    private static func folder(inCategory list: String) -> [String] {
+        list.split(separator: ",").lazy.map { $0.split(separator: "/").compactMap { String($0).trimmed } }
+            .first { !$0.isEmpty }.map { Array($0.prefix(Limit.depth.maximum / 2)) } ?? []
     }
 
     /// Why an outline is not a subscription. A link to a site is one, since fetching it finds the site's feed.

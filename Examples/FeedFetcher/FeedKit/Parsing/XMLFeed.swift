@@ -11,7 +11,8 @@ enum XMLFeed {
         mutating func finish(language: String?, author: String?) -> [Entry] {
             for date: (entry: Int, text: String, language: String?) in dates
             where entries[date.entry].published == nil {
-                entries[date.entry].published = Timestamp(parsing: date.text, language: date.language ?? language)
+                let moment: Timestamp? = Timestamp(parsing: date.text, language: date.language ?? language)
+                if moment?.isPlaceholder == false { entries[date.entry].published = moment }
             }
             for index: Int in entries.indices where entries[index].author == nil { entries[index].author = author }
             return entries
@@ -43,7 +44,7 @@ enum XMLFeed {
         return Feed(
             title: title(of: channel), link: link(of: channel), icon: icon(of: channel) ?? icon(of: root),
             address: channel.first(.atomLink) { relation(of: $0) == "self" ? $0.resolve($0["href"]) : nil },
-            entries: entries)
+            newAddress: channel.first(.itunesNewFeedURL) { $0.resolve($0.line) }, entries: entries)
     }
 
     private static func add(_ item: Element, to drafts: inout Drafts, links: ContentLinks) throws {
@@ -52,7 +53,9 @@ enum XMLFeed {
             .pubDate, .atomPublished, .atomIssued, .dcDate, .dcIssued, .dcCreated, .atomUpdated, .atomModified,
             .dcModified, .atomCreated
         ) { (date: Element) -> Timestamp? in
-            if waiting == 0, let moment: Timestamp = Timestamp(parsingEnglish: date.trimmedBytes) { return moment }
+            if waiting == 0, let moment: Timestamp = Timestamp(parsingEnglish: date.trimmedBytes) {
+                return moment.isPlaceholder ? nil : moment
+            }
             guard waiting < 4, let text: String = date.line else { return nil }
             let language: String? = item.first(.dcLanguage, .language, reading: \.line) ?? date.language
             drafts.dates.append((drafts.entries.count, text, language))
@@ -137,12 +140,18 @@ enum XMLFeed {
     }
 
     private static func enclosure(of item: Element) -> Entry.Enclosure? {
-        item.first(.enclosure, .atomLink, .mediaContent) { (file: Element) -> Entry.Enclosure? in
+        var files: [Entry.Enclosure] = []
+        func add(_ file: Element) {
             guard file.tag != .atomLink || relation(of: file) == "enclosure",
                 let url: String = file.resolve(file["url"] ?? file["href"] ?? file["resource"])
-            else { return nil }
+            else { return }
             let length: Int? = (file["length"] ?? file["filesize"]).flatMap { Int($0) }
-            return Entry.Enclosure(url: url, type: file["type"], length: length)
+            files.append(Entry.Enclosure(url: url, type: file["type"], length: length))
         }
+        item.each(.enclosure, visit: add)
+        item.each(.atomLink, visit: add)
+        item.each(.mediaContent, visit: add)
+        item.each(.mediaGroup) { $0.each(.mediaContent, visit: add) }
+        return files.foremost
     }
 }

@@ -28,6 +28,7 @@ final class Connection {
         let uri: String = "file:" + name.replacing("?", with: "%3F").replacing("#", with: "%23") + "?" + options
         let flags: Int32 = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX
         try check(sqlite3_open_v2(uri, &handle, flags, nil))
+        try check(SQLFunctions.install(in: handle))
     }
 
     deinit {
@@ -53,10 +54,12 @@ final class Connection {
     ///
     /// If `sql` ends in `VALUES`, each range is a row, with `id` as its first column. SQLite opens the table and its
     /// indices once for each statement, so many rows in one are faster. Each number of rows is prepared once.
-    func run(_ sql: StaticString, id: Int, _ values: PackedValues, in ranges: [Range<Int>]) throws {
+    @discardableResult
+    func run(_ sql: StaticString, id: Int, _ values: PackedValues, in ranges: [Range<Int>]) throws -> Int {
         let statement: OpaquePointer = try prepared(sql, rows: ranges)
         try check(sqlite3_bind_int64(statement, 1, Int64(id)))
         try values.bind(ranges, to: statement, from: 2) { try step(statement, after: $0) { _ in true } }
+        return Int(sqlite3_changes(handle))
     }
 
     func query<Value>(_ sql: StaticString, _ values: [SQLValue] = [], reading: (Row) -> Value) throws -> [Value] {

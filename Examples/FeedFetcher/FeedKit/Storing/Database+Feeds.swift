@@ -1,16 +1,20 @@
 /// The list of subscriptions.
 extension Database {
-    /// Adds the feeds that are not there yet, and returns how many those were.
+    /// Adds the feeds that are not there yet, and returns how many those were. A title given here outlasts the feed's own.
     @discardableResult
     package func subscribe(to feeds: [Subscription]) throws -> Int {
         try connection.transaction {
-            try feeds.reduce(0) { (added: Int, feed: Subscription) in
-                try added
-                    + connection.run(
-                        """
-                        INSERT INTO feeds (url, title, link, folder) SELECT ?1, ?2, ?3, ?4
-                        WHERE NOT EXISTS (SELECT 1 FROM feeds WHERE url = ?1)
-                        """, [.text(feed.url), .text(feed.title), .text(feed.link), .lines(feed.folder)])
+            var seen: Set<String> = []
+            return try feeds.filter { seen.insert($0.url).inserted }.reduce(0) { (added: Int, feed: Subscription) in
+                let isNew: Int = try connection.run(
+                    "INSERT INTO feeds (url, link) SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM feeds WHERE url = ?1)",
+                    [.text(feed.url), .text(feed.link)])
+                try connection.run(
+                    """
+                    UPDATE feeds SET title = coalesce(?2, title), given_title = coalesce(?2, given_title),
+                        folder = coalesce(folder, ?3) WHERE url = ?1
+                    """, [.text(feed.url), .text(feed.title), .lines(feed.folder)])
+                return added + isNew
             }
         }
     }
@@ -28,7 +32,8 @@ extension Database {
             Subscription(
                 id: row.number(0), url: row.text(1) ?? "", title: row.text(2), link: row.text(3), icon: row.text(4),
                 folder: row.lines(5), validators: Validators(etag: row.text(6), lastModified: row.text(7)),
-                lastSuccess: row.timestamp(8), setback: row.setback(9))
+                lastDownload: row.columnCount > 14 ? row.timestamp(13) : nil, lastSuccess: row.timestamp(8),
+                setback: row.setback(9))
         }
     }
 

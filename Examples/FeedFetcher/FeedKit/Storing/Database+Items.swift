@@ -1,16 +1,31 @@
 /// Reading items, and marking them read.
 extension Database {
     /// Newest first, where an undated item is as new as the fetch that found it. A nil limit is none.
-    package func itemIDs(feed: Int? = nil, unreadOnly: Bool = false, since: Timestamp? = nil, limit: Int? = nil) throws
-        -> [Int]
-    {
-        try connection.query(
+    package func itemIDs(
+        feed: Int? = nil, unreadOnly: Bool = false, since: Timestamp? = nil, limit: Int? = nil,
+        where isWanted: (Int) -> Bool = { _ in true }
+    ) throws -> [Int] {
+        var newest: [(age: Int, id: Int)] = []
+        var oldest: Int = Int.max
+        func trim() {
+            newest.sort { $0 < $1 }
+            guard let limit, newest.count > limit else { return }
+            oldest = newest[limit].age
+            newest.removeLast(newest.count - limit)
+        }
+        try connection.scan(
             """
-            SELECT id FROM items INDEXED BY items_by_date
-            WHERE feed BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) AND read <= ?2 AND date >= ?4
-            ORDER BY date DESC, id LIMIT coalesce(?3, -1)
-            """, [.integer(feed), .integer(unreadOnly ? 0 : 1), .integer(limit), .integer(since?.seconds ?? Int.min)]
-        ) { $0.number(0) }
+            SELECT id, date FROM items INDEXED BY items_by_date
+            WHERE feed BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) AND read <= ?2 AND date >= ?3
+            """, [.integer(feed), .integer(unreadOnly ? 0 : 1), .integer(since?.seconds ?? Int.min)]
+        ) { (row: Row) in
+            let id: Int = row.number(0)
+            if isWanted(id), -row.number(1) <= oldest { newest.append((-row.number(1), id)) }
+            if newest.count / 4 > limit ?? Int.max { trim() }
+            return true
+        }
+        trim()
+        return newest.map(\.id)
     }
 
     /// The item with this number, or else those that their feeds call by this id.
@@ -26,20 +41,14 @@ extension Database {
         try ids.flatMap { (id: Int) in
             try connection.query(
                 """
-                SELECT feeds.title, url, read, guid, items.title, items.link, published, author, categories, content,
-                    enclosure_url, enclosure_type, enclosure_length
+                SELECT feeds.title, url, read, guid, items.title, items.link, published, author, categories,
+                    enclosure_url, enclosure_type, enclosure_length, content
                 FROM items JOIN feeds ON feeds.id = feed WHERE items.id = ?
                 """, [.integer(id)]
-            ) { (row: Row) in
-                let entry: Entry = Entry(
-                    id: row.text(3), title: row.text(4), link: row.text(5), published: row.timestamp(6),
-                    author: row.text(7), categories: row.lines(8), content: row.text(9),
-                    enclosure: row.text(10).map {
-                        Entry.Enclosure(url: $0, type: row.text(11), length: row.integer(12))
-                    })
-                return Item(
-                    id: id, feedTitle: row.text(0), feedURL: row.text(1) ?? "", isRead: row.number(2) != 0, entry: entry
-                )
+            ) {
+                Item(
+                    id: id, feedTitle: $0.text(0), feedURL: $0.text(1) ?? "", isRead: $0.flag(2),
+                    entry: Entry($0, from: 3))
             }
         }
     }

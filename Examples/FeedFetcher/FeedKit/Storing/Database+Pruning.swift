@@ -10,10 +10,11 @@ extension Database {
         for start: Int in stride(from: 0, to: ids.count, by: 1000) {
             try connection.transaction {
                 for item: Item in try items(Array(ids[start...].prefix(1000))) {
-                    let trace: Entry = item.entry.trace
                     try connection.run(
-                        "INSERT INTO pruned SELECT feed, key, ?, ?, published, ? FROM items WHERE id = ?",
-                        [.text(trace.title), .text(trace.link), .text(trace.content), .integer(item.id)])
+                        """
+                        INSERT INTO pruned (guid, published, title, link, content, enclosure, feed, unconfirmed)
+                        SELECT ?, ?, ?, ?, ?, ?, feed, unconfirmed FROM items WHERE id = ?
+                        """, Fingerprint(item.entry).columns + [.integer(item.id)])
                     try connection.run("DELETE FROM items WHERE id = ?", [.integer(item.id)])
                 }
             }
@@ -28,16 +29,4 @@ extension Database {
         ) { $0.number(0) != 0 }[0]
         if isWorthIt { try connection.execute("VACUUM") }
     }
-}
-
-extension Entry {
-    /// What ``ItemMatcher`` compares, with a digest in place of each text.
-    var trace: Entry {
-        Entry(title: title.map(digest), link: link.map(digest), published: published, content: content.map(digest))
-    }
-}
-
-/// FNV-1a in 64 bits. It is part of the file format, so it cannot be Swift's own hash, which differs on each run.
-private func digest(_ text: String) -> String {
-    String(text.utf8.reduce(0xCBF2_9CE4_8422_2325 as UInt64) { ($0 ^ UInt64($1)) &* 0x100_0000_01B3 }, radix: 36)
 }

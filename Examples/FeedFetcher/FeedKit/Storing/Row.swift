@@ -19,6 +19,14 @@ struct Row {
         return String(decoding: UnsafeBufferPointer(start: start, count: count), as: UTF8.self)
     }
 
+    /// A text's bytes, valid as long as the row.
+    func bytes(_ column: Int32) -> UnsafeRawBufferPointer {
+        UnsafeRawBufferPointer(
+            start: sqlite3_column_blob(statement, column), count: Int(sqlite3_column_bytes(statement, column)))
+    }
+
+    func flag(_ column: Int32) -> Bool { number(column) != 0 }
+
     func lines(_ column: Int32) -> [String] { text(column)?.split(separator: "\n").map(String.init) ?? [] }
 
     func timestamp(_ column: Int32) -> Timestamp? { integer(column).map(Timestamp.init(seconds:)) }
@@ -29,6 +37,19 @@ struct Row {
         // A version 1 file, which a reading command leaves as it is, has only the first.
         guard columnCount > first + 1 else { return Setback(reason: reason, count: 0, isGone: false) }
         return Setback(
-            reason: reason, count: number(first + 1), retryAt: timestamp(first + 2), isGone: number(first + 3) != 0)
+            reason: reason, count: number(first + 1), retryAt: timestamp(first + 2), isGone: flag(first + 3))
+    }
+}
+
+extension Entry {
+    /// From the ten columns of `items` that begin with `guid`.
+    init(_ row: Row, from first: Int32) {
+        self.init(
+            id: row.text(first), title: row.text(first + 1), link: row.text(first + 2),
+            published: row.timestamp(first + 3),
+            author: row.text(first + 4), categories: row.lines(first + 5), content: row.text(first + 9),
+            enclosure: row.text(first + 6).map {
+                Enclosure(url: $0, type: row.text(first + 7), length: row.integer(first + 8))
+            })
     }
 }

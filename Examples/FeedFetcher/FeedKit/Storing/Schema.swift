@@ -52,6 +52,48 @@ package enum Schema {
         );
         CREATE INDEX pruned_by_key ON pruned (feed, key);
         """,
+        """
+        ALTER TABLE feeds DROP old_keys;
+        ALTER TABLE feeds ADD last_download INTEGER;
+        ALTER TABLE feeds ADD given_title TEXT;
+        ALTER TABLE feeds ADD moving_to TEXT;
+        ALTER TABLE feeds ADD moving_since INTEGER;
+        UPDATE feeds SET given_title = title WHERE last_success IS NULL;
+
+        DROP INDEX items_by_key;
+        ALTER TABLE items DROP key;
+        ALTER TABLE items ADD unconfirmed INTEGER NOT NULL DEFAULT 0;
+        UPDATE items SET date = strftime('%s') WHERE date > CAST(strftime('%s') AS INTEGER);
+
+        -- A key was 'id' and the guid, 'content' and the enclosure and the text, or 'head' and more, a line for each.
+        ALTER TABLE pruned ADD guid TEXT;
+        ALTER TABLE pruned ADD enclosure TEXT;
+        ALTER TABLE pruned ADD unconfirmed INTEGER NOT NULL DEFAULT 0;
+        UPDATE pruned SET guid = digest(substr(key, 4)) WHERE key LIKE 'id%';
+        UPDATE pruned SET enclosure = digest(nullif(substr(key, 9, instr(substr(key, 9), char(10)) - 1), ''))
+            WHERE key LIKE 'content%';
+        DROP INDEX pruned_by_key;
+        ALTER TABLE pruned DROP key;
+        CREATE INDEX pruned_by_feed ON pruned (feed);
+
+        CREATE TABLE search_texts (item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE, text TEXT NOT NULL);
+        INSERT INTO search_texts SELECT id, search_text(title, author, categories, content) FROM items;
+        CREATE VIRTUAL TABLE search_index USING fts5 (
+            text, content = search_texts, content_rowid = item, tokenize = 'trigram case_sensitive 1',
+            detail = none, columnsize = 0
+        );
+        CREATE TABLE search_progress (last_item INTEGER NOT NULL);
+        INSERT INTO search_progress VALUES (0);
+        CREATE TRIGGER search_delete AFTER DELETE ON search_texts
+        WHEN old.item <= (SELECT last_item FROM search_progress) BEGIN
+            INSERT INTO search_index (search_index, rowid, text) VALUES ('delete', old.item, old.text);
+        END;
+        CREATE TRIGGER search_update AFTER UPDATE ON search_texts
+        WHEN old.item <= (SELECT last_item FROM search_progress) AND new.text != old.text BEGIN
+            INSERT INTO search_index (search_index, rowid, text) VALUES ('delete', old.item, old.text);
+            INSERT INTO search_index (rowid, text) VALUES (new.item, new.text);
+        END;
+        """,
     ]
 
     /// Looks at the file's header by itself, because SQLite may write to a database merely by opening it.

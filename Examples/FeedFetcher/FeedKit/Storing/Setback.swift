@@ -5,7 +5,7 @@ package struct Setback: Sendable, Equatable {
     /// Failures in a row. It is 0 for one that version 1 of the schema recorded.
     package var count: Int
     package var retryAt: Timestamp?
-    /// The server answered 410: it will never be back.
+    /// The server answered 410, which says that it will never be back.
     package var isGone: Bool
 
     /// In the order in which `Row.setback` reads them.

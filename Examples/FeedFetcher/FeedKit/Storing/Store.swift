@@ -8,6 +8,7 @@ package struct Store: Sendable {
     /// A guess. Measured without this wait: groups stay small, and each page is logged 1.6 times.
     private static let gatheringTime: Duration = .milliseconds(10)
 
+    let path: String
     private let actor: CoActor<Request, any Sendable>
     private let saves: GroupCommit<Saved> = GroupCommit()
 
@@ -25,6 +26,7 @@ package struct Store: Sendable {
     }
 
     private init(path: String, onlyReading: Bool) {
+        self.path = path
         actor = co_actor(of: Request.self, reply: (any Sendable).self, on: CoPool(threads: 1), name: "store") {
             (mailbox: Mailbox<Request, any Sendable>) in
             let database: Result<Database, any Error> = Result {

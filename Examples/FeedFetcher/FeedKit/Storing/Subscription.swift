@@ -8,6 +8,8 @@ package struct Subscription: Sendable {
     /// The enclosing folders, outermost first.
     package var folder: [String] = []
     package var validators: Validators = Validators()
+    /// When the whole document last came, and not just a 304.
+    package var lastDownload: Timestamp?
     package var lastSuccess: Timestamp?
     /// Nil once a fetch has succeeded again.
     package var setback: Setback?
@@ -16,4 +18,9 @@ package struct Subscription: Sendable {
 extension Subscription {
     /// One that has never been fetched.
     package init(url: String) { self.init(id: 0, url: url) }
+
+    /// None once a day, because some servers answer 304 to a feed that has changed.
+    func validators(at now: Timestamp) -> Validators {
+        lastDownload.map { (0..<86_400).contains(now.seconds - $0.seconds) } == true ? validators : Validators()
+    }
 }

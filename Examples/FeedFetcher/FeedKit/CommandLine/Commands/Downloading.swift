@@ -15,7 +15,12 @@ extension Command {
             let urls: Set<String> = Set(named.map(\.url))
             return try store.ask { (database: Database) in
                 try database.subscribe(to: named)
-                return try database.subscriptions().filter { urls.contains($0.url) }
+                return try database.subscriptions().filter { urls.contains($0.url) }.map { (feed: Subscription) in
+                    // Whoever names a feed suspects that it has news, whatever its server would say to validators.
+                    var feed: Subscription = feed
+                    feed.validators = Validators()
+                    return feed
+                }
             }
         }
         return allValid && allFetched
@@ -28,6 +33,12 @@ extension Command {
         try download(arguments, words: ("Caching", "link", "saved page")) { (store: Store) in
             try store.ask { try $0.unsavedPagesOfUnreadItems() }
         }
+    }
+
+    /// A usual run's items take less than the time given. A large first fetch is indexed over the runs that follow.
+    private static func extendSearchIndex(in store: Store, for time: Duration) throws {
+        let end: ContinuousClock.Instant = co_now() + time
+        while try store.ask({ try $0.extendSearchIndex() }), co_now() < end {}
     }
 
     /// Returns false if any download failed.
@@ -43,7 +54,9 @@ extension Command {
             let round: Round = Round(
                 fetcher: Fetcher(store: store, downloader: downloader), concurrency: concurrency,
                 isByName: !arguments.operands.isEmpty)
+            let start: ContinuousClock.Instant = co_now()
             try round.run(targets) { progress.record($1, of: $0) }
+            try extendSearchIndex(in: store, for: (co_now() - start) / 50)
             return progress.tally.failed == 0
         }
     }

@@ -1,5 +1,3 @@
-import Foundation
-
 extension Command {
     static let items: Command = Command(
         name: "items", summary: "List items, newest first", options: [.json, .limit, .unread, .feed, .search, .since]
@@ -29,47 +27,15 @@ extension Command {
         in store: Store, matching arguments: Arguments, since: Timestamp?, limit: Int?, visit: ([Item]) throws -> Void
     ) throws {
         let feed: Int? = try arguments[.feed].map { try store.feeds(named: [$0])[0].id }
-        let phrase: String? = arguments[.search]?.singleLine.map(searchable)
-        var ids: ArraySlice<Int> = try store.ask {
-            try $0.itemIDs(
-                feed: feed, unreadOnly: arguments.has(.unread), since: since, limit: phrase == nil ? limit : nil)[...]
+        let search: (@Sendable (Int) -> Bool)? = try arguments[.search].map(Phrase.init).map(store.search)
+        let ids: [Int] = try store.ask {
+            try $0.itemIDs(feed: feed, unreadOnly: arguments.has(.unread), since: since, limit: limit) {
+                search?($0) ?? true
+            }
         }
-        var room: Int = limit ?? Int.max
-        while room > 0 && !ids.isEmpty {
-            let batch: [Int] = Array(ids.prefix(200))
-            ids = ids.dropFirst(batch.count)
-            let found: [Item] = try store.ask { try $0.items(batch) }.filter { phrase.map($0.entry.mentions) ?? true }
-            try visit(Array(found.prefix(room)))
-            room -= found.count
+        for start: Int in stride(from: 0, to: ids.count, by: 200) {
+            try visit(store.ask { try $0.items(Array(ids[start...].prefix(200))) })
         }
-    }
-}
-
-/// Lower case, with one spelling for each accented letter.
-private func searchable(_ text: String) -> String {
-    // Foundation's time grows with the square of a text's accents, so it gets short pieces, cut between letters.
-    var rest: Substring.UnicodeScalarView = text.printable.lowercased()[...].unicodeScalars
-    var result: String = ""
-    while !rest.isEmpty {
-        let end: String.Index = rest.dropFirst(1024).prefix(32).prefix(while: \.joinsPreviousLetter).endIndex
-        result += String(rest[..<end]).precomposedStringWithCanonicalMapping
-        rest = rest[end...]
-    }
-    return result
-}
-
-extension Unicode.Scalar {
-    /// An accent, or the vowel or last consonant of a Korean syllable.
-    fileprivate var joinsPreviousLetter: Bool { properties.isGraphemeExtend || (0x1160...0x11FF).contains(value) }
-}
-
-extension Entry {
-    /// Looks at what a reader sees, not at the markup.
-    fileprivate func mentions(_ phrase: String) -> Bool {
-        func isIn(_ text: String?) -> Bool {
-            text.map { ArraySlice(searchable($0).utf8).offset(of: phrase) != nil } ?? false
-        }
-        return isIn(title) || isIn(author) || categories.contains(where: isIn) || isIn(content.map(HTML.plainText))
     }
 }
 

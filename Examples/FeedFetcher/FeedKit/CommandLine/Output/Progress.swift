@@ -21,57 +21,63 @@ final class Progress: Sendable {
         self.verb = verb
         self.total = total
         self.isQuiet = isQuiet
-        if total > 0 && Console.terminalWidth != nil { show("", done: 0) }
+        if total > 0 && Console.terminalWidth != nil { Console.draw { status("", done: 0) } }
     }
 
     var tally: Tally { state.withLock { $0 } }
 
     func record(_ outcome: Round.Outcome, of target: some Target) {
+        Console.draw { state.withLock { count(outcome, of: target, in: &$0) } }
+    }
+
+    /// Returns what to draw.
+    private func count(_ outcome: Round.Outcome, of target: some Target, in tally: inout Tally) -> String {
+        var text: String = ""
         func tell(_ message: String, evenIfQuiet: Bool) {
             guard evenIfQuiet || !isQuiet else { return }
-            eraseBar()
-            Console.report("\(Address.hidingPassword(target.address)): \(message)")
+            text += eraser + Console.line(reporting: "\(Address.hidingPassword(target.address)): \(message)")
         }
-        state.withLock { (tally: inout Tally) in
-            var title: String = target.displayName
-            switch outcome {
-            case .saved(let saved):
-                tally.added += saved.added
-                title = saved.title ?? title
-                if let feed: String = saved.announced.first {
-                    // A choice that was made for the user is worth one mail.
-                    tell(
-                        "subscribed to its feed \(feed)\(saved.announced.others)",
-                        evenIfQuiet: saved.announced.count > 1)
-                }
-            case .failed(let reason, let isNews):
-                tally.failed += 1
-                tell(reason, evenIfQuiet: isNews)
-            case .skipped(let reason):
-                tally.skipped += 1
-                tell("skipped: \(reason)", evenIfQuiet: false)
+        var title: String = target.displayName
+        switch outcome {
+        case .saved(let saved):
+            tally.added += saved.added
+            title = saved.title ?? title
+            if let feed: String = saved.announced.first {
+                // A choice that was made for the user is worth one mail.
+                tell(
+                    "subscribed to its feed \(feed)\(saved.announced.others)",
+                    evenIfQuiet: saved.announced.count > 1)
             }
-            tally.done += 1
-            show(title, done: tally.done)
+            if let move: Move = saved.move, saved.announced.isEmpty || move.verdict == .merged {
+                tell(move.report, evenIfQuiet: move.verdict == .merged)
+            }
+        case .failed(let reason, let isNews):
+            tally.failed += 1
+            tell(reason, evenIfQuiet: isNews)
+        case .skipped(let reason):
+            tally.skipped += 1
+            tell("skipped: \(reason)", evenIfQuiet: false)
         }
+        tally.done += 1
+        return text + status(title, done: tally.done)
     }
 
     /// Replaces the bar with a line on how it went.
     func finish(noun: String, addedNoun: String) {
         guard !isQuiet else { return }
         let tally: Tally = tally
-        eraseBar()
         let stop: String = tally.done < total ? "Interrupted. " : ""
         let skipped: String = tally.skipped > 0 ? "\(tally.skipped) skipped, " : ""
-        Console.note(
+        let summary: String =
             "\(stop)\(tally.done - tally.failed - tally.skipped) of \(Console.count(total, noun)) done, \(tally.failed) failed, "
-                + "\(skipped)\(Console.count(tally.added, addedNoun)).")
+            + "\(skipped)\(Console.count(tally.added, addedNoun))."
+        Console.draw { eraser + Console.line(summary) }
     }
 
-    private func show(_ title: String, done: Int) {
-        guard !isQuiet else { return }
+    private func status(_ title: String, done: Int) -> String {
+        guard !isQuiet else { return "" }
         let count: String = "... (\(done)/\(total))"
-        guard let width: Int = Console.terminalWidth else { return Console.note("\(verb) \(title)\(count)") }
+        guard let width: Int = Console.terminalWidth else { return Console.line("\(verb) \(title)\(count)") }
         let filled: Int = Self.barLength * done / total
         let bar: String =
             "[" + String(repeating: "#", count: filled) + String(repeating: "-", count: Self.barLength - filled) + "] "
@@ -82,11 +88,22 @@ final class Progress: Sendable {
             room -= $0.value < 0x1100 ? 1 : 2
             return room >= 0
         }
-        eraseBar(then: start + String(shown) + count)
+        return eraser + start + String(shown) + count
     }
 
-    private func eraseBar(then text: String = "") {
-        guard !isQuiet, let width: Int = Console.terminalWidth else { return }
-        Console.draw("\r" + String(repeating: " ", count: width - 1) + "\r" + text)
+    private var eraser: String {
+        guard !isQuiet, let width: Int = Console.terminalWidth else { return "" }
+        return "\r" + String(repeating: " ", count: width - 1) + "\r"
+    }
+}
+
+extension Move {
+    fileprivate var report: String {
+        let place: String = Address.hidingPassword(address)
+        return switch verdict {
+        case .pending: "points to \(place), which has none of its articles; it moves there if that holds for a week"
+        case .adopted: "moved to \(place)"
+        case .merged: "moved to \(place), and was merged with the subscription there"
+        }
     }
 }

@@ -1,3 +1,5 @@
+import Glibc
+
 /// Sorts the words and numbers of a date by their shape, so that RFC 822, ISO 8601, asctime and
 /// their many misspellings need no pattern each.
 struct DateReader {
@@ -32,6 +34,7 @@ struct DateReader {
     private var clock: (hour: Int, minute: Int, second: Int)?
     private var isAfternoon: Bool?
     private var namedOffset: Int?
+    private var zoneName: String = ""
     /// A minus sign here starts an offset, and elsewhere parts the fields of a date.
     private var isAfterClock: Bool = false
     private var hasEnglishWeekday: Bool = false
@@ -81,6 +84,9 @@ struct DateReader {
 
     /// After `read`, what it has taken off the clock's reading.
     var offsetInSeconds: Int { 60 * (numericOffset ?? namedOffset ?? 0) }
+
+    /// After `read`, the abbreviation that gave the offset, if it has another meaning in some languages.
+    var sharedZone: String? { numericOffset == nil && DateWord.hasSeveralOwners(zoneName) ? zoneName : nil }
 
     private var hasDate: Bool { dateNumbers.count >= (monthByName == nil ? 3 : 2) }
 
@@ -165,7 +171,8 @@ struct DateReader {
             possibleZone = (letters.string + input.rest.string, clock != nil && !dateNumbers.isEmpty)
         }
         switch word {
-        case .zone(let offset)? where isAfterClock || clock != nil: namedOffset = namedOffset ?? offset
+        case .zone(let offset)? where isAfterClock || clock != nil:
+            if namedOffset == nil { (namedOffset, zoneName) = (offset, offset == 0 ? "" : letters.string.lowercased()) }
         // The last name wins, because "mar" is also a Tuesday.
         case .month(let month)?: if !hasDate && !isMonthSettled { monthByName = month }
         case .weekday?: hasEnglishWeekday = true
@@ -205,15 +212,11 @@ struct DateReader {
         // Year 1 is how some generators say "no date", and a year before our calendar began is one of another, such as
         // the Persian 1402.
         guard fullYear > 1582 else { return nil }
-        let days: Int = Self.days(before: month, of: fullYear) + day - 1
-        return days < Self.days(before: month + 1, of: fullYear) ? days * 86_400 : nil
-    }
-
-    /// Since 1970. `timegm` would search for the answer, and takes as long as reading all the rest of the date.
-    private static func days(before month: Int, of year: Int) -> Int {
-        // Counted from March, a year has its leap day last, and every five months have 153 days.
-        let (years, months): (Int, Int) = month > 2 ? (year, month - 3) : (year - 1, month + 9)
-        return years * 365 + years / 4 - years / 100 + years / 400 + (months * 153 + 2) / 5 - 719_468
+        var fields: tm = tm()
+        (fields.tm_year, fields.tm_mon, fields.tm_mday) = (Int32(fullYear - 1900), Int32(month - 1), Int32(day))
+        let seconds: Int = timegm(&fields)
+        // A day that the month lacks has been carried into the next.
+        return fields.tm_mday == day ? seconds : nil
     }
 
     private func calendarDate() -> (year: Number, month: Int, day: Int)? {

@@ -33,6 +33,25 @@ enum DateWord {
         "irst": 210, "npt": 345, "myt": 480, "wita": 480,
     ]
 
+    /// The other owners of such names, by the language or the region of a feed.
+    private static let localZones: [String: [Substring: Int]] = [
+        "cst": ["zh": 480, "zho": 480, "chi": 480, "cn": 480, "tw": 480, "mo": 480, "cu": -300], "cdt": ["cu": -240],
+        "ist": ["he": 120, "iw": 120, "il": 120, "ga": 60, "ie": 60], "bst": ["bn": 360, "bd": 360],
+        "pst": ["fil": 480, "tl": 480, "ph": 480, "ur": 300, "pk": 300],
+        "ast": ["ar": 180, "sa": 180, "iq": 180, "qa": 180, "kw": 180],
+        "mst": ["ms": 480],
+    ]
+
+    static func hasSeveralOwners(_ zone: String) -> Bool { localZones[zone] != nil }
+
+    /// Minutes east of UTC, if a tag such as `zh-CN` or `en-IE` gives the name a meaning of its own.
+    static func offset(ofZone name: String, in language: String) -> Int? {
+        let parts: [Substring] = language.lowercased().split { !$0.isLetter }
+        // As a region, AR is Argentina.
+        return (parts.prefix(1) + parts.dropFirst().filter { $0 != "ar" }).lazy.compactMap { localZones[name]?[$0] }
+            .first
+    }
+
     /// A month or a weekday may be cut anywhere after its third letter.
     private static let all: [UInt64: DateWord] = {
         var words: [UInt64: DateWord] = [:]

@@ -9,6 +9,9 @@ package struct Timestamp: Sendable, Hashable, CustomStringConvertible {
 
     static var now: Timestamp { Timestamp(seconds: time(nil)) }
 
+    /// The zero of a clock, in any zone, which generators write for "no date": Unix's, and that of 1900.
+    var isPlaceholder: Bool { abs(seconds) <= 86_400 || abs(seconds + 2_208_988_800) <= 2 * 86_400 }
+
     /// As `2020-01-02T03:04:05Z`.
     package var description: String {
         var moment: time_t = seconds
@@ -38,7 +41,8 @@ extension Timestamp {
             seconds = Self.translate(text, from: language, era: era, needsMonth: reader.isMonthInDoubt)
         }
         guard let seconds else { return nil }
-        self.init(seconds: seconds)
+        let local: Int? = reader.sharedZone.flatMap { DateWord.offset(ofZone: $0, in: language ?? "") }
+        self.init(seconds: local.map { seconds + reader.offsetInSeconds - 60 * $0 } ?? seconds)
     }
 
     /// Reads only a date that means the same whatever the feed's language turns out to be.
@@ -47,7 +51,7 @@ extension Timestamp {
             text.withUnsafeBufferPointer({ $0.isTidyASCII && !$0.contains(.ampersand) })
         else { return nil }
         var reader: DateReader = DateReader(ByteScanner(text))
-        guard let seconds: Int = reader.read(), !reader.hasForeignWords else { return nil }
+        guard let seconds: Int = reader.read(), !reader.hasForeignWords, reader.sharedZone == nil else { return nil }
         self.init(seconds: seconds)
     }
 

@@ -24,6 +24,12 @@ extension HTML {
             .filter(Link.isWeb).withoutRepeats()
     }
 
+    static func asksForPassword(_ page: Document) throws -> Bool {
+        for case .start(let tag) in HTMLScanner(try page.text())
+        where tag.name == "input" && tag["type"]?.lowercased() == "password" { return true }
+        return false
+    }
+
     private static func announcesFeed(_ link: HTMLScanner.StartTag) -> Bool {
         let relations: [Substring] = link["rel"]?.lowercased().split(separator: " ") ?? []
         guard relations.contains("alternate") || relations.contains("feed"), !relations.contains("stylesheet") else {

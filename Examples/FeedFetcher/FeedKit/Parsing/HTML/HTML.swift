@@ -4,9 +4,15 @@ import CLibXML2
 package enum HTML {
     /// What a reader would see: paragraphs and list items on lines of their own, and no scripts or control characters.
     package static func plainText(_ html: String) -> String {
-        var layout: TextLayout = TextLayout()
+        var layout: TextLayout = TextLayout(expecting: html.utf8.count)
         for token: HTMLScanner.Token in HTMLScanner(html.withoutControls) { layout.add(token) }
-        return layout.text[...].string.withoutControls.trimmed ?? ""
+        // The scanner cuts only at ASCII, and the layout has dropped the controls that references stood for.
+        return layout.text.withUnsafeBufferPointer { String(copying: UTF8Span(unchecked: $0.span)) }.trimmed ?? ""
+    }
+
+    /// Whether it is only an empty paragraph or the like. A tag with attributes may show a picture or a player.
+    static func isBlank(_ html: String) -> Bool {
+        html.utf8.count < 100 && !html.has(.equals) && plainText(html).singleLine == nil
     }
 
     /// Content as it is stored: without control characters, and with `&#146;` as the ’ that it stands for.
@@ -22,7 +28,7 @@ package enum HTML {
     /// RSS never says whether a title is HTML. "<b>New</b>" evidently is, and "The <b> element" is not.
     static func plainTitle(_ title: String) -> String {
         guard title.utf8.contains(where: { $0 == .lessThan || $0 == .ampersand }) else { return title }
-        return closesAnElement(title) ? plainText(title) : CharacterReference.decodeAll(in: title)
+        return closesAnElement(title) ? plainText(title) : CharacterReference.decodeAll(in: title).withoutCDATAMarkers
     }
 
     /// The sign of HTML in a text that does not say what it is.

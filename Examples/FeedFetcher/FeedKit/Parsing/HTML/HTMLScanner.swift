@@ -24,7 +24,7 @@ struct HTMLScanner: Sequence, IteratorProtocol {
     }
 
     /// Elements in which a bracket starts no tag.
-    private static let rawTextElements: Set<String> = ["script", "style", "textarea"]
+    private static let rawTextElements: [String] = ["script", "style", "textarea"]
 
     private var input: ByteScanner
     private var openRawTextElement: String?
@@ -36,7 +36,7 @@ struct HTMLScanner: Sequence, IteratorProtocol {
         if let name: String = openRawTextElement.take() { return .text(readRawText(of: name)) }
         while input.peek != nil {
             let start: ArraySlice<UInt8> = input.rest
-            guard input.skip("<") else { return .text(input.take { $0 != .lessThan }) }
+            guard input.skip("<") else { return .text(input.take(upTo: .lessThan)) }
             if input.skip("!--") {
                 if !input.skip(">") && input.take(through: "-->") == nil { return nil }
             } else if input.skip("![cdata[") {
@@ -72,7 +72,8 @@ struct HTMLScanner: Sequence, IteratorProtocol {
     }
 
     private mutating func readName() -> String {
-        input.take { $0 > .space && $0 != .slash && $0 != .greaterThan && $0 != .equals }.string.lowercased()
+        let name: ArraySlice<UInt8> = input.take { $0 > .space && $0 != .slash && $0 != .greaterThan && $0 != .equals }
+        return name.allSatisfy { $0 == $0.lowercased } ? name.string : name.string.lowercased()
     }
 
     private mutating func readValue() -> ArraySlice<UInt8> {

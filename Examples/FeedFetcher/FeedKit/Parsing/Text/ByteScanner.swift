@@ -33,6 +33,13 @@ struct ByteScanner {
         return bytes[start..<position]
     }
 
+    /// Returns what comes before `byte`, or all the rest.
+    mutating func take(upTo byte: UInt8) -> ArraySlice<UInt8> {
+        let start: Int = position
+        position += rest.offset(of: byte) ?? bytes.endIndex - position
+        return bytes[start..<position]
+    }
+
     /// Returns what comes before `marker` and moves past it. Without a marker ahead, it stays and returns nil.
     @discardableResult
     mutating func take(through marker: String) -> ArraySlice<UInt8>? {
@@ -58,6 +65,14 @@ struct ByteScanner {
 
 extension ArraySlice<UInt8> {
     var string: String { String(decoding: self, as: UTF8.self) }
+
+    func offset(of byte: UInt8) -> Int? {
+        withUnsafeBytes { (buffer: UnsafeRawBufferPointer) in
+            buffer.baseAddress.flatMap { (start: UnsafeRawPointer) in
+                memchr(start, Int32(byte), buffer.count).map { UnsafeRawPointer($0) - start }
+            }
+        }
+    }
 
     func offset(of marker: String) -> Int? {
         withUnsafeBytes { (buffer: UnsafeRawBufferPointer) -> Int? in

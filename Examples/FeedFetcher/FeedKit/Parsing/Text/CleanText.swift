@@ -18,6 +18,15 @@ extension String {
         return words.isEmpty ? nil : words.map { String($0) }.joined(separator: " ")
     }
 
+    /// Without the markers of a CDATA section around all of it, which a generator has escaped along with the text.
+    var withoutCDATAMarkers: String {
+        guard utf8.last(where: { $0 > .space }) == .greaterThan,
+            utf8.drop(while: { $0 <= .space }).starts(with: "<![CDATA[".utf8),
+            let text: String = trimmed, text.utf8.reversed().starts(with: ">]]".utf8)
+        else { return self }
+        return String(Substring(text.utf8.dropFirst(9).dropLast(3))).replacing("]]><![CDATA[", with: "")
+    }
+
     /// True of most titles and links, which then need no copy.
     private var isTidyASCII: Bool {
         var text: String = self

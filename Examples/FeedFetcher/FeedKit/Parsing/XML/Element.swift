@@ -28,7 +28,7 @@ struct Element {
     var hasStatedBase: Bool { node.scope.base != nil }
     var language: String? { node.scope.language.flatMap { tree.attributes[$0].value.singleLine } }
 
-    var text: String { string(node.text) }
+    var text: String { string(node.text).withoutCDATAMarkers }
     /// The text without white space at its ends. Keeping it past the entry would make the tree copy its characters.
     var trimmedBytes: ArraySlice<UInt8> {
         var range: Range<Int> = node.text
@@ -39,7 +39,7 @@ struct Element {
     var line: String? {
         let tidy: String? = tree.characters.withUnsafeBufferPointer {
             let bytes: UnsafeBufferPointer<UInt8> = UnsafeBufferPointer(rebasing: $0[node.text])
-            guard bytes.count <= Limit.lineLength, bytes.isTidyASCII else { return nil }
+            guard bytes.count <= Limit.lineLength, bytes.isTidyASCII, bytes[0] != .lessThan else { return nil }
             // A string that knows it is ASCII is hashed and compared without being normalised.
             return String(copying: UTF8Span(unchecked: bytes.span, isKnownASCII: true))
         }

@@ -14,6 +14,18 @@ struct EscapingWriter {
 
     mutating func write(_ markup: String) { bytes += markup.utf8 }
 
+    /// Puts each piece of markup at its offset in what has been written. Those at one offset keep their order.
+    mutating func insert(_ pieces: [(offset: Int, markup: String)]) {
+        guard !pieces.isEmpty else { return }
+        var rest: ArraySlice<UInt8> = exchange(&bytes, with: [])[...]
+        for (offset, markup): (Int, String) in pieces.sorted(by: { $0.offset < $1.offset }) {
+            bytes += rest[..<offset]
+            write(markup)
+            rest = rest[offset...]
+        }
+        bytes += rest
+    }
+
     /// Writes text in which `&` may start a reference. One that is unknown stays as the text that it is.
     mutating func writeText(_ text: ArraySlice<UInt8>) throws {
         var input: ByteScanner = ByteScanner(text)

@@ -41,6 +41,7 @@ enum Tag: String {
     case itunesAuthor = "itunes:author"
     case itunesSummary = "itunes:summary"
     case itunesImage = "itunes:image"
+    case itunesNewFeedURL = "itunes:new-feed-url"
     case mediaContent = "media:content"
     case mediaTitle = "media:title"
     case mediaGroup = "media:group"

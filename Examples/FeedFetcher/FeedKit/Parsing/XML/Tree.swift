@@ -75,8 +75,6 @@ final class Tree: XMLConsumer {
 
     func add(text: UnsafeBufferPointer<UInt8>) { characters.append(contentsOf: text) }
 
-    func add(aside: XMLEvent) {}
-
     func end() throws {
         let index: Int = open.removeLast()
         nodes[index].close(before: nodes.count, textEnd: characters.count)

@@ -38,10 +38,10 @@ enum XMLReader {
     private static func parse(_ xml: UnsafeRawBufferPointer, into tree: Tree) throws {
         try refuseCrowdedTags(in: xml)
         do {
-            let parser: XMLPushParser = try XMLPushParser(url: nil, isLenient: true, consumer: tree)
+            let parser: XMLPushParser = try XMLPushParser(isLenient: true, consumer: tree)
             for start: Int in stride(from: 0, to: xml.count, by: pieceSize) {
                 let piece: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: xml[start...].prefix(pieceSize))
-                try parser.parse(validUTF8: piece.assumingMemoryBound(to: UInt8.self))
+                try parser.parse(piece)
                 try Limit.names.check(parser.nameCount)
             }
             try parser.finish()

@@ -10,20 +10,34 @@ struct XMLRepair {
         var isEmpty: Bool = false
     }
 
+    private struct OpenElement {
+        var name: String
+        /// The name in lower case.
+        var key: String
+        var isContainer: Bool
+        /// Where in the output it starts.
+        var start: Int
+        /// Where the first field or entry after that starts. If it turns out to have no end tag, it ended there.
+        var nextField: Int?
+    }
+
     private static let roots: Set<String> = ["rss", "feed", "rdf", "channel", "opml"]
+    /// These hold fields, and so keep them even without an end tag.
+    private static let containers: Set<String> = roots.union(["item", "items", "entry", "outline"])
     /// A second one of these ends the first.
     private static let siblings: Set<String> = ["item", "entry", "p", "li"]
 
     private var input: ByteScanner
     private var output: EscapingWriter = EscapingWriter()
-    /// The open elements: their names as written, and in lower case.
-    private var open: [(name: String, key: String)] = []
+    private var open: [OpenElement] = []
+    private var lateEndTags: [(offset: Int, markup: String)] = []
     private var entities: [(name: String, value: ArraySlice<UInt8>)] = []
     private var hasRoot: Bool = false
 
     static func repair(_ text: ArraySlice<UInt8>) throws -> [UInt8] {
         var repair: XMLRepair = XMLRepair(input: ByteScanner(text))
         try repair.run()
+        repair.output.insert(repair.lateEndTags)
         return repair.output.bytes
     }
 
@@ -95,15 +109,19 @@ struct XMLRepair {
 
     private mutating func start(_ tag: StartTag) throws {
         let key: String = tag.name.lowercased()
+        let local: String = Self.localName(key)
         if !hasRoot {
             if key == "html" || key == "body" { throw ParseError.webPage }
-            let local: String = String(key.split(separator: ":").last ?? "")
             let isAtomEntry: Bool = local == "entry" && tag.attributes.contains { $0.value.offset(of: "/Atom") != nil }
             guard Self.roots.contains(local) || isAtomEntry else { return }
             hasRoot = true
             try writeEntities()
         }
-        if Self.siblings.contains(key) { end(key) }
+        if Self.siblings.contains(key) { end(key, isStated: false) }
+        let start: Int = output.bytes.count
+        if Self.containers.contains(local) || Self.isField(key) {
+            for index: Int in open.indices where open[index].nextField == nil { open[index].nextField = start }
+        }
         output.write("<" + tag.name)
         for (name, value): (String, ArraySlice<UInt8>) in tag.attributes {
             output.write(" \(name)=\"")
@@ -114,18 +132,41 @@ struct XMLRepair {
             (key == "link" || key == "enclosure") && tag.attributes.contains { $0.name == "href" || $0.name == "url" }
         if tag.isEmpty || pointsElsewhere || HTML.voidElements.contains(key) { return output.write("/>") }
         output.write(">")
-        open.append((tag.name, key))
+        open.append(OpenElement(name: tag.name, key: key, isContainer: Self.containers.contains(local), start: start))
         try Limit.depth.check(open.count)
     }
 
     /// Closes the innermost open element of this name and all inside it. With none open, it does nothing.
-    private mutating func end(_ key: String) {
-        guard let index: Int = open.lastIndex(where: { $0.key == key }) else { return }
-        while open.count > index { output.write("</\(open.removeLast().name)>") }
+    /// Nor does a field or a piece of HTML end from inside an entry that began after it.
+    private mutating func end(_ key: String, isStated: Bool = true) {
+        guard let index: Int = open.lastIndex(where: { $0.key == key }),
+            open[index].isContainer || !open[index...].contains(where: \.isContainer)
+        else { return }
+        // The fields inside an element that keeps them cannot mark the end of any around it.
+        var keeper: Int = Int.max
+        while open.count > index {
+            let element: OpenElement = open.removeLast()
+            if open.count > index || !isStated, !element.isContainer, let end: Int = element.nextField, end <= keeper {
+                lateEndTags.append((end, "</\(element.name)>"))
+            } else {
+                output.write("</\(element.name)>")
+                keeper = element.start
+            }
+        }
+        for outer: Int in open.indices where open[outer].nextField ?? 0 > keeper { open[outer].nextField = nil }
         // Nothing is missing from a feed that lacks only the end tag of its wrapper.
         if key == "channel", open.count == 1, open[0].key == "rss", input.rest.allSatisfy({ $0 <= .space }) {
             end("rss")
         }
+    }
+
+    private static func localName(_ key: String) -> String { String(key.split(separator: ":").last ?? "") }
+
+    /// Whether a feed or an entry has such children. The parts of a person or of a picture belong to those.
+    private static func isField(_ key: String) -> Bool {
+        let isKnown: Bool = Tag(rawValue: key) != nil || Tag(rawValue: "atom:" + key) != nil
+        return (isKnown || (key.contains(":") && !HTML.isElement(localName(key))))
+            && !["name", "email", "uri", "url", "source"].contains(localName(key))
     }
 
     private mutating func readEndTag() -> String? {
