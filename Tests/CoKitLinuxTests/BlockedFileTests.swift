@@ -131,4 +131,22 @@ private final class Lease {
             #expect(Slow.steps.value == ["began", "cancelled", "ended", "returned"])
         }
     }
+
+    /// In a process of its own, so that it takes no threads from other tests.
+    @Test func stuckCallsHoldUpNoOtherFile() async {
+        await #expect(processExitsWith: .success) {
+            for place in [Place.run, .balanced] {
+                try await place.run { folder in
+                    let gate = DispatchSemaphore(value: 0)
+                    let (pipe, large) = (try folder.makePipe("pipe"), Data(count: 1 << 20))
+                    for _ in 0..<70 { _ = co_blocking(abandoning: true) { gate.wait() } }
+                    let reads = (0..<150).map { _ in Data.co_contents(of: pipe) }
+                    try large.co_write(to: folder.file("large")).await()
+                    for read in reads { read.cancel() }
+                    try #require(Data.co_contents(of: folder.file("large")).await() == large)
+                    for _ in 0..<70 { gate.signal() }
+                }
+            }
+        }
+    }
 }
