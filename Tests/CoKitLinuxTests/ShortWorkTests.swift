@@ -41,6 +41,13 @@ import Testing
         }
     }
 
+    @Test func smallJSONIsDecodedAtOnce() async throws {
+        try await inCoroutine { _ throws in
+            #expect(try JSONDecoder().co_decode([Int].self, from: Data("[1]".utf8)).result?.get() == [1])
+            #expect(JSONDecoder().co_decode([Int].self, from: Data("[1".utf8)).error is DecodingError)
+        }
+    }
+
     private struct ThreadID: Encodable {
         func encode(to encoder: any Encoder) throws { try [pthread_self()].encode(to: encoder) }
     }

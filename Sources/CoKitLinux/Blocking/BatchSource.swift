@@ -1,4 +1,4 @@
-/// Makes a generator's elements a batch at a time, so that a trip to the blocking pool is paid for once a batch.
+/// Makes a generator's elements a batch at a time, so that handing the work over is paid for once a batch.
 protocol BatchSource: AnyObject {
     associatedtype Element
 
@@ -19,11 +19,10 @@ extension Generator {
 
 /// How far the reading of a source has got. A call that is cancelled leaves this as the next call needs it.
 private final class Batches<Source: BatchSource> {
-    private typealias Batch = (elements: [Source.Element], hasMore: Result<Bool, any Error>)
+    private typealias Batch = (source: Source, elements: [Source.Element], hasMore: Result<Bool, any Error>)
 
     private let open: () throws -> Source
     private let awaitInput: () throws -> Void
-    private let opening: BlockingStep<Source> = BlockingStep()
     private let reading: BlockingStep<Batch> = BlockingStep()
     private var source: Source?
     private var hasInput: Bool = false
@@ -36,17 +35,16 @@ private final class Batches<Source: BatchSource> {
 
     func next() throws -> [Source.Element]? {
         guard try hasMore.get() else { return nil }
-        let source: Source = try self.source ?? opening.run(open)
-        self.source = source
         if !hasInput { try awaitInput() }
         hasInput = true
         // The running step holds the source too, so cancelling never closes a descriptor under a `read` in progress.
-        let batch: Batch = try reading.run {
+        let batch: Batch = try reading.run { [opened = source, open] in
+            let source: Source = try opened ?? open()
             var elements: [Source.Element] = []
             let hasMore: Result<Bool, any Error> = Result { try source.read(into: &elements) }
-            return (elements, hasMore)
+            return (source, elements, hasMore)
         }
-        (hasInput, hasMore) = (false, batch.hasMore)
+        (source, hasInput, hasMore) = (batch.source, false, batch.hasMore)
         return batch.elements
     }
 }

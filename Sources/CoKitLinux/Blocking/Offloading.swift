@@ -10,11 +10,21 @@ import Synchronization
 func offload<Value>(abandoning: Bool = false, _ work: @escaping () throws -> Value) -> Promise<Value> {
     let job: BlockingJob<Value> = BlockingJob(abandoning: abandoning)
     if cco_may_block() {
-        Helper.start(job, work)
+        Helper.start({ job.run(work) }, orElse: { job.submit(to: CCO_LANE_FILES, work) })
     } else {
         job.submit(to: CCO_LANE_FILES, work)
     }
     return job.promise
+}
+
+/// Calls `action` where `offload` would, and for certain: with no thread to be had, it is called here.
+func offloadUnwatched(_ action: @escaping () -> Void) {
+    func useThread() {
+        let job: BlockingJob<Void> = BlockingJob(abandoning: true)
+        job.submit(to: CCO_LANE_FILES, action)
+        if job.promise.error != nil { action() }
+    }
+    cco_may_block() ? Helper.start(action, orElse: useThread) : useThread()
 }
 
 /// A coroutine that makes a blocking call on the caller's own worker, as soon as the caller waits.
@@ -38,16 +48,16 @@ private enum Helper {
     /// millisecond, so without this a disk would be given only one request for each worker at a time.
     private static let diversions: Atomic<Int> = Atomic(0)
 
-    static func start<Value>(_ job: BlockingJob<Value>, _ work: @escaping () throws -> Value) {
+    static func start(_ call: @escaping () -> Void, orElse useThread: @escaping () -> Void) {
         Launch(isDetached: true, stackSize: stackSize).start(
             on: nil,
             .managed { (_, refusal: (any Error)?) in
                 let isCrowded: Bool = running.add(1, ordering: .relaxed).newValue > mostAtOnce
                 defer { running.subtract(1, ordering: .relaxed) }
                 guard refusal == nil, !isCrowded, cco_may_block(), !takeDiversion() else {
-                    return job.submit(to: CCO_LANE_FILES, work)
+                    return useThread()
                 }
-                timing { job.run(work) }
+                timing(call)
             })
     }
 
@@ -71,11 +81,13 @@ private enum Helper {
 }
 
 extension Promise {
-    convenience init(settledWith outcome: Result<Value, any Error>) {
+    /// A promise of work that is known to be short, and so is done at once.
+    convenience init(settledBy work: () throws -> Value) {
         self.init()
-        switch outcome {
-        case .success(let value): state.fulfill(value)
-        case .failure(let error): state.reject(error)
+        do {
+            state.fulfill(try work())
+        } catch {
+            state.reject(error)
         }
     }
 

@@ -41,11 +41,7 @@ final class OrderedWork: Sendable {
     }
 
     private func start(_ job: Job) {
-        let started: Promise<Void> = offload(abandoning: true) { self.runLine(from: job) }
-        // With no thread to be had, the keys would stay taken for good.
-        started.whenComplete {
-            if case .failure = started.result { self.runLine(from: job) }
-        }
+        offloadUnwatched { self.runLine(from: job) }
     }
 
     /// One thread follows a line of jobs to its end, and hands any branch to another.

@@ -1,3 +1,4 @@
+import CCoCore
 import CLinuxFiles
 import Foundation
 
@@ -16,8 +17,12 @@ enum CachedFile {
     /// By device. Asking for a file system's type can block, so it is learnt from the first read that was allowed to.
     private static let storages: Guarded<[dev_t: Storage]> = Guarded([:])
 
+    /// A simulation's course must not depend on what is cached.
+    private static var isAllowed: Bool { cco_simulated_time() < 0 }
+
     /// Whether `path` leads to an item, or with `O_DIRECTORY` to a directory.
     static func exists(_ path: String, flags: Int32 = 0) -> Bool? {
+        guard isAllowed else { return nil }
         let descriptor: Int32 = cokit_open_cached(path, Int32(COKIT_O_PATH) | flags)
         guard descriptor >= 0 else { return errno == ENOENT || errno == ENOTDIR ? false : nil }
         close(descriptor)
@@ -26,7 +31,7 @@ enum CachedFile {
 
     static func contents(of path: String) -> Data? {
         // Looked at before it is opened, since opening a pipe would tell its writer that a reader has come.
-        guard let status: stat = status(of: path), status.isRegularFile, status.st_size <= maximumSize,
+        guard isAllowed, let status: stat = status(of: path), status.isRegularFile, status.st_size <= maximumSize,
             let storage: Storage = storages.withLock({ $0[status.st_dev] }), storage != .other
         else { return nil }
         // Without `O_NONBLOCK` it would wait for whoever holds a lease on the file.

@@ -41,6 +41,13 @@ final class DirectoryWalk {
         return nil
     }
 
+    /// The next entries, up to where a directory would have to be asked about or listed. Nil at the end.
+    func nextRun() throws -> [Entry]? {
+        guard var run: [Entry] = try next().map({ [$0] }) else { return nil }
+        while undecided == nil, let entry: Entry = try next() { run.append(entry) }
+        return run
+    }
+
     func allEntries() throws -> [Entry] {
         var entries: [Entry] = []
         while let entry: Entry = try next() { entries.append(entry) }

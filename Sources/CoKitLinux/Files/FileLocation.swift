@@ -35,29 +35,25 @@ private let fileChanges: OrderedWork = OrderedWork()
 extension FileLocation {
     /// Runs `work`, which only looks at files, where it may block. Cancelling abandons it. Reads are not ordered: a read
     /// from a FIFO must not hold up the write to it.
-    ///
-    /// `atOnce` may give the answer first, without blocking. A simulation does not ask it.
-    func inspect<Value>(
-        atOnce: (_ path: String) throws -> Value? = { _ in nil }, _ work: @escaping (_ path: String) throws -> Value
-    ) -> Promise<Value> {
-        do {
-            if cco_simulated_time() < 0, let answer: Value = try atOnce(checkedPath()) {
-                return Promise(settledWith: .success(answer))
-            }
-        } catch {
-            return Promise(settledWith: .failure(error))
-        }
-        return offload(abandoning: true) { try work(self.checkedPath()) }
+    func inspect<Value>(_ work: @escaping (_ path: String) throws -> Value) -> Promise<Value> {
+        offload(abandoning: true) { try work(self.checkedPath()) }
+    }
+
+    /// The file's bytes, if they can be had at once and reading them would otherwise take a thread. A helper's plain
+    /// system calls are quicker than those that never wait.
+    var cachedContents: (Data, path: String)? {
+        guard !cco_may_block(), let path: String = try? checkedPath() else { return nil }
+        return CachedFile.contents(of: path).map { ($0, path) }
     }
 
     /// Reads the whole file, and gives what `convert` makes of its bytes. That must take no longer than reading them.
     func read<Value>(
         options: Data.ReadingOptions = [], _ convert: @escaping (Data, _ path: String) throws -> Value
     ) -> Promise<Value> {
-        inspect(
-            atOnce: { (path: String) in
-                try (options.isEmpty ? CachedFile.contents(of: path) : nil).map { try convert($0, path) }
-            }, { try convert(FileReader.contents(of: $0, options: options), $0) })
+        if options.isEmpty, let (contents, path): (Data, String) = cachedContents {
+            return Promise(settledBy: { try convert(contents, path) })
+        }
+        return inspect { try convert(FileReader.contents(of: $0, options: options), $0) }
     }
 
     /// Runs `work` where it may block, after every change asked for earlier to this location or to `other`.

@@ -5,15 +5,14 @@ extension FileManager {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_fileExists(atPath path: String) -> Promise<Bool> {
-        path.inspect(atOnce: { CachedFile.exists($0) }, { FileSystem.status(of: $0) != nil })
+        exists(path, mustBeDirectory: false)
     }
 
     /// Whether a directory exists, following symbolic links. It stands in for `fileExists(atPath:isDirectory:)`.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_directoryExists(atPath path: String) -> Promise<Bool> {
-        path.inspect(
-            atOnce: { CachedFile.exists($0, flags: O_DIRECTORY) }, { FileSystem.status(of: $0)?.isDirectory == true })
+        exists(path, mustBeDirectory: true)
     }
 
     /// Whether this process may read an item.
@@ -48,7 +47,10 @@ extension FileManager {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_contents(atPath path: String) -> Promise<Data?> {
-        path.inspect(atOnce: { CachedFile.contents(of: $0).map(Optional.some) }, { try? FileReader.contents(of: $0) })
+        if let (contents, _): (Data, String) = path.cachedContents {
+            return Promise(settledBy: { contents })
+        }
+        return path.inspect { try? FileReader.contents(of: $0) }
     }
 
     /// Whether two files, links or trees have the same contents.
@@ -77,5 +79,14 @@ extension FileManager {
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_destinationOfSymbolicLink(atPath path: String) -> Promise<String> {
         path.inspect(destinationOfSymbolicLink(atPath:))
+    }
+
+    private func exists(_ path: String, mustBeDirectory: Bool) -> Promise<Bool> {
+        if let checked: String = try? path.checkedPath(),
+            let answer: Bool = CachedFile.exists(checked, flags: mustBeDirectory ? O_DIRECTORY : 0)
+        {
+            return Promise(settledBy: { answer })
+        }
+        return path.inspect { FileSystem.status(of: $0).map { $0.isDirectory || !mustBeDirectory } == true }
     }
 }

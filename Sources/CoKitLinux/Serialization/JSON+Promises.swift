@@ -1,11 +1,23 @@
+import CCoCore
 import Foundation
+
+/// Runs `work`, which parses `json`. A small document takes less time than handing it over, so it is parsed at once,
+/// unless it might nest too deeply for the caller's stack.
+private func parse<Value>(_ json: Data, _ work: @escaping () throws -> Value) -> Promise<Value> {
+    let (mostBytes, mostBrackets): (Int, Int) = (1024, 16)
+    let isSmall: Bool = json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+        bytes.count <= mostBytes && bytes.count { $0 == UInt8(ascii: "[") || $0 == UInt8(ascii: "{") } <= mostBrackets
+    }
+    guard isSmall, cco_simulated_time() < 0 else { return offload(work) }
+    return .refusalForPendingError() ?? Promise(settledBy: { try handingOnOutside(work) })
+}
 
 extension JSONSerialization {
     /// Parses JSON into arrays, dictionaries, strings, numbers and nulls.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public static func co_jsonObject(with data: Data, options: ReadingOptions = []) -> Promise<Any> {
-        offload { try jsonObject(with: data, options: options) }
+        parse(data) { try jsonObject(with: data, options: options) }
     }
 
     /// Writes a value as JSON. Rejects one that JSON cannot hold, one nested more than 512 levels deep, and a lone
@@ -43,7 +55,7 @@ extension JSONDecoder {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
     public func co_decode<Value: Decodable>(_ type: Value.Type, from data: Data) -> Promise<Value> {
-        offload { try self.decode(type, from: data) }
+        parse(data) { try self.decode(type, from: data) }
     }
 }
 

@@ -4,6 +4,10 @@ import Foundation
 struct KeyedArchive {
     typealias Record = [String: Any]
 
+    private struct Reference {
+        let number: Int
+    }
+
     /// The table entry that stands for nil.
     static let null: String = "$null"
 
@@ -25,11 +29,12 @@ struct KeyedArchive {
         } catch {
             throw Self.corrupt("The data is not a keyed archive that can be read: \(error.localizedDescription)")
         }
-        guard let archive: Record = Self.record(list),
-            exactly(archive["$archiver"], String.self) != nil, let top: Record = archive["$top"].flatMap(Self.record),
+        guard let archive: Record = Self.record(list, convertingFields: { $0 }),
+            exactly(archive["$archiver"], String.self) != nil,
+            let top: Record = archive["$top"].flatMap({ Self.record($0, convertingFields: Self.resolved) }),
             let objects: [Any] = exactly(archive["$objects"])
         else { throw Self.corrupt("The data is not a keyed archive") }
-        (self.top, self.objects) = (top, objects.map { Self.record($0) ?? $0 })
+        (self.top, self.objects) = (top, objects.map { Self.record($0, convertingFields: Self.resolved) ?? $0 })
         guard let root: Int = top[NSKeyedArchiveRootObjectKey].flatMap(Self.reference) else {
             throw Self.corrupt("The archive has no root object")
         }
@@ -38,14 +43,28 @@ struct KeyedArchive {
     }
 
     /// The parser's dictionaries have keys of any type. Each is converted once, and key by key, which is quicker.
-    private static func record(_ value: Any) -> Record? {
-        guard let parsed: [AnyHashable: Any] = exactly(value) else { return exactly(value) }
+    private static func record(_ value: Any, convertingFields convert: (Any) -> Any) -> Record? {
+        guard let parsed: [AnyHashable: Any] = exactly(value) else {
+            return exactly(value, Record.self)?.mapValues(convert)
+        }
         var record: Record = Record(minimumCapacity: parsed.count)
         for (key, field): (AnyHashable, Any) in parsed {
             guard let name: String = exactly(key.base) else { return nil }
-            record[name] = field
+            record[name] = convert(field)
         }
         return record
+    }
+
+    /// Makes a `Reference` of each of Foundation's in a field. It keeps their class to itself, and a mirror is slow.
+    private static func resolved(_ field: Any) -> Any {
+        func resolved(_ value: Any) -> Any {
+            guard type(of: value) is AnyClass, _typeName(type(of: value), qualified: false) == "_NSKeyedArchiverUID",
+                let number: UInt32 = exactly(Mirror(reflecting: value).children.first { $0.label == "value" }?.value)
+            else { return value }
+            return Reference(number: Int(number))
+        }
+        guard let members: [Any] = exactly(field) else { return resolved(field) }
+        return members.map(resolved)
     }
 
     static func corrupt(_ reason: String) -> CocoaError {
@@ -60,13 +79,9 @@ struct KeyedArchive {
         supportedClasses.contains { $0 == candidate } || !isFoundations(candidate)
     }
 
-    /// The number in a reference, or nil for any other value. Foundation keeps the class of references to itself.
+    /// The number in a reference, or nil for any other value.
     static func reference(_ value: Any) -> Int? {
-        guard type(of: value) is AnyClass, _typeName(type(of: value), qualified: false) == "_NSKeyedArchiverUID" else {
-            return nil
-        }
-        return exactly(Mirror(reflecting: value).children.first { $0.label == "value" }?.value, UInt32.self).map(
-            Int.init)
+        exactly(value, Reference.self)?.number
     }
 
     /// The size of a string or of data. Nil for any other value.
