@@ -49,6 +49,54 @@ import Testing
         }
     }
 
+    @Test(
+        arguments: [
+            (.isoLatin1, "éÿ", [0xE9, 0xFF]),
+            (.isoLatin2, "żł", [0xBF, 0xB3]),
+            (.windowsCP1250, "čš", [0xE8, 0x9A]),
+            (.ascii, "a", [0x61]),
+            (.windowsCP1251, "да", [0xE4, 0xE0]),
+            (.windowsCP1252, "“€", [0x93, 0x80]),
+            (.windowsCP1253, "λό", [0xEB, 0xFC]),
+            (.windowsCP1254, "ığ", [0xFD, 0xF0]),
+            (.macOSRoman, "ƒ†é", [0xC4, 0xA0, 0x8E]),
+            (.shiftJIS, "表\\~a", [0x95, 0x5C, 0x5C, 0x7E, 0x61]),
+            (.japaneseEUC, "日a", [0xC6, 0xFC, 0x61]),
+            (.utf16LittleEndian, "é😀", [0xE9, 0x00, 0x3D, 0xD8, 0x00, 0xDE]),
+            (.utf32, "😀", [0x00, 0x01, 0xF6, 0x00]),
+        ] as [(String.Encoding, String, [UInt8])])
+    func linesInOtherEncodingsSurviveEveryCut(encoding: String.Encoding, word: String, unit: [UInt8]) async throws {
+        try await inCoroutine { folder in
+            let counts = (0..<200).map { $0 == 100 ? 30_000 : $0 }
+            let end: [UInt8] =
+                encoding == .utf32
+                ? [0, 0, 0, 13, 0, 0, 0, 10] : encoding == .utf16LittleEndian ? [13, 0, 10, 0] : [13, 10]
+            let bytes = counts.reduce(into: [UInt8]()) { (bytes, count) in
+                for _ in 0..<count { bytes += unit }
+                bytes += end
+            }
+            let lines = try String.co_lines(of: folder.write(Data(bytes), to: "f"), encoding: encoding).all()
+            let isSame = lines == counts.map { String(repeating: word, count: $0) }
+            #expect(isSame, "\(encoding)")
+        }
+    }
+
+    @Test func faultInAnotherEncodingIsFoundInItsLine() async throws {
+        try await inCoroutine { folder in
+            let good = try #require("a\nbc\n".data(using: .utf16LittleEndian))
+            for bad: [UInt8] in [[0x41], [0x00, 0xD8], [0x00, 0xDC, 0x0A, 0x00, 0x41, 0x00]] {
+                let lines = String.co_lines(of: try folder.write(good + bad, to: "f"), encoding: .utf16LittleEndian)
+                #expect(try [lines.next(), lines.next()] == ["a", "bc"])
+                expectFailure(.fileReadInapplicableStringEncoding, saying: "Line 3") { _ = try lines.next() }
+            }
+            let url = try folder.write(good, to: "f")
+            expectFailure(.fileReadTooLarge, saying: "Line 2") {
+                _ = try String.co_lines(of: url, encoding: .utf16LittleEndian, maximumLength: 3).all()
+            }
+            expectFailure(.fileReadUnknownStringEncoding) { _ = try String.co_lines(of: url, encoding: .symbol).all() }
+        }
+    }
+
     @Test func lineWithNoEndIsRefusedWithoutReadingItAll() async throws {
         try await inCoroutine { folder in
             let url = try folder.write("", to: "sparse")

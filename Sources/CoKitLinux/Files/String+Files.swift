@@ -25,16 +25,15 @@ extension String {
     public static func co_lines(
         of url: URL, encoding: Encoding = .utf8, maximumLength: Int = 16 << 20
     ) -> Generator<String> {
-        .reading { try LineReader(url, encoding: encoding, maximumLength: maximumLength) }
+        CoCore.Generator(pullingBatches: LineReader(url, encoding: encoding, maximumLength: maximumLength).nextBatch)
     }
 
     private static func text(at path: String, encoding: Encoding) throws -> String {
         let data: Data = try FileReader.contents(of: path)
-        var layout: TextLayout = TextLayout(encoding)
-        let markLength: Int = layout.adoptByteOrderMark(in: data)
-        guard let text: String = data.dropFirst(markLength).withUnsafeBytes({ layout.decode($0) }) else {
+        let (found, markLength): (Encoding, Int) = encoding.resolved(byStartOf: data)
+        guard let text: String = data.dropFirst(markLength).withUnsafeBytes({ found.decode($0) }) else {
             throw CocoaError(
-                .fileReadInapplicableStringEncoding, reason: "The text is not valid \(layout.encoding)", path: path)
+                .fileReadInapplicableStringEncoding, reason: "The text is not valid \(found)", path: path)
         }
         return text
     }

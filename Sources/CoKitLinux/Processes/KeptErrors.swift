@@ -12,7 +12,7 @@ final class KeptErrors: Sendable {
 
     /// A class, since `Guarded` cannot hold the buffer itself.
     private final class State {
-        var kept: ReadBuffer = ReadBuffer(layout: .stream)
+        var kept: ReadBuffer = ReadBuffer(returnEndsLine: false)
         var droppedBytes: Int = 0
         var isBeingRead: Bool = false
         /// Whether the program has read since the gatherer last lost patience.

@@ -11,7 +11,7 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     package typealias Source = (_ room: UnsafeMutableRawBufferPointer) throws -> Int
 
     private struct State: ~Copyable {
-        var buffer: ReadBuffer = ReadBuffer(layout: .stream)
+        var buffer: ReadBuffer = ReadBuffer(returnEndsLine: false)
         /// Whether nothing has been taken yet, so that a byte order mark may come next.
         var isAtStart: Bool = true
         /// Whether a line has been skipped in part. Its rest is dropped as it comes, or it would pass for a line.

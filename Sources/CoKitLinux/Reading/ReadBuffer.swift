@@ -1,6 +1,6 @@
 import Foundation
 
-/// Bytes that have been read and not yet taken, and the library's one way of cutting them into lines. It does no I/O.
+/// Bytes that have been read and not yet taken, and the library's one way of cutting UTF-8 into lines. It does no I/O.
 ///
 ///     | taken | start … held … end | room |
 ///
@@ -8,8 +8,11 @@ import Foundation
 struct ReadBuffer: ~Copyable {
     /// What a pipe holds, so that one read can empty it.
     static let usualCapacity: Int = 64 << 10
+    /// How far ahead a line feed is looked for at a time, in a file where all lines may end in a carriage return.
+    private static let window: Int = 512
 
-    var layout: TextLayout
+    /// Whether a carriage return alone ends a line, as in a file. From a pipe or a socket it moves a progress bar.
+    private let returnEndsLine: Bool
     private(set) var hasEnded: Bool = false
 
     private var storage: UnsafeMutableRawBufferPointer = UnsafeMutableRawBufferPointer(start: nil, count: 0)
@@ -22,8 +25,8 @@ struct ReadBuffer: ~Copyable {
     /// Whether all held bytes are ASCII, once asked. One look at the whole buffer is far cheaper than one at each line.
     private var isASCII: Bool?
 
-    init(layout: TextLayout) {
-        self.layout = layout
+    init(returnEndsLine: Bool) {
+        self.returnEndsLine = returnEndsLine
     }
 
     deinit {
@@ -82,36 +85,57 @@ struct ReadBuffer: ~Copyable {
 
     /// Drops what is held of the present line, with its end, and returns whether that was all of it.
     mutating func dropRestOfLine() -> Bool {
-        let found: TextLayout.LineEnd? = layout.firstLineEnd(in: held, from: searched)
-        drop(found?.range.upperBound ?? count)
+        let found: Int? = firstLineEnd()
+        drop(found.map { $0 + 1 } ?? count)
         return found != nil || hasEnded
     }
 
     /// Takes the next line, without its end, if all of it is held. `convert` returns nil for bytes that are not text.
     @inline(__always)
-    mutating func takeLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer, _ isKnownASCII: Bool) -> Line?)
-        throws(ReadError) -> Line?
-    {
-        if followsCarriageReturn { dropSecondHalfOfLineEnd() }
+    mutating func takeLine<Line>(
+        limit: Int, _ convert: (UnsafeRawBufferPointer, _ isKnownASCII: Bool) throws(ReadError) -> Line?
+    ) throws(ReadError) -> Line? {
+        if followsCarriageReturn && count > 0 {
+            followsCarriageReturn = false
+            if held[0] == 0x0A { drop(1) }
+        }
         let bytes: UnsafeRawBufferPointer = held
-        let found: TextLayout.LineEnd? = layout.firstLineEnd(in: bytes, from: searched)
+        let found: Int? = firstLineEnd()
         if found == nil && !(hasEnded && !bytes.isEmpty) {
-            searched = bytes.count - bytes.count % layout.unitWidth
+            searched = bytes.count
             // The last byte may be the first half of a line end.
             guard searched - (bytes.last == 0x0D ? 1 : 0) <= limit else { throw Self.tooLong(limit) }
             return nil
         }
-        let length: Int = found?.range.lowerBound ?? bytes.count
+        let length: Int = found.map { $0 > 0 && bytes[$0 &- 1] == 0x0D ? $0 &- 1 : $0 } ?? bytes.count
         guard length <= limit else { throw Self.tooLong(limit) }
-        guard
-            let line: Line = convert(
-                UnsafeRawBufferPointer(start: bytes.baseAddress, count: length), isASCII ?? checkForASCII())
-        else {
-            throw notText()
+        let content: UnsafeRawBufferPointer = UnsafeRawBufferPointer(start: bytes.baseAddress, count: length)
+        guard let line: Line = try convert(content, isASCII ?? checkForASCII()) else {
+            throw ReadError(kind: .notText, description: "the line is not valid UTF-8")
         }
-        drop(found?.range.upperBound ?? length)
-        followsCarriageReturn = found?.mayGoOn == true
+        followsCarriageReturn = found.map { bytes[$0] == 0x0D } ?? false
+        drop(found.map { $0 &+ 1 } ?? length)
         return line
+    }
+
+    /// Where in the held bytes the first line feed is, or an earlier carriage return if that ends a line.
+    @inline(__always)
+    private func firstLineEnd() -> Int? {
+        guard returnEndsLine else { return find(0x0A, from: searched, to: count) }
+        var from: Int = searched
+        while from < count {
+            let to: Int = min(from &+ Self.window, count)
+            let lineFeed: Int? = find(0x0A, from: from, to: to)
+            if let found: Int = find(0x0D, from: from, to: lineFeed ?? to) ?? lineFeed { return found }
+            from = to
+        }
+        return nil
+    }
+
+    @inline(__always)
+    private func find(_ byte: Int32, from: Int, to: Int) -> Int? {
+        guard let base: UnsafeMutableRawPointer = storage.baseAddress?.advanced(by: start) else { return nil }
+        return memchr(base + from, byte, to &- from).map { $0 - base }
     }
 
     @inline(never)
@@ -121,17 +145,7 @@ struct ReadBuffer: ~Copyable {
         return isASCII == true
     }
 
-    private mutating func dropSecondHalfOfLineEnd() {
-        guard count >= layout.unitWidth else { return }
-        followsCarriageReturn = false
-        if layout.isUnit(0x0A, in: held, at: 0) { drop(layout.unitWidth) }
-    }
-
-    private static func tooLong(_ limit: Int) -> ReadError {
+    static func tooLong(_ limit: Int) -> ReadError {
         ReadError(kind: .lineTooLong, description: "the line is longer than \(limit) bytes")
-    }
-
-    private func notText() -> ReadError {
-        ReadError(kind: .notText, description: "the line is not valid \(layout.encoding)")
     }
 }
