@@ -154,6 +154,32 @@ private func clogStandardOutput() throws {
         }
     }
 
+    @Test func nothingIsSentWhileALoopsErrorIsPending() async throws {
+        struct Broken: Error {}
+        try await inCoroutine {
+            let (near, far) = try connectedPair()
+            var writer: CoWriter? = CoWriter(near)
+            let sends: [() throws -> Void] = [
+                { try writer?.write("partial") }, { try writer?.flush() }, { try near.write("partial") },
+                { try near.closeWrite() }, { _ = try CoProcess(["true"]) },
+                {
+                    writer = nil
+                    try co_checkCancellation()
+                },
+            ]
+            try writer?.write("held")
+            for send in sends {
+                #expect(throws: Broken.self) {
+                    for _ in co_sequence(Int.self, { _ in throw Broken() }) {}
+                    try send()
+                }
+                try? co_checkCancellation()
+            }
+            near.close()
+            #expect(try far.read() == nil)
+        }
+    }
+
     @Test func streamThatWasCutShortTakesNoMore() async throws {
         try await inCoroutine {
             let (near, far) = try connectedPair()

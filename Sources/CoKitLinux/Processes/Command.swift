@@ -29,6 +29,7 @@ struct Command {
 
     /// Returns the child, and our ends of its standard input, output and error, with nil for each that it inherits.
     func start() throws -> (child: Child, pipes: [ChildPipe?]) {
+        if let pending: any Error = Coroutine.pendingError { throw pending }
         // What we have written must come out before what the child writes, as a prompt must before its answer.
         if !inherited.isEmpty {
             cokit_flush_standard_output()

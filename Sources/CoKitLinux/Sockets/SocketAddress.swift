@@ -1,3 +1,4 @@
+import CCoCore
 import CoCore
 import Glibc
 
@@ -54,7 +55,9 @@ public struct SocketAddress: Sendable, Hashable, CustomStringConvertible {
         // C would read only up to the NUL, and so find another host.
         guard !host.utf8.contains(0) else { throw SystemCallError("resolve \(host.debugDescription)", code: EINVAL) }
         if let numeric: [SocketAddress] = try? lookUp(host, port, flags: AI_NUMERICHOST) { return numeric }
-        return try co_blocking { try lookUp(host, port, flags: 0) }.await()
+        let job: BlockingJob<[SocketAddress]> = BlockingJob(abandoning: true)
+        job.submit(to: CCO_LANE_LOOKUPS) { try lookUp(host, port, flags: 0) }
+        return try job.promise.await()
     }
 
     static func lookUp(_ host: String, _ port: UInt16, flags: Int32) throws -> [SocketAddress] {

@@ -63,6 +63,7 @@ public class SocketConnection: CoStream, @unchecked Sendable {  // It and its su
 
     /// Tells the peer that nothing more will be written. Reading goes on. Any thread may call it, and it never waits.
     public final func closeWrite() throws {
+        if let pending: any Error = Coroutine.pendingError { throw pending }
         switch medium {
         case .system(let socket): try socket.shutDown(SHUT_WR)
         case .simulated(let stream, _): try stream.closeWrite()

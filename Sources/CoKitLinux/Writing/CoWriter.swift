@@ -5,7 +5,7 @@ import Foundation
 ///
 /// Several coroutines may write at once, and the bytes of one call stay together. Outside a coroutine, a call succeeds
 /// if it need not wait. Call ``flush()`` when you have finished, to hear of any failure. Releasing a writer flushes it
-/// too, unless the releasing code is cancelled, and so does the program's exit if the writer is on a descriptor.
+/// too, unless the releasing code is cancelled or has an error pending, and so does the program's exit if the writer is on a descriptor.
 public final class CoWriter: @unchecked Sendable {  // `turn` guards `hasFailed`, and only its holder sends.
     /// The process's standard output, which is flushed by line on a terminal. Its buffer is not the one that `print`
     /// uses, so keep to one of the two.
@@ -39,7 +39,7 @@ public final class CoWriter: @unchecked Sendable {  // `turn` guards `hasFailed`
 
     deinit {
         do {
-            try sink.finish(buffer, mayWait: !hasFailed && !co_isCancelled())
+            try sink.finish(buffer, mayWait: !hasFailed && !co_isCancelled() && Coroutine.pendingError == nil)
         } catch is CancellationError {
             // The caller's next call throws it too.
         } catch {

@@ -5,7 +5,8 @@ protocol Sink: Sendable {
     /// Sends what `buffer` holds now, and takes out of it what has gone, even if it throws. Calls never overlap.
     func send(_ buffer: WriteBuffer) throws
 
-    /// The last call, when the writer is released. `mayWait` is false once the program has been told of a failure.
+    /// The last call, when the writer is released. `mayWait` is false if the program has a failure to hear of, or
+    /// has heard of one.
     func finish(_ buffer: WriteBuffer, mayWait: Bool) throws
 }
 
