@@ -14,6 +14,7 @@ let library: [Target] = [
         dependencies: ["CoCore", "CCompression", "CCurl", "CLibXML2", "CLinuxEvents", "CLinuxFiles", "CLinuxProcesses"]),
     .target(name: "CCoNonblocking", dependencies: ["CCoCore", "CCoLibc"], cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoNonblocking", dependencies: ["CoCore", "CCoNonblocking"]),
+    .target(name: "CoTLS", dependencies: ["CoKitLinux", "COpenSSL"]),
     .target(name: "CCoTesting", dependencies: ["CCoCore"], cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoTesting", dependencies: ["CoCore", "CCoTesting"]),
     .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
@@ -36,6 +37,7 @@ let systemLibraries: [Target] = [
     .systemLibrary(name: "CLinuxFiles", path: "Sources/System/CLinuxFiles"),
     .systemLibrary(name: "CLinuxProcesses", path: "Sources/System/CLinuxProcesses"),
     .systemLibrary(name: "CMalloc", path: "Sources/System/CMalloc"),
+    .systemLibrary(name: "COpenSSL", path: "Sources/System/COpenSSL"),
     .systemLibrary(name: "CSQLite", path: "Sources/System/CSQLite"),
 ]
 
@@ -62,6 +64,7 @@ let tests: [Target] = [
     .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
     .executableTarget(name: "signal-probe", dependencies: ["CoKitLinux"], path: "Tests/signal-probe"),
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
+    .testTarget(name: "CoTLSTests", dependencies: ["CoTLS", "COpenSSL", "CoTesting", "TestSupport"]),
     .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/race-gallery"),
     .testTarget(name: "CoTestingTests", dependencies: ["CoTesting", "CoKitLinux", "TestSupport"]),
     .testTarget(
@@ -80,6 +83,7 @@ let package: Package = Package(
         .library(name: "CoCore", targets: ["CoCore"]),
         .library(name: "CoKitLinux", targets: ["CoKitLinux"]),
         .library(name: "CoNonblocking", targets: ["CoNonblocking"]),
+        .library(name: "CoTLS", targets: ["CoTLS"]),
         .library(name: "CoTesting", targets: ["CoTesting"]),
         .library(name: "SwiftCoroutine", targets: ["SwiftCoroutine"]),
         .executable(name: "feedfetcher", targets: ["feedfetcher"]),

@@ -17,7 +17,7 @@ extension String: FileLocation {
 }
 
 extension URL: FileLocation {
-    func checkedPath() throws -> String {
+    package func checkedPath() throws -> String {
         guard isFileURL else {
             throw CocoaError(.fileReadUnsupportedScheme, reason: "\(absoluteString) is not a file URL")
         }
