@@ -23,6 +23,6 @@ let package: Package = Package(
         area("everyday", using: ["CoKitLinux"]),
         area("load", using: ["CoCore"]),
         area("nonblocking", using: ["CoNonblocking"], and: ["ClientLibraries"]),
-        area("streams", using: ["CoKitLinux"]),
+        area("streams", using: ["CoKitLinux", "CoTLS"]),
     ]
 )
