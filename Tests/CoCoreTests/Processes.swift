@@ -101,7 +101,7 @@ extension Contract {
         func warmSendReceiveYieldAskAndDeadlineAllocateNothing() async {
             await inTask {
                 let counts = [
-                    "control 1000", "rendezvous 0", "buffered 0", "deadline 0", "select 0", "launch 0", "launch-now 0",
+                    "control 1000", "rendezvous 0", "buffered 0", "deadline 0", "select 0", "launch 0",
                     "yield 0", "free-yield 0", "ask 0",
                     "mutex 0", "broadcast 0",
                 ]

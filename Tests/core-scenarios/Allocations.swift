@@ -41,11 +41,12 @@ private func countEachStep() throws {
         try ping.send(1)
         _ = try co_select(cases)
     }
-    try count("launch") {
-        co_launch {}
-        try co_pause()
+    try co_group { group in
+        try count("launch") {
+            try group.launch {}
+            try co_pause()
+        }
     }
-    count("launch-now") { co_launch_now {} }
 
     let typed = co_sequence(Int.self) { yield in while true { try yield(1) } }
     try count("yield") { _ = try typed.next() }

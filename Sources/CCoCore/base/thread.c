@@ -68,7 +68,7 @@ long cco_census(cco_count kind) {
 
 void *cco_object_create(size_t size) {
     cco_count_add(cco_this_thread(), CCO_COUNT_OBJECTS, 1);
-    return cco_checked(calloc(1, size));
+    return memset(cco_checked(malloc(size)), 0, size); /* calloc passes by the allocator's cache for the thread */
 }
 
 void cco_object_free(void *object) {

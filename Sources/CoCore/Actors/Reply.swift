@@ -50,6 +50,6 @@ final class Reply: @unchecked Sendable {
     /// It releases the promise, which `CoActor.send` retained.
     static func reject(_ promise: UnsafeRawPointer, with error: any Error, isSeen: Bool) {
         let core: PromiseCore = Unmanaged<PromiseCore>.fromOpaque(promise).takeRetainedValue()
-        if !core.settle(PromiseCore.Failure(error: error, isSeen: isSeen)) && !isSeen { Coroutine.report(error) }
+        if !core.fail(PromiseCore.Failure(error: error, isSeen: isSeen)) && !isSeen { Coroutine.report(error) }
     }
 }

@@ -11,6 +11,10 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         case plain(() throws -> Void)
         /// What it throws fails the group, which outlasts its members.
         case member(() throws -> Void, Unmanaged<GroupCore>)
+        /// The same, for members that share one closure and differ in its argument.
+        case memberAt(UnsafeMutableRawPointer, (UnsafeMutableRawPointer) throws -> Void, Unmanaged<GroupCore>)
+        /// Always called, with the engine's record and whether the real body may run. It makes no handle.
+        case bare((OpaquePointer, cco_status) -> Void)
         /// Always called, with the reason if the real body must not run.
         case managed((Coroutine, (any Error)?) -> Void)
     }
@@ -91,7 +95,7 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         cco_coroutine_handle(raw).map { Unmanaged<Coroutine>.fromOpaque($0).takeUnretainedValue() }
     }
 
-    private static func handleOrNew(for raw: OpaquePointer) -> Coroutine {
+    static func handleOrNew(for raw: OpaquePointer) -> Coroutine {
         handle(of: raw) ?? Coroutine(adopting: raw)
     }
 
@@ -128,17 +132,25 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
             } catch {
                 handleOrNew(for: raw).reportUnlessCancelled(error)
             }
-        case .member(let body, let group):
-            do {
-                try status.check()
-                try handingOn(body)
-            } catch {
-                group.takeUnretainedValue().memberFailed(error, wasCancelled: cco_coroutine_is_cancelled(raw))
-            }
+        case .member(let body, let group): runMember(raw, status, of: group, body)
+        case .memberAt(let place, let body, let group): runMember(raw, status, of: group) { try body(place) }
+        case .bare(let body): body(raw, status)
         case .managed(let body): body(handleOrNew(for: raw), status.succeeded ? nil : status.error)
         }
         guard let handle = handle(of: raw) else { return }
         while _slowPath(handle.storedLocals != nil) { _ = handle.storedLocals.take() }  // a deinit may set more
+    }
+
+    @inline(__always)
+    private static func runMember(
+        _ raw: OpaquePointer, _ status: cco_status, of group: Unmanaged<GroupCore>, _ body: () throws -> Void
+    ) {
+        do {
+            try status.check()
+            try handingOn(body)
+        } catch {
+            group.takeUnretainedValue().memberFailed(error, wasCancelled: cco_coroutine_is_cancelled(raw))
+        }
     }
 
     func isOwnCancellation(_ error: any Error) -> Bool {

@@ -15,25 +15,50 @@ import Dispatch
 ///   - line: The launch site's line.
 ///   - body: The code to run.
 /// - Returns: A handle to cancel or join it.
-@discardableResult
+@discardableResult @inlinable @inline(__always)
 public func co_launch(
     on scheduler: (any CoroutineScheduler)? = nil, in scope: CoScope? = nil, name: String? = nil,
     stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
     _ body: sending @escaping () throws -> Void
 ) -> Coroutine {
-    Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line).start(on: scheduler, .plain(body))
+    launch(on: .of(scheduler), in: scope, name: name, stackSize: stackSize, file: file, line: line, body)
+}
+
+@usableFromInline
+func launch(
+    on scheduler: SchedulerHandle?, in scope: CoScope?, name: String?, stackSize: Int?, file: StaticString, line: UInt,
+    _ body: __owned @escaping () throws -> Void
+) -> Coroutine {
+    defer { withExtendedLifetime(scheduler) {} }
+    return Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
+        .start(onEngine: scheduler?.raw, .plain(body))
 }
 
 /// Launches a coroutine as `co_launch` does, and returns a promise of what its body returns or throws.
 ///
 /// Any code may call it. Cancelling the promise cancels the coroutine, and a coroutine that ends by being cancelled
 /// cancels the promise.
+@inlinable @inline(__always)
 public func co_async<T>(
     on scheduler: (any CoroutineScheduler)? = nil, in scope: CoScope? = nil, name: String? = nil,
     stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
     _ body: sending @escaping () throws -> sending T
 ) -> Promise<T> {
-    Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line).promise(on: scheduler, body)
+    let promise: Promise<T> = Promise()
+    launch(
+        producing: promise.state, on: .of(scheduler), in: scope, name: name, stackSize: stackSize, file: file,
+        line: line, promise.state.body(running: body))
+    return promise
+}
+
+@usableFromInline
+func launch(
+    producing core: PromiseCore, on scheduler: SchedulerHandle?, in scope: CoScope?, name: String?, stackSize: Int?,
+    file: StaticString, line: UInt, _ body: __owned @escaping (OpaquePointer, cco_status) -> Void
+) {
+    defer { withExtendedLifetime(scheduler) {} }
+    Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
+        .start(onEngine: scheduler?.raw, producing: core, .bare(body))
 }
 
 /// Launches a coroutine on the main queue, as `co_launch` does. Any code may call it.
@@ -99,10 +124,9 @@ package struct Launch {
 
     @discardableResult @inline(__always)
     package func start(on scheduler: (any CoroutineScheduler)?, _ body: consuming Coroutine.Body) -> Coroutine {
-        guard let scheduler else { return start(onEngine: nil, body) }
-        let handle: SchedulerHandle = SchedulerHandle(scheduler)
+        let handle: SchedulerHandle? = .of(scheduler)
         defer { withExtendedLifetime(handle) {} }
-        return start(onEngine: handle.raw, body)
+        return start(onEngine: handle?.raw, body)
     }
 
     @discardableResult @inline(__always)
@@ -128,16 +152,19 @@ package struct Launch {
         cco_coroutine_start(created, scheduler, timing)
     }
 
+    @inline(__always)
+    func start(onEngine scheduler: OpaquePointer?, producing core: PromiseCore, _ body: consuming Coroutine.Body) {
+        let raw: OpaquePointer = create(body)
+        core.setProducer(raw)
+        scope?.adopt(Coroutine(adopting: raw))
+        start(raw, onEngine: scheduler)
+    }
+
     package func promise<T>(on scheduler: (any CoroutineScheduler)?, _ body: @escaping () throws -> T) -> Promise<T> {
         let promise: Promise<T> = Promise()
-        let state: PromiseState<T> = promise.state
-        let coroutine: Coroutine = start(
-            on: scheduler,
-            .managed { coroutine, refusal in
-                let outcome: Result<T, any Error> = refusal.map { .failure($0) } ?? Result { try handingOn(body) }
-                state.conclude(outcome, wasCancelled: coroutine.isCancelled, origin: coroutine)
-            })
-        state.setProducer(coroutine)
+        let handle: SchedulerHandle? = .of(scheduler)
+        defer { withExtendedLifetime(handle) {} }
+        start(onEngine: handle?.raw, producing: promise.state, .bare(promise.state.body(running: body)))
         return promise
     }
 }

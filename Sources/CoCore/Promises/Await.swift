@@ -1,6 +1,7 @@
 import CCoCore
 
 /// Suspends the calling coroutine until the promise is settled. Cancelling the last waiter cancels the promise.
+@inlinable
 public func co_await<T>(_ promise: Promise<T>) throws -> T {
     try promise.await()
 }
@@ -49,15 +50,26 @@ public func co_getError() -> (any Error)? {
 }
 
 /// Records how an await ended, for `co_getError`.
+@inlinable @inline(__always)
 func noteAwait<T>(_ body: () throws -> T) throws -> T {
     do {
         let value: T = try body()
-        Coroutine.withExistingLocals { $0.lastError = nil }
+        clearLastError()
         return value
     } catch {
-        Coroutine.current?.locals.lastError = error
+        setLastError(error)
         throw error
     }
+}
+
+@usableFromInline
+func clearLastError() {
+    Coroutine.withExistingLocals { $0.lastError = nil }
+}
+
+@usableFromInline
+func setLastError(_ error: any Error) {
+    Coroutine.current?.locals.lastError = error
 }
 
 /// Counts as a waiter on all of them at once. If `body` gives up, other than for being unable to wait, it cancels.

@@ -13,8 +13,7 @@ public func co_callback<T: Sendable>(_ start: (_ done: @escaping @Sendable (T) -
             let resolver: Resolver<T> = Resolver(state)
             start { resolver.state.fulfill($0) }
         }
-        try state.wait()
-        return try state.outcome.get()
+        return try state.awaitValue()
     }
 }
 

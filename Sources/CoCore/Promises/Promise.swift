@@ -7,9 +7,10 @@ import CCoCore
 public final class Promise<Value>: CoCancellable {
     @usableFromInline package let state: PromiseState<Value>
     /// Whether it may keep other promises alive.
-    private let isChained: Bool
+    @usableFromInline let isChained: Bool
 
     /// Creates a pending promise. Any code may call it.
+    @inlinable
     public convenience init() {
         self.init(state: PromiseState(), isChained: false)
     }
@@ -27,6 +28,7 @@ public final class Promise<Value>: CoCancellable {
         start({ resolver.state.fulfill($0) }, { resolver.state.reject($0) })
     }
 
+    @inlinable
     init(state: PromiseState<Value>, isChained: Bool) {
         self.state = state
         self.isChained = isChained
@@ -37,6 +39,7 @@ public final class Promise<Value>: CoCancellable {
     }
 
     /// Settles it with a value, unless it is settled already. Any code may call it, and it never suspends.
+    @inlinable
     public func fulfill(_ value: sending Value) {
         state.fulfill(value)
     }
@@ -80,11 +83,9 @@ public final class Promise<Value>: CoCancellable {
     public var error: (any Error)? { state.takeFailure()?.error }
 
     /// Suspends the calling coroutine until it is settled. Cancelling the last waiter cancels the promise.
+    @inlinable
     public func await() throws -> Value {
-        try noteAwait {
-            try state.wait()
-            return try state.outcome.get()
-        }
+        try noteAwait { try state.awaitValue() }
     }
 
     /// The value, for async code. No thread blocks for it. Cancelling the last waiter cancels the promise.

@@ -51,39 +51,46 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         case none, queued, begun, stopping
     }
 
-    /// What a settlement takes out under the lock, since using or releasing it can run a user's code.
-    private struct Aftermath {
-        var hasWon: Bool = false
-        var handlers: [() -> Void] = []
-        var producer: Coroutine?
-        var ties: [Tie] = []
+    /// What only some promises have. A settlement takes it out under the lock, since using or releasing it can run a
+    /// user's code.
+    private final class Links {
+        @exclusivity(unchecked) var ties: [Tie] = []
+        weak var relayed: PromiseCore?
+        @exclusivity(unchecked) var loan: Loan?
+        @exclusivity(unchecked) var cancelHandlers: [() -> Void] = []
+        /// The failures, of promises that followed this one, which are waiting for its blocking work to stop.
         var stoppedFor: [Stragglers] = []
-        var relayed: PromiseCore?
-        var isCounted: Bool = false
-        var claimed: UnsafeMutableRawPointer?
     }
 
     /// Its value means nothing. A `Void` would share an address with the lock's object, to Thread Sanitizer a race.
     private static let relaying: Guarded<Bool> = Guarded(false)
 
     let latch: OpaquePointer = cco_latch_create()
-    private var isSettled: Bool = false
-    private var failure: Failure?
-    private var waiters: Int = 0
-    private var hasHandle: Bool = true
-    private var ties: [Tie] = []
-    private weak var relayed: PromiseCore?
-    private var loan: Loan?
-    private var cancelHandlers: [() -> Void] = []
-    /// The coroutine that will settle it, and that cancelling it cancels.
-    private var producer: Coroutine?
-    private var blocking: BlockingStage = .none
-    /// The failures, of promises that followed this one, which are waiting for its blocking work to stop.
-    private var stoppedFor: [Stragglers] = []
+    @exclusivity(unchecked) private var isSettled: Bool = false
+    /// It never changes once the promise is settled, and needs no lock then.
+    @usableFromInline @exclusivity(unchecked) final var hasFailed: Bool = false
+    @exclusivity(unchecked) private var hasHandle: Bool = true
+    @exclusivity(unchecked) private var blocking: BlockingStage = .none
+    @exclusivity(unchecked) private var failure: Failure?
+    @exclusivity(unchecked) private var waiters: Int = 0
+    @exclusivity(unchecked) private var links: Links?
+    /// The coroutine that will settle it, and that cancelling it cancels. It is released when the promise is settled.
+    @exclusivity(unchecked) private var producer: OpaquePointer?
+
+    @usableFromInline
+    init() {}
 
     deinit {
-        if let failure, !failure.isSeen { Coroutine.report(failure.error, from: failure.origin) }
+        if hasFailed, let failure, !failure.isSeen { Coroutine.report(failure.error, from: failure.origin) }
         cco_latch_free(latch)
+    }
+
+    /// With the lock held, while it is pending.
+    private func linked() -> Links {
+        if let links { return links }
+        let fresh: Links = Links()
+        links = fresh
+        return fresh
     }
 
     /// `body` must not call the engine or user code.
@@ -110,65 +117,83 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         }
     }
 
-    /// Returns whether this call won. `store` runs under the lock if it did.
-    ///
-    /// `stragglers` is given when the cause is the failure of a promise that follows this one.
-    @discardableResult
-    final func settle(
-        _ failure: Failure?, unlessAwaited: Bool = false, for stragglers: Stragglers? = nil, store: () -> Void = {}
-    ) -> Bool {
-        var failure: Failure? = failure
-        let stragglers: Stragglers? = stragglers ?? failure.flatMap(newStragglers)
-        if let stragglers { failure?.workEnded = stragglers.ended }
-        let isCancellation: Bool = failure?.isCancellation == true
-        var after: Aftermath = Aftermath()
-        cco_latch_lock(latch)
-        if !isSettled && !(unlessAwaited && waiters > 0) {
-            swap(&after.handlers, &cancelHandlers)
-            if isCancellation && hasBegunBlocking {
-                blocking = .stopping
-                if let stragglers { stoppedFor.append(stragglers) }
-            } else {
-                store()
-                markSettled(failure, &after)
-            }
-        }
-        cco_latch_unlock(latch)
-        if isCancellation {
-            after.producer?.cancel()
-            after.handlers.forEach(callOutside)
-        }
-        after.relayed?.relayCount(after.isCounted ? -1 : 0)
-        if !after.ties.isEmpty { Self.untie(after.ties, for: stragglers) }
-        cco_latch_wake(after.claimed)
-        return withExtendedLifetime(after) { after.hasWon }
+    /// Once it has failed. The caller takes over the duty to handle it.
+    @usableFromInline
+    final func takeError() -> any Error {
+        takeFailure().unsafelyUnwrapped.error
     }
 
-    /// With the lock held.
-    @inline(__always)
-    private func markSettled(_ failure: Failure?, _ after: inout Aftermath) {
-        isSettled = true
-        after.hasWon = true
-        self.failure = failure
-        loan.take()?.core = self
-        swap(&after.producer, &producer)
-        if !stoppedFor.isEmpty { swap(&after.stoppedFor, &stoppedFor) }
-        if !ties.isEmpty {
-            swap(&after.ties, &ties)
-            after.relayed = relayed.take()
-            after.isCounted = waiters > 0
+    /// Returns whether this call won. `store` runs under the lock if it did.
+    @usableFromInline @discardableResult
+    final func succeed(store: () -> Void) -> Bool {
+        cco_latch_lock(latch)
+        guard !isSettled else {
+            cco_latch_unlock(latch)
+            return false
         }
-        after.claimed = cco_latch_open_locked(latch)
+        store()
+        settleAndUnlock(cancels: false, for: nil)
+        return true
+    }
+
+    /// Returns whether this call won. `stragglers` is given when the cause is the failure of a promise that follows this
+    /// one.
+    @discardableResult
+    final func fail(_ failure: Failure, unlessAwaited: Bool = false, for stragglers: Stragglers? = nil) -> Bool {
+        var failure: Failure = failure
+        let stragglers: Stragglers? = stragglers ?? newStragglers(for: failure)
+        if let stragglers { failure.workEnded = stragglers.ended }
+        cco_latch_lock(latch)
+        guard !isSettled && !(unlessAwaited && waiters > 0) else {
+            cco_latch_unlock(latch)
+            return withExtendedLifetime((failure, stragglers)) { false }
+        }
+        if failure.isCancellation && hasBegunBlocking {
+            var handlers: [() -> Void] = []
+            swap(&handlers, &linked().cancelHandlers)
+            blocking = .stopping
+            if let stragglers { linked().stoppedFor.append(stragglers) }
+            cco_latch_unlock(latch)
+            handlers.forEach(callOutside)
+            return withExtendedLifetime(failure) { false }
+        }
+        hasFailed = true
+        self.failure = failure
+        settleAndUnlock(cancels: failure.isCancellation, for: stragglers)
+        return true
+    }
+
+    @inline(__always)
+    private func settleAndUnlock(cancels: Bool, for stragglers: Stragglers?) {
+        isSettled = true
+        let producer: OpaquePointer? = producer.take()
+        let links: Links? = links.take()
+        links?.loan?.core = self
+        let isCounted: Bool = waiters > 0
+        let claimed: UnsafeMutableRawPointer? = cco_latch_open_locked(latch)
+        cco_latch_unlock(latch)
+
+        if let producer {
+            if cancels { cco_cancel(producer) }
+            cco_release(producer)
+        }
+        if let links {
+            if cancels { links.cancelHandlers.forEach(callOutside) }
+            links.relayed?.relayCount(isCounted ? -1 : 0)
+            if !links.ties.isEmpty { Self.untie(links.ties, for: stragglers) }
+        }
+        cco_latch_wake(claimed)
+        withExtendedLifetime((links, stragglers)) {}
     }
 
     /// Nil if it follows no promise, so that its failure can stop nothing.
     private func newStragglers(for failure: Failure) -> Stragglers? {
-        locked { ties.isEmpty } ? nil : Stragglers(outlasting: failure.workEnded)
+        locked { links?.ties.isEmpty ?? true } ? nil : Stragglers(outlasting: failure.workEnded)
     }
 
     @usableFromInline
     package final func cancel() {
-        settle(.cancellation)
+        fail(.cancellation)
     }
 
     @usableFromInline @preconcurrency
@@ -179,15 +204,32 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     package final func onCancel(_ handler: @escaping () -> Void) {
         let wasCancelled: Bool = locked {
             if blocking == .stopping { return true }
-            if !isSettled { cancelHandlers.append(handler) }
+            if !isSettled { linked().cancelHandlers.append(handler) }
             return failure?.isCancellation ?? false
         }
         if wasCancelled { callOutside(handler) }
     }
 
-    /// Before the promise is shared, so only the coroutine itself can have settled it.
-    final func setProducer(_ coroutine: Coroutine) {
-        locked { if !isSettled { producer = coroutine } }
+    /// Before the coroutine has started, and the promise is shared.
+    final func setProducer(_ coroutine: OpaquePointer) {
+        cco_coroutine_retain(coroutine)
+        producer = coroutine
+    }
+
+    /// Settles it with what the work behind it threw. If it was settled already, the error is reported instead.
+    final func conclude(throwing error: any Error, wasCancelled: Bool, origin: Coroutine?) {
+        if error is CancellationError && (wasCancelled || isCancelled) {
+            cancel()
+        } else if !fail(Failure(error: error, origin: origin)) {
+            Coroutine.report(error, from: origin)
+        }
+    }
+
+    /// The same, for that coroutine's own code.
+    @usableFromInline
+    final func conclude(throwing error: any Error, in coroutine: OpaquePointer) {
+        let origin: Coroutine = Coroutine.handleOrNew(for: coroutine)
+        conclude(throwing: error, wasCancelled: origin.isCancelled, origin: origin)
     }
 
     // MARK: Blocking work
@@ -231,12 +273,12 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     /// With `cancels`, the last to leave cancels the promise.
     final func removeWaiter(cancels: Bool) {
         countWaiters(-1)
-        if cancels { settle(.cancellation, unlessAwaited: true) }
+        if cancels { fail(.cancellation, unlessAwaited: true) }
     }
 
     private func countWaiters(_ change: Int) {
         let relays: Bool = locked {
-            let relays: Bool = ties.first?.interest == .relays
+            let relays: Bool = links?.ties.first?.interest == .relays
             if !relays { waiters += change }
             return relays
         }
@@ -252,7 +294,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
             while change != 0, let core = visited.last {
                 let next: PromiseCore? = core.locked {
                     core.waiters += change
-                    return core.waiters == max(change, 0) ? core.relayed : nil
+                    return core.waiters == max(change, 0) ? core.links?.relayed : nil
                 }
                 guard let next else { break }
                 visited.append(next)
@@ -262,9 +304,11 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     }
 
     /// Returns once it is settled, however that was.
+    @usableFromInline
     package final func wait() throws {
         addWaiter()
         let status: cco_status = cco_latch_wait(latch)
+        if status.succeeded && !hasFailed { return }  // its waiters no longer count, and a value leaves no work to stop
         removeWaiter(cancels: status == CCO_CANCELLED)
         guard status.succeeded || status == CCO_CANCELLED else { throw status.error }
         if !outlastWork() { try status.check() }
@@ -284,8 +328,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         let isTied: Bool = locked {
             guard !isSettled else { return false }
             if hasHandle { tie.keptAlive = source }
-            ties.append(tie)
-            if interest == .relays { relayed = upstream }
+            linked().ties.append(tie)
+            if interest == .relays { linked().relayed = upstream }
             return true
         }
         if !isTied { Self.untie(tie, for: nil) }
@@ -297,11 +341,11 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
 
     private func lend() -> Loan {
         locked {
-            let lent: Loan = loan ?? Loan()
+            let lent: Loan = links?.loan ?? Loan()
             if isSettled {
                 lent.core = self
             } else {
-                loan = lent
+                linked().loan = lent
             }
             return lent
         }
@@ -318,7 +362,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
             upstream.removeWaiter(cancels: false)
         }
         if tie.interest == .shields || (tie.interest == .races && !upstream.hasWork) { return }
-        upstream.settle(.cancellation, unlessAwaited: true, for: stragglers)
+        upstream.fail(.cancellation, unlessAwaited: true, for: stragglers)
     }
 
     /// Whether cancelling it would stop anything, here or in the promises that it follows.
@@ -328,7 +372,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         while let core = unvisited.popLast() {
             guard visited.insert(ObjectIdentifier(core)).inserted else { continue }
             let (hasOwn, ties): (Bool, [Tie]) = core.locked {
-                (core.producer != nil || core.blocking != .none || !core.cancelHandlers.isEmpty, core.ties)
+                let hasHandlers: Bool = core.links?.cancelHandlers.isEmpty == false
+                return (core.producer != nil || core.blocking != .none || hasHandlers, core.links?.ties ?? [])
             }
             if hasOwn { return true }
             unvisited += ties.filter { $0.interest != .shields }.compactMap(\.upstream)
@@ -341,8 +386,9 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         var released: [AnyObject] = []
         locked {
             hasHandle = false
-            for index in ties.indices {
-                if let source = ties[index].keptAlive.take() { released.append(source) }
+            guard let links else { return }
+            for index in links.ties.indices {
+                if let source = links.ties[index].keptAlive.take() { released.append(source) }
             }
         }
         guard !released.isEmpty else { return }

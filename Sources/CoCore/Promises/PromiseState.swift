@@ -1,50 +1,75 @@
+import CCoCore
+
 /// A promise's core with its value. Sendable because the core's lock guards the value, which never changes once set.
 @usableFromInline
 package final class PromiseState<Value>: PromiseCore, @unchecked Sendable {
-    private var value: Value?
+    @usableFromInline @exclusivity(unchecked) var value: Value?
 
-    @usableFromInline
-    package override init() {}
+    @inlinable
+    package override init() {
+        super.init()
+    }
 
-    @discardableResult
+    @inlinable @discardableResult
     package func fulfill(_ value: Value) -> Bool {
-        settle(nil) { self.value = .some(value) }
+        succeed { self.value = .some(value) }
+    }
+
+    /// The body of the coroutine that is its producer.
+    @inlinable @inline(__always)
+    func body(running body: @escaping () throws -> Value) -> (OpaquePointer, cco_status) -> Void {
+        { coroutine, status in
+            do {
+                try status.check()
+                self.fulfill(try handingOn(body))
+            } catch {
+                self.conclude(throwing: error, in: coroutine)
+            }
+        }
+    }
+
+    /// Waits until it is settled. Reading counts as handling the error.
+    @inlinable @inline(__always)
+    func awaitValue() throws -> Value {
+        try wait()
+        if hasFailed { throw takeError() }
+        return settledValue
     }
 
     /// An error that `isSeen` is not reported if nobody reads it.
     @discardableResult
     package func reject(_ error: any Error, isSeen: Bool = false) -> Bool {
-        settle(Failure(error: error, isSeen: isSeen))
+        fail(Failure(error: error, isSeen: isSeen))
     }
 
     /// Once it is settled. Reading counts as handling the error.
+    @inlinable
     package var outcome: Result<Value, any Error> {
-        takeFailure().map { .failure($0.error) } ?? .success(value.unsafelyUnwrapped)
+        hasFailed ? .failure(takeError()) : .success(settledValue)
     }
 
     /// Settles it with how the work behind it ended. If it was settled already, an error is reported instead.
     func conclude(_ outcome: Result<Value, any Error>, wasCancelled: Bool = false, origin: Coroutine? = nil) {
         switch outcome {
         case .success(let value): fulfill(value)
-        case .failure(let error):
-            if error is CancellationError && (wasCancelled || isCancelled) {
-                cancel()
-            } else if !settle(Failure(error: error, origin: origin)) {
-                Coroutine.report(error, from: origin)
-            }
+        case .failure(let error): conclude(throwing: error, wasCancelled: wasCancelled, origin: origin)
         }
     }
 
     /// Settles it with the outcome of a user's callback.
     func conclude(with callback: () throws -> Value) {
-        conclude(Result { try handingOnOutside(callback) })
+        do {
+            fulfill(try handingOnOutside(callback))
+        } catch {
+            conclude(throwing: error, wasCancelled: false, origin: nil)
+        }
     }
 
-    /// If `upstream` has failed, fails in the same way, takes over the duty to report, and returns true.
+    /// If `upstream`, which is settled, has failed, fails in the same way, takes over the duty to report, and returns true.
     func passOnFailure(of upstream: PromiseCore, isSeen: Bool = false) -> Bool {
-        guard var failure = upstream.peekFailure() else { return false }
+        guard upstream.hasFailed, var failure = upstream.peekFailure() else { return false }
         failure.isSeen = failure.isSeen || isSeen
-        if settle(failure) || isSeen { _ = upstream.takeFailure() }
+        if fail(failure) || isSeen { _ = upstream.takeFailure() }
         return true
     }
 
@@ -54,6 +79,7 @@ package final class PromiseState<Value>: PromiseCore, @unchecked Sendable {
     }
 
     /// Once it is fulfilled.
+    @inlinable
     var settledValue: Value { value.unsafelyUnwrapped }
 }
 

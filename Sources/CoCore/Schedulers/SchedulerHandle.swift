@@ -2,6 +2,7 @@ import CCoCore
 import Dispatch
 
 /// The engine's scheduler for a Swift one. Sendable because it never changes.
+@usableFromInline
 package final class SchedulerHandle: @unchecked Sendable {
     /// What the engine holds of a scheduler that it does not know.
     private final class Foreign {
@@ -16,6 +17,7 @@ package final class SchedulerHandle: @unchecked Sendable {
     private let pool: CoPool?
     private let isMainQueue: Bool
 
+    @usableFromInline
     package init(_ scheduler: any CoroutineScheduler) {
         pool = scheduler as? CoPool
         let queue: UnsafeMutableRawPointer? = pool == nil ? (scheduler as? DispatchQueue)?.rawQueue : nil
@@ -51,6 +53,15 @@ package final class SchedulerHandle: @unchecked Sendable {
             defer { cco_visit_leave(frame) }
             return try handingOn(body)
         }
+    }
+}
+
+extension SchedulerHandle? {
+    /// Inlined, so that a launch which names no scheduler copies no existential.
+    @inlinable @inline(__always)
+    static func of(_ scheduler: (any CoroutineScheduler)?) -> SchedulerHandle? {
+        guard let scheduler else { return nil }
+        return SchedulerHandle(scheduler)
     }
 }
 

@@ -16,6 +16,16 @@ public struct CoGroup: Sendable {
         launch.start(launch.create(.member(body, .passUnretained(core))), onEngine: core.scheduler)
     }
 
+    /// The same for one of many members that share `body`, so that none needs a closure of its own.
+    @usableFromInline
+    func launch(
+        at place: UnsafeMutableRawPointer, file: StaticString, line: UInt,
+        _ body: @escaping (UnsafeMutableRawPointer) throws -> Void
+    ) throws {
+        let launch: Launch = try Launch(joining: core.raw, name: nil, stackSize: nil, file: file, line: line)
+        launch.start(launch.create(.memberAt(place, body, .passUnretained(core))), onEngine: core.scheduler)
+    }
+
     /// Launches a member as ``launch(name:stackSize:file:line:_:)`` does, and returns a promise of its result.
     ///
     /// Its failure cancels the group at once, whichever promise is being awaited, and the group throws it. Cancelling the
@@ -26,8 +36,8 @@ public struct CoGroup: Sendable {
     ) throws -> Promise<T> {
         let promise: Promise<T> = Promise()
         let state: PromiseState<T> = promise.state
-        let member: Coroutine = try Launch(joining: core.raw, name: name, stackSize: nil, file: file, line: line).start(
-            onEngine: core.scheduler,
+        try Launch(joining: core.raw, name: name, stackSize: nil, file: file, line: line).start(
+            onEngine: core.scheduler, producing: state,
             .managed { [core] coroutine, refusal in
                 do {
                     if let refusal { throw refusal }
@@ -39,7 +49,6 @@ public struct CoGroup: Sendable {
                     core.memberFailed(error, wasCancelled: false) { state.reject(error, isSeen: true) }
                 }
             })
-        state.setProducer(member)
         return promise
     }
 }

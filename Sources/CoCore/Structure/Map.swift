@@ -7,19 +7,21 @@ extension Sequence where Element: Sendable {
         on scheduler: (any CoroutineScheduler)? = nil, limit: Int? = nil, file: StaticString = #fileID,
         line: UInt = #line, _ transform: @escaping @Sendable (Element) throws -> T
     ) throws -> [T] {
-        var results: StableList<T?> = StableList()
-        defer { results.destroy() }
+        var slots: StableList<(element: Element?, result: T?)> = StableList()
+        defer { slots.destroy() }
+        let fill: (UnsafeMutableRawPointer) throws -> Void = { place in
+            let slot: UnsafeMutablePointer<(element: Element?, result: T?)> =
+                place.assumingMemoryBound(to: (element: Element?, result: T?).self)
+            slot.pointee.result = .some(try handingOn { try transform(slot.pointee.element.take().unsafelyUnwrapped) })
+        }
         try co_group(on: scheduler, limit: limit) { group in
             for element in self {
-                nonisolated(unsafe) let result: UnsafeMutablePointer<T?> = results.append(nil)
-                try group.launch(file: file, line: line) {
-                    result.pointee = .some(try handingOn { try transform(element) })
-                }
+                try group.launch(at: slots.append((.some(element), nil)), file: file, line: line, fill)
             }
         }
         // A result is missing only if that coroutine alone was cancelled.
-        return try results.map { result in
-            guard let result else { throw CancellationError() }
+        return try slots.map { slot in
+            guard let result = slot.result else { throw CancellationError() }
             return result
         }
     }
