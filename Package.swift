@@ -15,7 +15,7 @@ let library: [Target] = [
     .target(name: "CCoNonblocking", dependencies: ["CCoCore", "CCoLibc"], cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoNonblocking", dependencies: ["CoCore", "CCoNonblocking"]),
     .target(name: "CoTLS", dependencies: ["CoKitLinux", "COpenSSL"]),
-    .target(name: "CCoTesting", dependencies: ["CCoCore"], cSettings: [.define("_GNU_SOURCE")]),
+    .target(name: "CCoTesting", dependencies: ["CCoCore", "CCoFutex", "CCoLibc"], cSettings: [.define("_GNU_SOURCE")]),
     .target(name: "CoTesting", dependencies: ["CoCore", "CCoTesting"]),
     .target(name: "SwiftCoroutine", dependencies: ["CoCore"]),
 ]

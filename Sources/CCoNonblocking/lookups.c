@@ -57,7 +57,7 @@ static lookup *create(const char *host, const char *service, const struct addrin
 
 static cco_status await(lookup *job) {
     job->owners++;
-    job->hold = cco_simulation_hold();
+    job->hold = cco_simulation_hold("getaddrinfo was called");
     cco_status status = cco_blocking_submit(CCO_LANE_LOOKUPS, look_up, job);
     if (status != CCO_OK) {
         job->owners--;

@@ -2,7 +2,6 @@
  *
  * Its role is kept in the socket itself, as its time to linger, which means nothing to a Unix socket. So there is no
  * table to keep, and the role ends when the socket does. */
-#undef _FORTIFY_SOURCE /* which would define `recv` inline */
 #include "originals.h"
 #include "run.h"
 
@@ -19,7 +18,7 @@ static void set_role(int socket, int role) {
     setsockopt(socket, SOL_SOCKET, SO_LINGER, &mark, sizeof mark);
 }
 
-static int role_of(int socket) {
+CCO_UNINSTRUMENTED static int role_of(int socket) {
     struct linger mark;
     if (!cct_run_of_thread || getsockopt(socket, SOL_SOCKET, SO_LINGER, &mark, &(socklen_t){sizeof mark}))
         return NO_ROLE;
@@ -34,8 +33,8 @@ void cct_reset_socket(int socket) {
 }
 
 /* libcurl 7.88 connects a socket even when it has been told that the socket is connected. */
-CCT_REPLACEMENT int connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t length) {
-    return role_of(socket) == NO_ROLE ? CCT_ORIGINAL(connect)(socket, address, length) : 0;
+CCO_UNINSTRUMENTED static int handle_connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t length) {
+    return role_of(socket) == NO_ROLE ? CCT_BELOW(connect)(socket, address, length) : 0;
 }
 
 /* Nor does it reuse a connection whose peer has no name. */
@@ -48,9 +47,14 @@ CCT_REPLACEMENT int getpeername(int socket, __SOCKADDR_ARG address, socklen_t *l
 }
 
 /* Shutting a socket down only ends it. */
-CCT_REPLACEMENT ssize_t recv(int socket, void *buffer, size_t size, int flags) {
-    ssize_t count = CCT_ORIGINAL(recv)(socket, buffer, size, flags);
+CCO_UNINSTRUMENTED static ssize_t handle_recv(int socket, void *buffer, size_t size, int flags) {
+    ssize_t count = CCT_BELOW(recv)(socket, buffer, size, flags);
     if (count != 0 || size == 0 || role_of(socket) != RESET) return count;
     errno = ECONNRESET;
     return -1;
+}
+
+void cct_handle_socket_pairs(cco_libc_calls *handlers) {
+    handlers->connect = handle_connect;
+    handlers->recv = handle_recv;
 }

@@ -9,8 +9,6 @@ extern const cct_resume runtime_future_start __asm__("_swift_concurrency_debug_f
 extern const cct_resume runtime_plain_start __asm__("_swift_concurrency_debug_non_future_adapter");
 
 enum { KNOWN_LAYOUT_VERSION = 1 };
-/* A frame further from the last than this is on another stack, or is no frame. */
-enum { LARGEST_FRAME = 1 << 16 };
 
 bool cct_task_has_started(const cct_job *task) {
     return task->resume != runtime_future_start && task->resume != runtime_plain_start;
@@ -24,29 +22,19 @@ bool cct_task_is_finished(const cct_job *task) {
     return atomic_load((_Atomic uintptr_t *)((char *)task + runtime_task_size) + words) & 3;
 }
 
+cct_job *cct_parent_of(const cct_job *task) {
+    return task->flags & CCT_IS_CHILD ? *(cct_job **)((char *)task + runtime_task_size) : NULL;
+}
+
 bool cct_task_layout_is_known(void) {
     cct_job *task = swift_task_getCurrent();
     return runtime_layout_version == KNOWN_LAYOUT_VERSION && task && cct_kind_of(task) == CCT_KIND_TASK &&
            task->owner == 0 && !cct_task_is_finished(task);
 }
 
-cco_place cct_async_backtrace(cct_resume resume, const cct_context *context) {
-    cco_place place = {{(uintptr_t)resume}, 1};
-    for (; context && context->parent && place.count < CCO_STEP_FRAMES; context = context->parent) {
-        place.addresses[place.count++] = (uintptr_t)context->resume_parent;
+void cct_async_backtrace(cct_resume resume, const cct_context *context, cco_place *place) {
+    place->addresses[0] = (uintptr_t)resume;
+    for (place->count = 1; context && context->parent && place->count < CCO_PLACE_FRAMES; context = context->parent) {
+        place->addresses[place->count++] = (uintptr_t)context->resume_parent;
     }
-    return place;
-}
-
-/* An async function tags the frame pointer that it saves, so the walk ends with the innermost of those. */
-__attribute__((noinline, no_sanitize("address", "thread"))) cco_place cct_backtrace(void) {
-    cco_place place = {.count = 0};
-    const uintptr_t *frame = __builtin_frame_address(0);
-    while (place.count < CCO_STEP_FRAMES) {
-        place.addresses[place.count++] = frame[1] - 1;
-        uintptr_t distance = frame[0] - (uintptr_t)frame;
-        if (distance == 0 || distance > LARGEST_FRAME || distance % sizeof *frame != 0) break;
-        frame = (const uintptr_t *)frame[0];
-    }
-    return place;
 }

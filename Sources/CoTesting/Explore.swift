@@ -5,8 +5,8 @@ import Foundation
 /// Runs `body` as a coroutine under many schedules, in virtual time, and throws a ``CoCounterexample`` for the first
 /// that fails.
 ///
-/// A run fails if the body throws, an error goes unhandled, one of Swift Testing's expectations fails, nothing can run,
-/// or it takes more than a million steps. The body must start afresh each time. It runs some more times after a
+/// A run fails if the body throws, an error goes unhandled, an expectation or an XCTest assertion fails, nothing can
+/// run, or it takes more than a million steps. The body must start afresh each time. It runs some more times after a
 /// failure, while the schedule is made simpler. `COKIT_SEED` in the environment turns the call into `co_replay`.
 ///
 /// - Parameters:
@@ -19,7 +19,7 @@ public func co_explore(runs: Int = 200, seed: UInt64 = 0, _ body: @Sendable () t
 
 /// Runs `body` as a Task under many schedules, by the same rules as the form that takes a coroutine's body.
 ///
-/// The Tasks that it starts, actors, the main actor, sleeps and clocks are all inside the simulation.
+/// The Tasks that it starts, actors, the main actor, locks, queues, sleeps and clocks are all inside the simulation.
 public func co_explore(runs: Int = 200, seed: UInt64 = 0, _ body: @Sendable () async throws -> Void) async throws {
     try await explore(Search(runs: runs, from: seed), body)
 }
@@ -69,8 +69,9 @@ private func explore(_ search: Search, _ body: @Sendable () async throws -> Void
 }
 
 private func perform(_ search: Search, on body: Run.Body) async throws {
-    guard cct_task_layout_is_known() else {
-        throw CoError.misuse.because("CoTesting does not know how this toolchain lays out a Task; it needs Swift 6.3")
+    guard knowsExecutors, cct_task_layout_is_known() else {
+        throw CoError.misuse.because("CoTesting does not know this toolchain's executors or Tasks; it needs Swift 6.3")
     }
+    cct_catch_xctest_failures()
     try await FailedExpectation.failRuns { try search.perform(on: body) }
 }

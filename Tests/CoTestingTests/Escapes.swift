@@ -1,13 +1,14 @@
+import CoKitLinux
 import CoTesting
 import Foundation
 import TestSupport
 import Testing
 
-private actor OnItsOwnQueue {
+private actor OnItsOwnThreads {
     private final class Executor: SerialExecutor {
         func enqueue(_ job: consuming ExecutorJob) {
             let job = UnownedJob(job)
-            DispatchQueue.global().async { job.runSynchronously(on: self.asUnownedSerialExecutor()) }
+            Thread.detachNewThread { job.runSynchronously(on: self.asUnownedSerialExecutor()) }
         }
     }
 
@@ -19,8 +20,6 @@ private actor OnItsOwnQueue {
 
 @Suite struct Escapes {
     private static let ways: [String: @Sendable (_ done: @escaping @Sendable () -> Void) -> Void] = [
-        "DispatchQueue \"worker\"": { DispatchQueue(label: "worker").async(execute: $0) },
-        "DispatchQueue \"later\"": { DispatchQueue(label: "later").asyncAfter(deadline: .now() + 3600, execute: $0) },
         "a real thread": { Thread.detachNewThread($0) },
         "real file \(#filePath)": { done in
             _ = try? String(contentsOfFile: #filePath, encoding: .utf8)
@@ -28,7 +27,7 @@ private actor OnItsOwnQueue {
         },
         "its own executor": { done in
             Task {
-                await OnItsOwnQueue().visit()
+                await OnItsOwnThreads().visit()
                 done()
             }
         },
@@ -54,6 +53,35 @@ private actor OnItsOwnQueue {
             }
         }
         #expect(found.description.contains(name) && found.description.contains("cannot be replayed"))
+    }
+
+    @Test func clockDoesNotJumpPastARealProcess() async throws {
+        let echo: @Sendable () throws -> Void = {
+            let cat = try CoProcess(["sh", "-c", "sleep 0.1; exec cat"])
+            let start = co_now()
+            try co_timeout(.seconds(60)) {
+                try cat.write(Data("line\n".utf8))
+                #expect(try cat.output.line() == "line")
+            }
+            #expect(co_now() == start)
+            #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(20)) { try cat.output.line() } }
+        }
+        try await explore(runs: 3, echo)
+        try await withWatchdog { try co_simulate(echo) }
+    }
+
+    @Test func realThreadSharesLocksAndSemaphoresWithARun() async throws {
+        try await explore(runs: 20) {
+            let (count, done) = (Locked(0), DispatchSemaphore(value: 0))
+            Thread.detachNewThread {
+                for _ in 0..<50 { count.add(1) }
+                done.signal()
+            }
+            try co_group { group in
+                for _ in 0..<2 { try group.launch { for _ in 0..<25 { count.add(1) } } }
+            }
+            #expect(done.wait(timeout: .now() + 60) == .success && count.value == 100)
+        }
     }
 
     @Test func realTaskThatARunWakesStaysReal() async throws {

@@ -43,7 +43,7 @@ import Testing
         let found = try await counterexample { try await exploreAsync(loseAnUpdate) }
         #expect(found.forcedSwitches == 1)
         #expect(found.steps.count < 8)
-        #expect(found.steps.contains { $0.hasPrefix("task 1 (from Support.swift:17) runs to Support.swift:17") })
+        #expect(found.steps.contains { $0.hasPrefix("task 1 (from Support.swift:20) runs to Support.swift:20") })
         #expect(found.description.contains("co_replay(\(found.seed))"))
     }
 
@@ -78,17 +78,43 @@ import Testing
         }
     }
 
+    private func gallery(_ arguments: String..., seed: String = "") async throws -> ChildProcess.Outcome {
+        try await runProcess(
+            builtExecutable("race-gallery"), arguments,
+            environment: ["COKIT_SEED": seed, "SWIFT_BACKTRACE": "enable=no"])
+    }
+
     @Test func galleryIsFoundReplayedInAFreshProcessAndMended() async throws {
-        let gallery = try builtExecutable("race-gallery")
-        let names = try await runProcess(gallery, ["list"]).stdout.split(separator: "\n").map(String.init)
-        #expect(names.count >= 15)
+        let names = try await gallery("list", "fails").stdout.split(separator: "\n").map(String.init)
+        #expect(names.count >= 35)
         for name in names {
-            let check = try await runProcess(gallery, ["check", name])
+            let check = try await gallery("check", name)
             #expect(check.status == 0, "\(name): \(check.stderr)")
-            let found = try await runProcess(gallery, ["show", name]).stdout
+            let found = try await gallery("show", name).stdout
             let seed = String(found.prefix { $0.isNumber })
             #expect(found.contains("Replay it with co_replay(\(seed))"), "\(name)")
-            #expect(try await runProcess(gallery, ["show", name], environment: ["COKIT_SEED": seed]).stdout == found)
+            #expect(try await gallery("show", name, seed: seed).stdout == found)
+        }
+    }
+
+    @Test func correctProgramsOfTheGalleryPass() async throws {
+        let names = try await gallery("list", "correct").stdout.split(separator: "\n").map(String.init)
+        #expect(names.count >= 15)
+        for name in names {
+            let check = try await gallery("check", name)
+            #expect(check.status == 0, "\(name): \(check.stderr)")
+        }
+    }
+
+    @Test func trapTellsItsSeedAndItsStory() async throws {
+        #expect(try await gallery("check", "resumed-twice").status == 0)
+        for first in 0..<20 {
+            let trap = try await gallery("show", "resumed-twice", "\(first)")
+            let seed = try #require(trap.stderr.firstMatch(of: /it trapped. Replay it with co_replay\((\d+)\)/)?.1)
+            #expect(trap.status != 0 && trap.stderr.contains(/resumes .* at ResumedTwice.swift:\d+/), "\(trap.stderr)")
+            guard first == 0 else { continue }
+            let again = try await gallery("show", "resumed-twice", seed: String(seed))
+            #expect(again.stderr.split(separator: "CoKit: ").last == trap.stderr.split(separator: "CoKit: ").last)
         }
     }
 

@@ -98,7 +98,7 @@ extension Bug {
     ]
 }
 
-private func together(_ count: Int, _ work: @escaping @Sendable (Int) async -> Void) async {
+func together(_ count: Int, _ work: @escaping @Sendable (Int) async -> Void) async {
     await withTaskGroup { group in
         for index in 0..<count { group.addTask { await work(index) } }
     }

@@ -1,4 +1,5 @@
 import CoTesting
+import Foundation
 import Synchronization
 
 /// A classic bug. Its program takes one argument, which says whether to run the mended twin instead.
@@ -8,13 +9,31 @@ struct Bug: Sendable {
         case tasks(@Sendable (_ isMended: Bool) async throws -> Void)
     }
 
-    static let all: [Bug] = inAsyncCode + inCoroutines + onTheNetwork
+    enum Habit: String {
+        case fails
+        /// It ends the process.
+        case traps
+        /// It is found only in a build with the instrumentation for Thread Sanitizer.
+        case needsAtomics = "needs-atomics"
+        /// No bug at all, so it has no twin.
+        case correct
+    }
+
+    static let all: [Bug] =
+        inAsyncCode + inCoroutines + onTheNetwork + betweenLocks + onQueues + inAtomics + correctPrograms
 
     let name: String
     let program: Program
+    var habit: Habit = .fails
 
-    static func tasks(_ name: String, _ program: @escaping @Sendable (Bool) async throws -> Void) -> Bug {
-        Bug(name: name, program: .tasks(program))
+    static func tasks(
+        _ name: String, _ habit: Habit = .fails, _ program: @escaping @Sendable (Bool) async throws -> Void
+    ) -> Bug {
+        Bug(name: name, program: .tasks(program), habit: habit)
+    }
+
+    static func correct(_ name: String, _ program: @escaping @Sendable () async throws -> Void) -> Bug {
+        .tasks(name, .correct) { _ in try await program() }
     }
 
     static func coroutines(_ name: String, _ program: @escaping @Sendable (Bool) throws -> Void) -> Bug {
@@ -59,5 +78,25 @@ final class Shared<Value: Sendable>: Sendable {
     @discardableResult
     func update<Result: Sendable>(_ change: @Sendable (inout Value) -> Result) -> Result {
         state.withLock { change(&$0) }
+    }
+}
+
+/// The same behind an `NSLock`, at which an exploration switches in any build.
+final class Guarded<Value>: @unchecked Sendable {  // `lock` guards `state`.
+    private let lock = NSLock()
+    private var state: Value
+
+    init(_ value: Value) {
+        state = value
+    }
+
+    var value: Value {
+        get { update { $0 } }
+        set { update { $0 = newValue } }
+    }
+
+    @discardableResult
+    func update<Result>(_ change: (inout Value) -> Result) -> Result {
+        lock.withLock { change(&state) }
     }
 }

@@ -80,6 +80,13 @@ extension Bug {
             if isMended { try loader.join() }
             try ensure(isConfigured.value, "the loader was taken to have run by now")
         },
+        .coroutines("sibling-outlasts-forty-pauses") { isMended in
+            let isConfigured = Shared(false)
+            let loader = co_launch { isConfigured.value = true }
+            for _ in 0..<40 { try co_pause() }
+            if isMended { try loader.join() }
+            try ensure(isConfigured.value, "the loader was taken to have run by now")
+        },
     ]
 }
 

@@ -1,9 +1,11 @@
+import CoKitLinux
 import CoTesting
+import Foundation
 
 private let mostStressRuns: Int = 10_000
 private let longestStress: Duration = .seconds(10)
 /// A run that takes this long is counted as stuck.
-private let stuck: Duration = .seconds(1)
+private let stuckSeconds: UInt32 = 2
 
 extension Bug {
     /// One from each of 20 seeds.
@@ -18,63 +20,38 @@ extension Bug {
         return all
     }
 
-    /// Runs it again and again on real threads, and says how many runs it took to fail.
-    fileprivate func stress() async -> String {
+    /// Runs it again and again on real threads, and prints the number of each run before it. It exits with 0 if none fails.
+    func stress() async -> Never {
         let start: ContinuousClock.Instant = .now
-        var runs: Int = 0
-        while runs < mostStressRuns, start.duration(to: .now) < longestStress {
-            runs += 1
+        for count: Int in 1...mostStressRuns where start.duration(to: .now) < longestStress {
+            FileHandle.standardOutput.write(Data("\(count)\n".utf8))
+            alarm(stuckSeconds)
             let run: Promise<Void> =
                 switch program {
                 case .coroutines(let body): co_async(on: CoPool.shared) { try body(false) }
                 case .tasks(let body): co_task { try await body(false) }
                 }
-            if (try? await co_async { try co_timeout(stuck) { try run.await() } }.value) == nil { return "\(runs)" }
+            if (try? await run.value) == nil { exit(1) }
         }
-        return "not in \(runs)"
+        exit(0)
+    }
+
+    /// In a process of its own, since a deadlock takes its threads with it.
+    fileprivate func runsOfStress() async throws -> String {
+        let child = try await co_enter { try CoProcess.run([CommandLine.arguments[0], "stress", name]) }
+        let last = String(decoding: child.output, as: UTF8.self).split(separator: "\n").last ?? "0"
+        return child.status == 0 ? "not in \(last)" : String(last)
     }
 }
 
-func printTable() async throws {
+func printTable(of habit: Bug.Habit) async throws {
     print(
-        "| Bug | In | Runs, median | Runs, worst | Forced switches | Runs of a stress loop |\n|---|---|---|---|---|---|"
+        "| Bug | Runs, median | Runs, worst | Forced switches | Runs of a stress loop |\n|---|---|---|---|---|"
     )
-    for bug: Bug in Bug.all {
+    for bug: Bug in Bug.all where bug.habit == habit {
         let found: [CoCounterexample] = try await bug.counterexamples()
         let runs: [Int] = found.map(\.run).sorted()
         let switches: [Int] = found.map(\.forcedSwitches).sorted()
-        let kind: String = if case .tasks = bug.program { "async code" } else { "coroutines" }
-        print("| \(bug.name) | \(kind) | \(runs[10]) | \(runs[19]) | \(switches[10]) | \(await bug.stress()) |")
-    }
-    // Each pause is one step, and each call of an actor is two: the hop there and the hop back.
-    let coroutines: Duration = try await co_blocking {
-        try ContinuousClock().measure {
-            try co_explore(runs: 100) {
-                for _ in 0..<4 { co_launch { for _ in 0..<2500 { try co_pause() } } }
-            }
-        }
-    }.value
-    let tasks: Duration = try await ContinuousClock().measure {
-        try await co_explore(runs: 100) {
-            let tally: Tally = Tally()
-            await withTaskGroup { group in
-                for _ in 0..<4 { group.addTask { for call: Int in 0..<1250 { last.value = await tally.add(call) } } }
-            }
-        }
-    }
-    print(
-        "\nMillions of steps a second: \(Float(.seconds(1) / coroutines)) in coroutines, \(Float(.seconds(1) / tasks)) in async code"
-    )
-}
-
-/// Written off the actor, so that the compiler keeps the hop back.
-private let last: Shared<Int> = Shared(0)
-
-private actor Tally {
-    private var sum: Int = 0
-
-    func add(_ amount: Int) -> Int {
-        sum += amount
-        return sum
+        print("| \(bug.name) | \(runs[10]) | \(runs[19]) | \(switches[10]) | \(try await bug.runsOfStress()) |")
     }
 }

@@ -39,13 +39,9 @@ public func co_pause() throws {
     try cco_pause().check()
 }
 
-private let virtualEpoch: ContinuousClock.Instant = .now
-
 /// The present instant, which is virtual under `co_simulate`. Any code may call it.
 public func co_now() -> ContinuousClock.Instant {
-    let virtual: Int64 = cco_simulated_time()
-    // An exploration makes the clock itself virtual.
-    return virtual < 0 || cco_exploration_host() != nil ? .now : virtualEpoch + .nanoseconds(virtual)
+    VirtualClock.now
 }
 
 /// Stores a value for the calling coroutine until it ends; nil removes it. Children do not inherit it.

@@ -5,8 +5,8 @@ package protocol ExplorationHost: AnyObject {
     /// Takes an error that has nobody to be thrown to.
     func fail(_ error: any Error)
 
-    /// Notes that the run depends on real work, and waits for that work until the result is called, on any thread.
-    func beginOutsideWork(_ description: String) -> @Sendable () -> Void
+    /// `cco_run_at`, for a caller that is no coroutine.
+    func run(at site: cco_site, _ body: cco_body, _ context: UnsafeMutableRawPointer) -> cco_status
 
     var simulatedNetwork: any SimulatedNetwork { get }
 }
@@ -28,6 +28,6 @@ package final class Exploration {
         self.host = host
     }
 
-    /// For `cco_exploration_begin`. Not retained.
+    /// For `cco_simulation_begin`. Not retained.
     package var pointer: UnsafeMutableRawPointer { Unmanaged.passUnretained(self).toOpaque() }
 }

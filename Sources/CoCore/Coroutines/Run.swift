@@ -14,21 +14,26 @@ public func co_run<T>(file: StaticString = #fileID, line: UInt = #line, _ body: 
         try runThroughEngine(body) { try cco_run_at(cco_site(file, line), $0, $1).checkRunner() }
     }
     if cco_coroutine_current() != nil { return try run() }
+    if let host: any ExplorationHost = Exploration.host {
+        return try runThroughEngine(body) { try host.run(at: cco_site(file, line), $0, $1).checkRunner() }
+    }
     warnIfBlockingTask(in: "co_run at \(file):\(line)")
     return try BlockedMainQueue.noting(run)
 }
 
 /// Runs `body` as `co_run` does, in virtual time and in the one order that `seed` chooses. It is meant for tests.
 ///
-/// Time jumps ahead when nothing can run, and stands still while a `co_task` is unfinished. `on:` is ignored, and
-/// `co_blocking` is one step that takes no time. When nothing can ever run again, the stuck coroutines are cancelled
+/// Time jumps ahead when nothing can run. It stands still while a `co_task` is unfinished, and keeps a real pace for
+/// up to five seconds while a descriptor is waited for. `on:` is ignored, and `co_blocking` is one step that takes no
+/// time. When nothing can ever run again, the stuck coroutines are cancelled
 /// and unwound, and it throws ``CoError/deadlock``, which says who waited on what. Work that the program hands to
 /// other threads by itself is invisible to it. Any code may call it; it blocks the thread.
 @discardableResult
 public func co_simulate<T>(
     seed: UInt64 = 0, file: StaticString = #fileID, line: UInt = #line, _ body: () throws -> T
 ) throws -> T {
-    try runThroughEngine(body) { entry, context in
+    _ = VirtualClock.isSwifts
+    return try runThroughEngine(body) { entry, context in
         var report: UnsafeMutablePointer<CChar>?
         let status: cco_status = cco_simulate(seed, cco_site(file, line), entry, context, &report)
         guard let report else { return try status.checkRunner() }
@@ -72,31 +77,3 @@ extension cco_status {
         if self != CCO_FAILED { try check() }
     }
 }
-
-/// Work on real threads that a simulation must wait for. Virtual time stands still until this is released.
-/// Sendable because the engine does the locking.
-package final class SimulationHold: @unchecked Sendable {
-    private let letGo: () -> Void
-
-    /// Nil outside `co_simulate`.
-    package convenience init?() {
-        self.init(escape: nil)
-    }
-
-    /// An exploration takes it too, for work that it cannot simulate, and names that `escape`.
-    package init?(escape: String?) {
-        if let escape, let run: any ExplorationHost = Exploration.host {
-            letGo = run.beginOutsideWork(escape)
-            return
-        }
-        guard let raw = cco_simulation_hold() else { return nil }
-        letGo = { cco_simulation_let_go(raw) }
-        warnIfBlockingTask(in: "co_simulate, while it waits for other threads,")
-    }
-
-    deinit {
-        letGo()
-    }
-}
-
-var isSimulating: Bool { cco_simulated_time() >= 0 }

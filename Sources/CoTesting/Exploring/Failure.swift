@@ -12,14 +12,16 @@ struct Outcome {
 struct Failure {
     enum Cause {
         case error(any Error)
-        /// With the engine's own words for the coroutines, and the last steps of the Tasks.
-        case deadlock(coroutines: String, tasks: [Step])
+        /// With the engine's own words for the coroutines, and the last steps of all the others.
+        case deadlock(coroutines: String, others: [Step])
         case tooManySteps
+        /// A step that has not ended, or one in which the process is about to end. The last step has its stack.
+        case stopped(String)
     }
 
-    /// A coroutine, a Task, or a job that is neither.
+    /// A coroutine, a Task, a block on a queue, or a job that is none of those.
     struct Strand {
-        let kind: cco_strand_kind
+        let kind: cct_strand_kind
         let number: UInt32
         let name: String?
         let site: String?
@@ -27,8 +29,11 @@ struct Failure {
     }
 
     struct Step {
-        /// Nil for a timer.
+        /// Nil for a timer, and for a line of the network's.
         let strand: Strand?
+        let deed: String?
+        /// To whom the deed was done, or who holds the lock that is waited for.
+        let other: Strand?
         let end: cco_step_end
         let isForced: Bool
         let time: Duration
@@ -39,32 +44,27 @@ struct Failure {
 
     struct Escape {
         let what: String
-        var place: [UInt] = []
-    }
-
-    /// Something that the network did.
-    struct Note {
-        let stepsBefore: Int
-        let text: String
+        let place: [UInt]
     }
 
     let cause: Cause
-    let deviations: [cco_deviation]
+    let deviations: [cct_deviation]
     let choices: UInt32
     let fingerprint: UInt64
     let untoldSteps: Int
     let steps: [Step]
-    var escapes: [Escape] = []
-    var notes: [Note] = []
+    let escapes: [Escape]
 
     /// Equal for failures that are probably one bug. An error's values may differ from one schedule to the next.
     var kind: String {
         switch cause {
         case .error(let failed as FailedExpectation): failed.location ?? "an expectation"
+        case .error(let failed as FailedAssertion): failed.location ?? "an assertion"
         case .error(let error as CoError): "\(error)"
         case .error(let error): "\(type(of: error)) \(Self.caseName(of: error))"
         case .deadlock: "deadlock"
         case .tooManySteps: "too many steps"
+        case .stopped(let why): why
         }
     }
 
@@ -79,28 +79,31 @@ struct Failure {
 }
 
 extension Failure {
-    init(_ cause: Cause, in exploration: OpaquePointer) {
-        let record: cco_record = cco_exploration_record(exploration)
-        let untold: Int = max(record.step_count - Int(CCO_KEPT_STEPS), 0)
+    init(_ cause: Cause, in run: OpaquePointer) {
+        let record: cct_record = cct_run_record(run)
+        let untold: Int = max(record.step_count - Int(CCT_KEPT_STEPS), 0)
+        var escapes: [Escape] = []
+        while let escape: cct_escape = cct_run_escape(run, escapes.count)?.pointee { escapes.append(Escape(escape)) }
         self.init(
             cause: cause,
             deviations: Array(UnsafeBufferPointer(start: record.deviations, count: record.deviation_count)),
             choices: record.choice_count, fingerprint: record.fingerprint, untoldSteps: untold,
-            steps: (untold..<record.step_count).map { Step(cco_exploration_step_at(exploration, $0).pointee) })
+            steps: (untold..<record.step_count).map { Step(cct_run_step(run, $0).pointee) }, escapes: escapes)
     }
 }
 
 extension Failure.Step {
-    init(_ step: cco_step) {
+    init(_ step: cct_step) {
         self.init(
-            strand: step.strand.map { Failure.Strand($0.pointee) }, end: step.end, isForced: step.is_forced,
+            strand: step.strand.map { Failure.Strand($0.pointee) }, deed: step.deed.map { String(cString: $0) },
+            other: step.other.map { Failure.Strand($0.pointee) }, end: step.stop.end, isForced: step.is_forced,
             time: .nanoseconds(step.time), due: .nanoseconds(step.due),
-            waitsOn: step.waits_on.map { String(cString: $0) }, place: step.place.list)
+            waitsOn: step.stop.waits_on.map { String(cString: $0) }, place: step.stop.place.list)
     }
 }
 
 extension Failure.Strand {
-    fileprivate init(_ strand: cco_strand) {
+    fileprivate init(_ strand: cct_strand) {
         self.init(
             kind: strand.kind, number: strand.number, name: strand.name.map { String(cString: $0) },
             site: strand.site.line == 0 ? nil : "\(String(cString: strand.site.file)):\(strand.site.line)",
@@ -117,7 +120,9 @@ extension Failure.Escape {
         let subject: String = escape.subject.map { String(cString: $0) } ?? ""
         let what: String =
             switch escape.kind {
-            case CCT_ESCAPE_QUEUE: "work went to the DispatchQueue \(subject.debugDescription)"
+            case CCT_ESCAPE_SOURCE: "a real DispatchSource was made"
+            case CCT_ESCAPE_DESCRIPTOR: "it waited for a real descriptor"
+            case CCT_ESCAPE_LONG_STEP: "a step computed for so long that a real timer interrupted it"
             case CCT_ESCAPE_THREAD: "a real thread was started"
             case CCT_ESCAPE_FILE: "the real file \(subject) was opened"
             case CCT_ESCAPE_EXECUTOR:

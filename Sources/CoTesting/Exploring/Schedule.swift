@@ -7,7 +7,7 @@ import CCoTesting
 enum Schedule {
     case random(seed: UInt64)
     /// Every choice is the ordinary one, except these.
-    case script([cco_deviation])
+    case script([cct_deviation])
 
     private static let tagBits: UInt64 = 4
     private static let scriptTag: UInt64 = 15
@@ -18,9 +18,9 @@ enum Schedule {
             return
         }
         var bits: UInt64 = seed >> Self.tagBits
-        var script: [cco_deviation] = []
+        var script: [cct_deviation] = []
         while let gap: UInt32 = Self.read(from: &bits), let value: UInt32 = Self.read(from: &bits) {
-            script.append(cco_deviation(index: (script.last?.index ?? .max) &+ gap, value: value))
+            script.append(cct_deviation(index: (script.last?.index ?? .max) &+ gap, value: value))
         }
         self = .script(script)
     }
@@ -42,7 +42,7 @@ enum Schedule {
         case .script(let script):
             var (bits, length): (UInt64, UInt64) = (Self.scriptTag, Self.tagBits)
             var previous: UInt32 = .max
-            for deviation: cco_deviation in script {
+            for deviation: cct_deviation in script {
                 Self.write(deviation.index &- previous, to: &bits, length: &length)
                 Self.write(deviation.value, to: &bits, length: &length)
                 previous = deviation.index
@@ -51,13 +51,15 @@ enum Schedule {
         }
     }
 
-    func withPlan<Result>(_ body: (inout cco_plan) -> Result) -> Result {
-        var plan: cco_plan = cco_plan()
+    /// `fallback` is the seed that leads to a script which is too long for one of its own.
+    func withPlan<Result>(fallback: UInt64, _ body: (inout cct_plan) -> Result) -> Result {
+        var plan: cct_plan = cct_plan()
         switch self {
         case .random(let seed):
             (plan.seed, plan.horizon) = (seed, Self.horizon(seed & Self.scriptTag))
             return body(&plan)
         case .script(let script):
+            plan.seed = seed ?? fallback
             return script.withUnsafeBufferPointer {
                 (plan.is_scripted, plan.script, plan.script_length) = (true, $0.baseAddress, $0.count)
                 return body(&plan)

@@ -30,18 +30,23 @@ struct Search {
         (self.runs, self.firstSeed, self.isReplay) = (runs, firstSeed, isReplay)
     }
 
+    /// The caller is the Task whose task-local values the runs share.
     func perform(on body: Run.Body) throws {
-        let outside: OutsideWorld = OutsideWorld()
+        let search: OpaquePointer = cct_search_begin(FailedExpectation.isPossible)
+        defer {
+            if cct_search_conclude(search) { _ = Run.perform(.nothing, under: .script([]), of: search, from: 0) }
+            cct_search_end(search)
+        }
         var mostChoices: UInt32 = 0
         for run: Int in 0..<runs {
             try Task.checkCancellation()
             let seed: UInt64 = run == 0 ? firstSeed : Schedule.seed(ofRun: run, from: firstSeed, choices: mostChoices)
-            let outcome: Outcome = Run.perform(body, under: Schedule(seed: seed), outside: outside)
+            let outcome: Outcome = Run.perform(body, under: Schedule(seed: seed), of: search, from: seed)
             mostChoices = max(mostChoices, outcome.choices)
             guard let failure: Failure = outcome.failure else { continue }
-            outside.expectNoSurprises()
+            cct_search_expect_no_surprises(search)
             throw counterexample(of: failure, seed: seed, run: run + 1) {
-                Run.perform(body, under: $0, outside: outside)
+                Run.perform(body, under: $0, of: search, from: seed)
             }
         }
     }
@@ -52,7 +57,8 @@ struct Search {
     ) -> CoCounterexample {
         var (failure, seed, isRepeatable): (Failure, UInt64, Bool) = (found, seed, true)
         let isSimple: Bool = if case .script = Schedule(seed: seed) { true } else { false }
-        if !(isReplay && isSimple) { isRepeatable = found.isRepeated(by: rerun(Schedule(seed: seed))) }
+        let isSlow: Bool = if case .stopped = found.cause { true } else { false }
+        if !(isReplay && isSimple), !isSlow { isRepeatable = found.isRepeated(by: rerun(Schedule(seed: seed))) }
         if isRepeatable, !isSimple, found.escapes.isEmpty {
             var shrinker: Shrinker = Shrinker(found, rerun: rerun)
             failure = shrinker.shrink()

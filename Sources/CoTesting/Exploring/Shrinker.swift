@@ -47,22 +47,22 @@ struct Shrinker {
         let limit: Int = runs + Self.mostRuns / 3
         for value: UInt32 in 1...2 {
             for index: UInt32 in 1..<max(best.choices, 1) {
-                if runs >= limit || attempt([cco_deviation(index: index, value: value)]) { return }
+                if runs >= limit || attempt([cct_deviation(index: index, value: value)]) { return }
             }
         }
     }
 
     /// Without one deviation the later choices have other numbers, so the later deviations are tried a little aside.
     private mutating func removeOneAndMend() -> Bool {
-        let script: [cco_deviation] = best.deviations
+        let script: [cct_deviation] = best.deviations
         for removed: Int in script.indices {
             let floor: Int = removed == 0 ? 0 : Int(script[removed - 1].index) + 1
             for shift: Int in [0, -1, 1, -2, 2, -3, 3, -4, 4] where shift == 0 || removed + 1 < script.count {
                 guard hasBudget else { return false }
-                let later: ArraySlice<cco_deviation> = script[(removed + 1)...]
+                let later: ArraySlice<cct_deviation> = script[(removed + 1)...]
                 guard later.allSatisfy({ Int($0.index) + shift >= floor }) else { continue }
-                let moved: [cco_deviation] = later.map {
-                    cco_deviation(index: UInt32(Int($0.index) + shift), value: $0.value)
+                let moved: [cct_deviation] = later.map {
+                    cct_deviation(index: UInt32(Int($0.index) + shift), value: $0.value)
                 }
                 if attempt(script[..<removed] + moved) { return true }
             }
@@ -74,7 +74,7 @@ struct Shrinker {
     private mutating func lowerValues() {
         for position: Int in best.deviations.indices {
             for value: UInt32 in 1...3 where position < best.deviations.count {
-                var script: [cco_deviation] = best.deviations
+                var script: [cct_deviation] = best.deviations
                 guard value < script[position].value else { break }
                 script[position].value = value
                 if attempt(script) { break }
@@ -83,7 +83,7 @@ struct Shrinker {
     }
 
     @discardableResult
-    private mutating func attempt(_ script: [cco_deviation]) -> Bool {
+    private mutating func attempt(_ script: [cct_deviation]) -> Bool {
         guard hasBudget else { return false }
         let outcome: Outcome = rerun(.script(script))
         runs += 1

@@ -6,6 +6,10 @@ struct Story {
     private(set) var error: any Error = CoError.deadlock
     private(set) var steps: [String] = []
     private(set) var escapes: [String] = []
+    /// Of a step that stopped for good.
+    private(set) var stack: [String] = []
+
+    private static let clockMoves: String = "the clock moves to "
 
     private let places: SourcePlaces
     /// By strand. They are numbered as they appear, so that nothing which took no step can change the story.
@@ -14,10 +18,11 @@ struct Story {
 
     init(_ failure: Failure) {
         var told: [Failure.Step] = failure.steps
-        if case .deadlock(_, let tasks) = failure.cause { told += tasks }
-        places = SourcePlaces(told.flatMap { $0.place + ($0.strand?.origin ?? []) } + failure.escapes.flatMap(\.place))
+        if case .deadlock(_, let others) = failure.cause { told += others }
+        let addresses: [UInt] = told.flatMap { $0.place + ($0.strand?.origin ?? []) + ($0.other?.origin ?? []) }
+        places = SourcePlaces(addresses + failure.escapes.flatMap(\.place))
         tellSteps(of: failure)
-        error = explain(failure.cause)
+        error = explain(failure)
         escapes = failure.escapes.map { [places] escape in
             escape.what + (places.line(in: escape.place).map { " at \($0)" } ?? "")
         }
@@ -27,30 +32,51 @@ struct Story {
         if failure.untoldSteps > 0 { steps.append("(\(failure.untoldSteps) earlier steps)") }
         var time: Duration = .zero
         for (position, step): (Int, Failure.Step) in failure.steps.enumerated() {
-            defer { steps += failure.notes.filter { $0.stepsBefore == failure.untoldSteps + position + 1 }.map(\.text) }
-            if step.time != time { steps.append("the clock moves to \(Self.seconds(step.time))") }
+            if step.time != time { steps.append(Self.clockMoves + Self.seconds(step.time)) }
             time = step.time
-            let prefix: String = step.isForced ? "forced switch: " : ""
-            guard let strand: Failure.Strand = step.strand else {
-                let isOrdinary: Bool = !step.isForced && step.due == step.time
-                if !isOrdinary { steps.append("\(prefix)the timer that was due at \(Self.seconds(step.due)) fires") }
-                continue
-            }
-            if case .error = failure.cause, position == failure.steps.count - 1 {
-                steps.append("\(prefix)\(name(of: strand)) runs, and fails")
-            } else if !Self.isMachinery(strand) || step.isForced {
-                steps.append("\(prefix)\(name(of: strand)) \(course(of: step))")
+            guard let words: String = tell(step, endingIn: position == failure.steps.count - 1 ? failure.cause : nil)
+            else { continue }
+            let line: String = (step.isForced ? "forced switch: " : "") + words
+            if step.deed == nil || line != steps.last { steps.append(line) }
+            // A loop that polls while the clock creeps is told once.
+            let last: [String] = steps.suffix(4)
+            if last.count == 4, last[1] == last[3], [last[0], last[2]].allSatisfy({ $0.hasPrefix(Self.clockMoves) }) {
+                steps.removeSubrange((steps.count - 4)..<(steps.count - 2))
             }
         }
+        if !places.hasLines { steps.append("(source lines need the library libdw, which is not installed)") }
+    }
+
+    private mutating func tell(_ step: Failure.Step, endingIn cause: Failure.Cause?) -> String? {
+        guard let strand: Failure.Strand = step.strand else {
+            let isOrdinary: Bool = !step.isForced && step.due == step.time
+            return step.deed ?? (isOrdinary ? nil : "the timer that was due at \(Self.seconds(step.due)) fires")
+        }
+        switch cause {
+        case .error: return "\(name(of: strand)) runs, and fails"
+        case .stopped: return "\(name(of: strand)) \(run(of: step)), and stops there"
+        default: break
+        }
+        guard let deed: String = step.deed else {
+            return Self.isMachinery(strand) && !step.isForced ? nil : "\(name(of: strand)) \(course(of: step))"
+        }
+        guard places.isUsersOwnCall(step.place) else { return step.isForced ? "\(name(of: strand)) runs" : nil }
+        let (doer, other): (String, String?) = (name(of: strand), step.other.map { name(of: $0) })
+        let object: String = deed.contains(" ") ? other.map { ", which wakes \($0)," } ?? "" : " \(other ?? "a task")"
+        let caller: String? = deed.hasSuffix("lock") ? places.lineInCallingFile(in: step.place) : nil
+        return "\(doer) \(deed)\(object)" + (places.line(in: step.place).map { " at \($0)" } ?? "")
+            + (caller.map { ", for \($0)" } ?? "")
     }
 
     /// Jobs that only serve an executor, and the coroutines behind an HTTP request.
     private static func isMachinery(_ strand: Failure.Strand) -> Bool {
-        strand.kind == CCO_STRAND_JOB || ["CoTesting/", "CoKitLinux/"].contains { strand.site?.hasPrefix($0) == true }
+        strand.kind == CCT_STRAND_JOB || ["CoTesting/", "CoKitLinux/"].contains { strand.site?.hasPrefix($0) == true }
     }
 
-    private func course(of step: Failure.Step) -> String {
-        let run: String = places.line(in: step.place).map { "runs to \($0)" } ?? "runs"
+    private func run(of step: Failure.Step) -> String { places.line(in: step.place).map { "runs to \($0)" } ?? "runs" }
+
+    private mutating func course(of step: Failure.Step) -> String {
+        let run: String = run(of: step)
         return switch step.end {
         case CCO_STEP_ENDED: "runs to its end"
         case CCO_STEP_PAUSED: "\(run), and yields"
@@ -59,23 +85,27 @@ struct Story {
         }
     }
 
-    private func wait(of step: Failure.Step) -> String {
-        (step.waitsOn ?? places.awaited(in: step.place)).map { "waits on \($0)" } ?? "waits"
+    private mutating func wait(of step: Failure.Step) -> String {
+        let holder: String = step.other.map { " that \(name(of: $0)) holds" } ?? ""
+        return (step.waitsOn ?? places.awaited(in: step.place)).map { "waits on \($0)\(holder)" } ?? "waits"
     }
 
-    private mutating func explain(_ cause: Failure.Cause) -> any Error {
-        switch cause {
+    private mutating func explain(_ failure: Failure) -> any Error {
+        switch failure.cause {
         case .error(let error):
             return error
         case .tooManySteps:
             return CoError.outOfResources.because(
-                "the run passed the limit of \(Run.mostSteps) steps, so it may be in a livelock")
-        case .deadlock(let coroutines, let tasks):
+                "the run passed the limit of \(CCT_MOST_STEPS) steps, so it may be in a livelock")
+        case .stopped(let why):
+            stack = places.describe(failure.steps.last?.place ?? [])
+            return CoError.outOfResources.because(([why] + stack).joined(separator: "\n    "))
+        case .deadlock(let coroutines, let others):
             var lines: [String] = ["nothing can run again"]
             lines += coroutines.split(separator: "\n").map {
                 $0.replacing("coroutine launched at the body:0", with: "the body").description
             }
-            for step: Failure.Step in tasks {
+            for step: Failure.Step in others {
                 let origin: String? = places.line(in: step.strand?.origin ?? []).map { " (from \($0))" }
                 let place: String = places.line(in: step.place).map { " at \($0)" } ?? origin ?? ""
                 if let strand: Failure.Strand = step.strand {
@@ -89,11 +119,13 @@ struct Story {
     /// The first mention also says where it was started.
     private mutating func name(of strand: Failure.Strand) -> String {
         if strand.number == 0 { return "the body" }
-        if strand.kind == CCO_STRAND_JOB { return "an executor's job" }
+        if strand.kind == CCT_STRAND_JOB { return "an executor's job" }
         if let known: String = names[strand.number] { return known }
-        let kind: String = strand.kind == CCO_STRAND_TASK ? "task" : "coroutine"
+        let kind: String =
+            strand.kind == CCT_STRAND_TASK ? "task" : strand.kind == CCT_STRAND_BLOCK ? "block" : "coroutine"
         counts[kind, default: 0] += 1
-        let name: String = "\(kind) \(counts[kind, default: 0])" + (strand.name.map { " \"\($0)\"" } ?? "")
+        let label: String? = strand.name.map { (strand.kind == CCT_STRAND_BLOCK ? " on " : " ") + "\"\($0)\"" }
+        let name: String = "\(kind) \(counts[kind, default: 0])" + (label ?? "")
         names[strand.number] = name
         return name + ((strand.site ?? places.line(in: strand.origin)).map { " (from \($0))" } ?? "")
     }

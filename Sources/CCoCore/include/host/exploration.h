@@ -1,143 +1,131 @@
-/* One run of an exploration: the simulator, driven a step at a time by CoTesting. See sim/exploration.c. */
+/* The simulator under a strategy of the host's own. CoTesting has one. */
 #pragma once
 
+#include "sim.h"
 #include "task.h"
 
 CCO_HOST_BEGIN
 
-typedef struct cco_exploration cco_exploration;
-
-/* Whatever is left to chance in a run is a choice among a few values, of which 0 is the ordinary one. A deviation says
- * that the run's choice number `index` had another. The deviations alone fix the run. */
+/* How long a simulation in which nothing can run waits for the real world, in real nanoseconds. A wait that runs out
+ * shortens the later ones, so the runs of one test share this. */
 typedef struct {
-    uint32_t index;
-    uint32_t value;
-} cco_deviation;
+    int64_t for_work;        /* before the clock moves on without work that holds it */
+    int64_t before_deadlock; /* for such work, or for a descriptor */
+    int64_t for_surprise;    /* the same, for a wake that nothing has announced */
+    bool was_surprised;
+    bool ignores_descriptors; /* one has been silent for too long */
+} cco_patience;
+
+/* What the one driver leaves open. Each function is given `context`. */
+typedef struct {
+    bool (*step)(void *context);    /* runs something; false if nothing can run */
+    bool (*advance)(void *context); /* moves the clock until a timer is due; false if it will not */
+    void (*CCO_NULLABLE set_asleep)(void *context, bool is_asleep);      /* around each wait in real time */
+    void (*CCO_NULLABLE note_escape)(void *context, const char *escape); /* see cco_simulation_hold */
+    void *context;
+    void *CCO_NULLABLE host; /* with one, a coroutine gives way at every call */
+    cco_patience *patience;
+} cco_strategy;
+
+/* Makes the calling thread a simulation, with `body` ready as its first coroutine. `seed` is for select's choices. */
+cco_simulation *cco_simulation_begin(const cco_strategy *strategy, uint64_t seed, cco_site site, cco_body body,
+                                     void *context);
+/* Until `is_done` says so, or else false once nothing can run again. Winding up, it waits only for work that holds it.
+ */
+bool cco_simulation_drive(cco_simulation *self, bool (*is_done)(void *context), bool is_winding_up);
+/* Gives the thread back. Coroutines that have not ended never run again. */
+void cco_simulation_end(cco_simulation *self);
+/* That of the simulation whose loop the calling thread is driving. */
+void *CCO_NULLABLE cco_exploration_host(void);
 
 typedef struct {
-    bool is_scripted;
-    const cco_deviation *CCO_NULLABLE script; /* by rising index; it must outlive the run */
-    size_t script_length;
-    uint64_t seed;    /* decides a run that has no script */
-    uint32_t horizon; /* about how many choices that run will make */
-} cco_plan;
+    bool body_has_ended;
+    bool has_work; /* some coroutine or job has yet to end */
+    bool has_used_descriptors;
+    bool was_woken_from_outside;
+} cco_simulation_state;
 
-enum { CCO_STEP_FRAMES = 28 };
+cco_simulation_state cco_simulation_look(cco_simulation *self);
+void cco_simulation_cancel(cco_simulation *self, bool through_shields);
+/* Which coroutine waits on what. Free the result. */
+char *cco_simulation_describe(cco_simulation *self);
+/* cco_simulation_hold, for a simulation that is known. */
+void cco_simulation_hold_for_host(cco_simulation *self);
+/* The only call that other threads may make, and only until cco_simulation_end. */
+cco_scheduler *cco_simulation_scheduler(cco_simulation *self);
+
+/* A coroutine or a job that has been woken or started. */
+typedef struct {
+    struct cco_runnable *CCO_NULLABLE runnable; /* NULL for none */
+    cco_coroutine *CCO_NULLABLE coroutine;
+    const char *CCO_NULLABLE name; /* a coroutine's, as is the next */
+    cco_site site;
+    cco_job_body CCO_NULLABLE body; /* a job's */
+} cco_ready;
+
+/* The oldest, which the caller must run. */
+cco_ready cco_simulation_take_ready(cco_simulation *self);
+/* Whether that would find none, even after a look at the real world. */
+bool cco_simulation_is_quiet(cco_simulation *self);
+
+typedef enum { CCO_STEP_ENDED, CCO_STEP_WAITS, CCO_STEP_COULD_GO_ON, CCO_STEP_PAUSED } cco_step_end;
 
 /* Code addresses, innermost first. */
+enum { CCO_PLACE_FRAMES = 28 };
 typedef struct {
-    uintptr_t addresses[CCO_STEP_FRAMES];
     size_t count;
+    uintptr_t addresses[CCO_PLACE_FRAMES];
 } cco_place;
 
-typedef enum {
-    CCO_STEP_ENDED,
-    CCO_STEP_WAITS,
-    CCO_STEP_COULD_GO_ON, /* it stopped only so that another might come in between */
-    CCO_STEP_PAUSED,      /* it asked that the others run */
-    CCO_STEP_TIMER
-} cco_step_end;
-
-typedef enum { CCO_STRAND_COROUTINE, CCO_STRAND_TASK, CCO_STRAND_JOB } cco_strand_kind;
-
-typedef struct cco_strand cco_strand;
-
-/* A stretch in which one strand ran, or the firing of one timer. */
+/* How and where a step stopped. */
 typedef struct {
-    cco_strand *CCO_NULLABLE strand;
     cco_step_end end;
-    bool is_forced;                    /* another would ordinarily have run */
-    int64_t time;                      /* virtual */
-    int64_t due;                       /* a timer's */
-    const char *CCO_NULLABLE waits_on; /* a coroutine's */
-    cco_place place;                   /* where it stopped */
-} cco_step;
+    const char *CCO_NULLABLE waits_on; /* static */
+    cco_place place;
+} cco_stop;
 
-/* A strand is one line of work: a coroutine, a Swift Task, or a job that stands alone. It lasts as long as its run. */
-struct cco_strand {
-    cco_strand_kind kind;
-    uint32_t number;
-    char *CCO_NULLABLE name; /* freed with it */
-    cco_site site;           /* a coroutine's */
-    cco_place origin;        /* a task's */
-    cco_step last_step;
-    int64_t priority;          /* 0 until it is first ready */
-    void *CCO_NULLABLE object; /* its coroutine; for a task, the host's to use */
-    uintptr_t last_hop[2];     /* the frame from which a task last asked for an executor, and that frame's call site */
-    bool is_away;              /* a task that is with an executor outside the simulation */
-};
+/* Runs a job, or else a coroutine until it gives way, and then says how that stopped. */
+void cco_simulation_run(cco_simulation *self, struct cco_runnable *runnable, cco_stop *stop);
 
-/* Makes the calling thread a simulation, with `body` ready as its first coroutine. With no body, the host starts the
- * work. Until cco_exploration_leave, cco_exploration_host returns `host`. */
-cco_exploration *cco_exploration_begin(const cco_plan *plan, cco_site site, cco_body CCO_NULLABLE body, void *context,
-                                       void *host);
-void *CCO_NULLABLE cco_exploration_host(void);
-/* Gives the thread back. Coroutines that have not ended never run again. */
-void cco_exploration_leave(cco_exploration *self);
-void cco_exploration_free(cco_exploration *self);
+/* A stack on which a step can be interrupted anywhere, as a thread can, and be continued after other steps. */
+typedef struct cco_step_stack cco_step_stack;
 
-/* Runs one strand until it stops, or fires one timer that is due. False if there is neither. */
-bool cco_exploration_step(cco_exploration *self);
-/* Moves the clock until a timer is due. False if there is no timer. */
-bool cco_exploration_advance(cco_exploration *self);
-/* For a call that blocks the thread for that long. */
-void cco_exploration_pass_time(cco_exploration *self, int64_t nanoseconds);
-int64_t cco_exploration_time(cco_exploration *self);
-/* Sleeps for up to that much real time. True if another thread or a descriptor has made something ready. */
-bool cco_exploration_await_news(cco_exploration *self, int64_t nanoseconds);
-bool cco_exploration_waits_for_descriptors(cco_exploration *self);
-bool cco_exploration_has_used_descriptors(cco_exploration *self);
-bool cco_exploration_was_woken_from_outside(cco_exploration *self);
+cco_step_stack *cco_step_stack_create(void);
+/* Only one that is not interrupted. */
+void cco_step_stack_destroy(cco_step_stack *stack);
+/* From the strategy's `step`. These return once the action has, or once it is interrupted. */
+void cco_step_stack_call(cco_step_stack *stack, cco_action action, void *context);
+void cco_step_stack_continue(cco_step_stack *stack);
+/* From any code that the action runs, on whichever fiber. `runnable` is what the action gave cco_simulation_run. */
+void cco_step_stack_interrupt(cco_step_stack *stack, struct cco_runnable *CCO_NULLABLE runnable);
+/* Whether the calling code is a callback from under one of the engine's locks, and so must not be interrupted. */
+bool cco_step_is_in_engine(void);
 
-bool cco_exploration_body_has_ended(cco_exploration *self);
-/* Whether any coroutine or job has yet to end. */
-bool cco_exploration_has_work(cco_exploration *self);
-void cco_exploration_cancel_coroutines(cco_exploration *self, bool through_shields);
-/* Which coroutine waits on what. Free the result. */
-char *cco_exploration_describe(cco_exploration *self);
+/* The timers that are looked at: the top three levels of a heap, so that it costs the same however many there are. */
+enum { CCO_NEAREST_TIMERS = 21 };
 
-/* A choice of the host's own: a number below `count`. */
-uint32_t cco_exploration_choose(cco_exploration *self, uint32_t count);
-/* A choice that is ordinarily false. */
-bool cco_exploration_happens(cco_exploration *self, uint32_t one_in);
+typedef struct {
+    void *timer;
+    int64_t due;
+    uint64_t sequence; /* how many were started before it */
+} cco_pending_timer;
+
+/* Lists those that are due by `limit`, in no order, and returns how many. */
+size_t cco_simulation_timers(cco_simulation *self, int64_t limit, cco_pending_timer *found);
+/* Fires one of them, ahead of the rest. */
+void cco_simulation_fire(cco_simulation *self, void *timer);
+/* Returns the sequence number of the next timer to start. */
+uint64_t cco_simulation_set_time(cco_simulation *self, int64_t time);
+
+/* A timer of the host's. `ring` is called under a lock, and must only take note. */
+void cco_alarm_set(cco_frame *alarm, cco_simulation *self, int64_t due, void (*ring)(cco_frame *alarm));
+void cco_alarm_stop(cco_frame *alarm);
+
+/* A number below `bound`, from the engine's generator in that state. */
+uint32_t cco_simulation_roll(uint64_t *state, uint32_t bound);
 
 /* Makes `task` the current Task in the eyes of Swift's runtime, and leaves the one that was in its place. False if the
  * engine does not know where the runtime keeps that. */
 bool cco_exchange_current_task(void *CCO_NULLABLE *CCO_NONNULL task);
-
-cco_strand *cco_exploration_add_strand(cco_exploration *self, cco_strand_kind kind);
-size_t cco_exploration_strand_count(cco_exploration *self);
-cco_strand *cco_exploration_strand(cco_exploration *self, size_t number);
-/* Makes one of Swift's jobs ready as a step of `strand`. Jobs that keep their order run first in, first out among
- * themselves. */
-void cco_exploration_submit(cco_exploration *self, cco_strand *strand, bool keeps_order, cco_job_body body, void *job,
-                            void *context);
-/* Whether a job that belongs to no Task is ready, such as the one that serves an actor's queue. */
-bool cco_exploration_has_lone_job(cco_exploration *self);
-/* The only call that other threads may make, and only until cco_exploration_leave. */
-void cco_exploration_post(cco_exploration *self, cco_job_body body, void *job, void *context);
-/* Calls `action` from the step in which a timer fires, that much later. */
-void cco_exploration_after(cco_exploration *self, int64_t delay, cco_action action, void *context);
-
-/* The step under way. A job says in it how and where it stopped. */
-cco_step *cco_exploration_current_step(cco_exploration *self);
-/* For a job that runs several strands: concludes the step under way, and begins one of `strand`. */
-void cco_exploration_pass_step_to(cco_exploration *self, cco_strand *strand);
-
-/* What is known of a run when its record closes. */
-typedef struct {
-    const cco_deviation *CCO_NULLABLE deviations;
-    size_t deviation_count;
-    uint32_t choice_count;
-    uint64_t fingerprint; /* equal for runs that made the same choices among the same numbers of values */
-    size_t step_count;    /* only the last CCO_KEPT_STEPS can be read */
-} cco_record;
-
-enum { CCO_KEPT_STEPS = 128 };
-
-/* Closes the record, after the step that is under way. From then on every choice is the ordinary one. */
-void cco_exploration_close_record(cco_exploration *self);
-cco_record cco_exploration_record(cco_exploration *self);
-const cco_step *cco_exploration_step_at(cco_exploration *self, size_t number);
 
 CCO_HOST_END
