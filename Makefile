@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 # Given to every `swift build`. Changing them rebuilds everything.
 export SWIFT_FLAGS ?=
 
-VERSION := 1.0.0
+VERSION := 2.0.0
 # The last release.
 BASE ?= 6823e7d
 RELEASE = $(shell SWIFT_FLAGS='$(SWIFT_FLAGS)' Scripts/find-products release)

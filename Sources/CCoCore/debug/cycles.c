@@ -7,16 +7,12 @@
 #include "debug/common.h"
 #include "debug/survey.h"
 #include "task/dependency.h"
-#include "task/label.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <search.h>
 
-enum {
-    MOST_NAMED = 16,     /* members of one cycle */
-    REST_PER_SEARCH = 50 /* a search goes through every coroutine, so the watch rests this many times as long */
-};
+enum { REST_PER_SEARCH = 50 }; /* a search goes through every coroutine, so the watch rests this many times as long */
 #define SHORTEST_REST (250 * CCO_MILLISECOND)
 #define REPORT "a likely deadlock, for %s: %s\n"
 
@@ -48,12 +44,9 @@ static void describe(edge *member, edge *edges, size_t count, cycle_action each,
     cco_text text;
     FILE *out = cco_text_begin(&text);
     member = newest;
-    for (size_t i = 0; i < length && i < MOST_NAMED; i++, member = after(member, edges, count)) {
-        cco_coroutine_write_label(member->waiter, out);
-        fprintf(out, i ? ", which %s " : " %s ", member->verb);
+    for (size_t i = 0; i < length; i++, member = after(member, edges, count)) {
+        cco_cycle_write_member(member->waiter, member->verb, i, length, out);
     }
-    if (length > MOST_NAMED) fprintf(out, "another, and so on through %zu more to ", length - MOST_NAMED);
-    fputs(length > 1 ? "the first" : "itself", out);
     each(cco_text_end(&text), newest->waited, context);
     free(text.text);
 }

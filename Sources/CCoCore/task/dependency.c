@@ -7,7 +7,7 @@
 #include "task/dependency.h"
 #include "task/label.h"
 
-enum { MOST_NAMED = 16 }; /* members in a message */
+enum { MOST_NAMED = 17 }; /* members in a message: the first, and 16 others */
 /* A search follows no more blockers than this, which bounds the cost of a wait. A longer cycle is left to the dump. */
 enum { MOST_FOLLOWED = 1024 };
 
@@ -50,10 +50,7 @@ static bool extend(chain *path, cco_coroutine *waiter) {
         cco_release(waiter);
         return false;
     }
-    if (path->count == path->capacity) {
-        path->capacity = path->capacity ? 2 * path->capacity : 4;
-        path->members = cco_checked(reallocarray(path->members, path->capacity, sizeof(member)));
-    }
+    CCO_MAKE_ROOM(path->members, path->count, path->capacity);
     path->members[path->count++] = (member){waiter, dependency};
     return true;
 }
@@ -139,20 +136,24 @@ static bool take_the_blame(const chain *cycle, cco_dependency *own) {
     return !is_broken;
 }
 
+void cco_cycle_write_member(cco_coroutine *waiter, const char *verb, size_t index, size_t count, FILE *out) {
+    if (index < MOST_NAMED) {
+        cco_coroutine_write_label(waiter, out);
+        fprintf(out, index == 0 ? " %s " : ", which %s ", verb);
+    }
+    if (index + 1 < count) return;
+    if (count > MOST_NAMED) fprintf(out, "another, and so on through %zu more to ", count - MOST_NAMED);
+    fputs(count > 1 ? "the first" : "itself", out);
+}
+
 static char *describe(const chain *cycle) {
     char *text = NULL;
     size_t length;
     FILE *out = cco_checked(open_memstream(&text, &length));
-    const member *own = &cycle->members[cycle->count - 1];
-    cco_coroutine_write_label(own->waiter, out);
-    fprintf(out, " %s ", own->dependency->kind->verb);
-    size_t others = cycle->count - 1;
-    for (size_t i = 0; i < others && i < MOST_NAMED; i++) {
-        cco_coroutine_write_label(cycle->members[i].waiter, out);
-        fprintf(out, ", which %s ", cycle->members[i].dependency->kind->verb);
+    for (size_t i = 0; i < cycle->count; i++) { /* from the caller, who is the last member */
+        const member *next = &cycle->members[(i + cycle->count - 1) % cycle->count];
+        cco_cycle_write_member(next->waiter, next->dependency->kind->verb, i, cycle->count, out);
     }
-    if (others > MOST_NAMED) fprintf(out, "another, and so on through %zu more to ", others - MOST_NAMED);
-    fputs(others ? "the first" : "itself", out);
     fclose(out);
     return cco_checked(text);
 }

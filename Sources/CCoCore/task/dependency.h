@@ -8,6 +8,8 @@
 
 #include "task/coroutine.h"
 
+#include <stdio.h>
+
 typedef struct {
     const char *verb; /* what stands between the waiter and its blocker in a sentence, such as "joins" */
     /* Returns the blocker, retained; or NULL if the wait is over or someone else could end it. Any thread may call it
@@ -47,6 +49,9 @@ CCO_INLINE void cco_dependency_end(cco_thread *thread, cco_dependency *dependenc
 
 /* Whom `waiter` waits for now, retained, and its kind's verb; or NULL. Any thread may ask. */
 cco_coroutine *cco_dependency_blocker(cco_coroutine *waiter, const char **verb);
+
+/* Called for each of a cycle's `count` members in turn, this writes the sentence that names them. */
+void cco_cycle_write_member(cco_coroutine *waiter, const char *verb, size_t index, size_t count, FILE *out);
 
 /* The wait of cco_join. */
 cco_status cco_wait_for_end(cco_coroutine *awaited);

@@ -12,10 +12,7 @@ static bool gather_one(cco_region *region, void *context) {
     cco_coroutine *coroutine = CCO_CONTAINER(region, cco_coroutine, region);
     if (!search->wanted(coroutine, search->context)) return true;
     cco_roster *roster = &search->roster;
-    if (roster->count == roster->capacity) {
-        roster->capacity = roster->capacity ? 2 * roster->capacity : 16;
-        roster->items = cco_checked(reallocarray(roster->items, roster->capacity, sizeof(cco_coroutine *)));
-    }
+    CCO_MAKE_ROOM(roster->items, roster->count, roster->capacity);
     cco_coroutine_retain(coroutine);
     roster->items[roster->count++] = coroutine;
     return true;
