@@ -50,3 +50,15 @@ private func countTogether(_ each: Int, pausing: Bool) throws -> Figure {
         return try consume(parties, sums)
     }
 }
+
+@Sendable func resource(_ bench: Bench) throws -> Figure {
+    final class Connection {
+        var sum: Int = 0
+    }
+    let count: Int = bench.size(2_000_000)
+    let pool: CoResourcePool<Connection> = CoResourcePool(limit: 4, make: { Connection() }, destroy: { _ in })
+    return try measure(count, "ns/loan", expecting: sumBelow(count)) {
+        for value in 0..<count { try pool.withResource { $0.sum += value } }
+        return try pool.withResource(\.sum)
+    }
+}

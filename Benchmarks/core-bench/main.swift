@@ -4,7 +4,7 @@ import BenchKit
 runWorkload(from: [
     "generator": generator, "treewalk": treewalk,
     "pingpong": pingpong, "pipeline": pipeline, "fanin": fanin, "select": selectFour, "ask": ask, "timeout": timeout,
-    "mutex": mutex, "mutex-held": mutexHeld, "broadcast": broadcast,
+    "mutex": mutex, "mutex-held": mutexHeld, "broadcast": broadcast, "resource": resource,
     "spawn": spawn, "spawn-map": spawnByMap, "skynet": skynet, "skynet-eager": eagerSkynet,
     "parked": parked, "parked-small": parkedOnSmallStacks, "workers": workers, "burst": burst,
     "queue-pingpong": queuePingpong, "queue-callbacks": queueCallbacks, "split-pingpong": splitPingpong,

@@ -81,6 +81,7 @@ TALK: Table = Table(
         *talk("mutex", "ns", "One of four coroutines locks, adds and unlocks"),
         *talk("mutex-held", "ns", "The same, with a yield while the lock is held"),
         *talk("broadcast", "ns", "A value sent to four subscribers. Go loops over four channels"),
+        Row("resource", "ns", "A resource borrowed from a `CoResourcePool`, and given back", ours("resource")),
     ],
 )
 

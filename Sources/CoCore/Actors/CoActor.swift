@@ -112,7 +112,7 @@ public func co_actor<M: Sendable, R: Sendable>(
     let mailbox: OpaquePointer = cco_mailbox_retain(desk.mailbox)
     let ending: Termination = Termination()
     var launch: Launch = Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
-    launch.options.mailbox = desk.channel
+    launch.mailbox = desk.channel
     let coroutine: Coroutine = launch.start(
         on: scheduler,
         .managed { coroutine, refusal in

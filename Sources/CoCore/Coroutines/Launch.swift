@@ -96,7 +96,14 @@ package struct Launch {
     private let scope: CoScope?
     private let name: String?
     private let timing: cco_start
-    var options: cco_launch_options
+    private let site: cco_site
+    private let stackSize: Int
+    private let isDetached: Bool
+    private var group: OpaquePointer?
+    /// Makes it an actor.
+    var mailbox: OpaquePointer?
+    /// Its parent's cancellation does not reach it.
+    var isShielded: Bool = false
 
     /// A coroutine has no parent if it has a scope or `isDetached` is set.
     @inline(__always)
@@ -108,10 +115,9 @@ package struct Launch {
         self.scope = scope
         self.name = name
         self.timing = timing == .later ? CCO_START_LATER : timing == .atOnce ? CCO_START_AT_ONCE : CCO_START_UNSIMULATED
-        options = cco_launch_options(
-            entry: { Coroutine.enter(OpaquePointer($0), $1) }, context: nil, site: cco_site(file, line),
-            stack_size: engineStackSize(stackSize), group: nil, mailbox: nil, detached: isDetached || scope != nil,
-            shielded: false)
+        site = cco_site(file, line)
+        self.stackSize = engineStackSize(stackSize)
+        self.isDetached = isDetached || scope != nil
     }
 
     /// Waits for a place in the group, which this launch must then take.
@@ -119,7 +125,7 @@ package struct Launch {
     init(joining group: OpaquePointer, name: String?, stackSize: Int?, file: StaticString, line: UInt) throws {
         try cco_group_admit(group).check()
         self.init(name: name, stackSize: stackSize, file: file, line: line)
-        options.group = group
+        self.group = group
     }
 
     @discardableResult @inline(__always)
@@ -140,7 +146,10 @@ package struct Launch {
     /// The first half of a launch. The coroutine gets a handle only if someone asks for one.
     @inline(__always)
     func create(_ body: consuming Coroutine.Body) -> OpaquePointer {
-        var options: cco_launch_options = options
+        // Made where it is used: a copy, in wide loads, would stall behind the narrow stores that had just filled it.
+        var options: cco_launch_options = cco_launch_options(
+            entry: { Coroutine.enter(OpaquePointer($0), $1) }, context: nil, site: site, stack_size: stackSize,
+            group: group, mailbox: mailbox, detached: isDetached, shielded: isShielded)
         let raw: OpaquePointer =
             if let name { cco_coroutine_create(&options, name) } else { cco_coroutine_create(&options, nil) }
         Coroutine.room(of: raw).initialize(to: body)

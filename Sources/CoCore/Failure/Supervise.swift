@@ -83,7 +83,7 @@ private final class Supervisor {
         self.window = window
         self.backoff = backoff
         self.launch = launch
-        self.launch.options.shielded = true  // or the caller's cancellation would reach them all at once
+        self.launch.isShielded = true  // or the caller's cancellation would reach them all at once
         nameWaits(on: news.raw, send: "", receive: "its supervised children")
     }
 

@@ -5,7 +5,8 @@ import CCoCore
 /// It is first in, first out, so a reader that comes after a waiting writer goes after it, and nobody starves.
 public final class CoReadWriteLock: Sendable {
     /// Who reads, as a list whose entries are in the readers' own frames.
-    private struct Reader {
+    @usableFromInline
+    struct Reader {
         let owner: cco_owner = cco_owner_of_caller()
         var next: UnsafeMutablePointer<Reader>?
         var previous: UnsafeMutablePointer<Reader>?
@@ -49,16 +50,10 @@ public final class CoReadWriteLock: Sendable {
     ///
     /// If the wait is cancelled, `body` does not run. A caller that is reading already may read again, even past a waiting
     /// writer. One that is writing gets ``CoError/deadlock``.
+    @inlinable
     public func withReadLock<T>(_ body: () throws -> T) throws -> T {
-        try cco_checkpoint().check()
-        return try withSlot(for: Reader.self) { reader in
-            reader.initialize(to: Reader())
-            let hasWalkedIn: Bool = state.withLock { state in
-                guard state.writers == 0 || state.isReadAroundCaller else { return false }
-                state.add(reader)
-                return true
-            }
-            if !hasWalkedIn { try turnstile.withLock { state.withLock { $0.add(reader) } } }
+        try withSlot(for: Reader.self) { reader in
+            try enter(reader)
             defer { leave(reader) }
             return try body()
         }
@@ -83,7 +78,20 @@ public final class CoReadWriteLock: Sendable {
         }
     }
 
-    private func leave(_ reader: UnsafeMutablePointer<Reader>) {
+    @usableFromInline
+    func enter(_ reader: UnsafeMutablePointer<Reader>) throws {
+        try cco_checkpoint().check()
+        reader.initialize(to: Reader())
+        let hasWalkedIn: Bool = state.withLock { state in
+            guard state.writers == 0 || state.isReadAroundCaller else { return false }
+            state.add(reader)
+            return true
+        }
+        if !hasWalkedIn { try turnstile.withLock { state.withLock { $0.add(reader) } } }
+    }
+
+    @usableFromInline
+    func leave(_ reader: UnsafeMutablePointer<Reader>) {
         let wakes: Bool = state.withLock { state in
             state.remove(reader)
             return state.newestReader == nil && state.writers > 0

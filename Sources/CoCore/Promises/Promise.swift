@@ -34,6 +34,7 @@ public final class Promise<Value>: CoCancellable {
         self.isChained = isChained
     }
 
+    @inlinable
     deinit {
         if isChained { state.handleWasReleased() }
     }

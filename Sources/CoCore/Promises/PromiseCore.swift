@@ -382,6 +382,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     }
 
     /// Nobody can await this promise any more, so it no longer keeps what it follows alive.
+    @usableFromInline
     final func handleWasReleased() {
         var released: [AnyObject] = []
         locked {
