@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 void block_until(atomic_int *flag) {
-    while (!*flag) usleep(200);
+    while (!*flag) usleep(5000); /* long, so that dozens of them leave the CPUs free */
 }
 
 cco_status block(void *flag) {

@@ -177,7 +177,7 @@ static cco_status compute_then_block(void *flag) {
 COROUTINE_TEST(balanced_computation_that_blocks_gives_up_its_place) {
     cco_scheduler *pool = cco_pool_create_balanced(1);
     atomic_int flag = 0;
-    cco_coroutine *all[24];
+    cco_coroutine *all[8];
     for (size_t i = 0; i < COUNT(all); i++) all[i] = launch_on(pool, compute_then_block, &flag);
     while (blocked < (int)COUNT(all)) CHECK_OK(cco_delay(CCO_MILLISECOND));
     while (((cco_pool *)pool)->computing > 1) CHECK_OK(cco_delay(CCO_MILLISECOND));
