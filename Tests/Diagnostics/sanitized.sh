@@ -34,7 +34,7 @@ package.products = []
 SWIFT
     # The native build system makes one program of all the tests, which `sanitize` runs itself. The linker warns of some
     # hundreds of ASan's own symbols.
-    swift build --build-system native --package-path "$slim" --scratch-path "$slim/$sanitizer" --disable-index-store \
+    swift build --build-system native --package-path "$slim" --scratch-path "$slim/$sanitizer" \
         --sanitize="$sanitizer" "$@" 2>&1 |
         sed '/Cannot export local symbol/d'
     # shellcheck disable=SC2034 # the result
