@@ -1,5 +1,6 @@
 /* The definitions themselves, and the tables that send each call on. */
-#undef _FORTIFY_SOURCE /* which would define some of them inline */
+#undef _FORTIFY_SOURCE   /* which would define some of them inline */
+#undef _FILE_OFFSET_BITS /* which would make fcntl a name for fcntl64 */
 #include "cco_libc.h"
 #include "static_program.h"
 
@@ -74,6 +75,14 @@ bool cco_libc_is_replaced(void) { return is_replaced; }
     REPLACEMENT result name parameters { PASS_DOWN(name, arguments); }
 CCO_LIBC_DESCRIPTOR_CALLS(DEFINE)
 CCO_LIBC_SLEEP_CALLS(DEFINE)
+CCO_LIBC_OPTION_CALLS(DEFINE)
+
+#define DEFINE_CONTROL_CALL(result, name, parameters, arguments)                                                       \
+    REPLACEMENT result name parameters {                                                                               \
+        CCO_LIBC_TAKE_ARGUMENT();                                                                                      \
+        PASS_DOWN(name, arguments);                                                                                    \
+    }
+CCO_LIBC_CONTROL_CALLS(DEFINE_CONTROL_CALL)
 
 #define DEFINE_LOCK_CALL(result, name, parameters, arguments)                                                          \
     REPLACEMENT result name parameters {                                                                               \

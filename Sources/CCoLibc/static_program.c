@@ -124,6 +124,25 @@ static unsigned raw_sleep(unsigned seconds) {
     return raw_nanosleep(&left, &left) == 0 ? 0 : (unsigned)left.tv_sec;
 }
 
+static int raw_setsockopt(int number, int level, int name, const void *value, socklen_t length) {
+    return (int)syscall(SYS_setsockopt, number, level, name, value, length);
+}
+
+static int raw_ioctl(int number, unsigned long command, ...) {
+    CCO_LIBC_TAKE_ARGUMENT();
+    return (int)syscall(SYS_ioctl, number, command, argument);
+}
+
+/* F_GETOWN gives a process group as a negative number, which would pass for an error. */
+static int raw_fcntl(int number, int command, ...) {
+    CCO_LIBC_TAKE_ARGUMENT();
+    if (command == F_SETLKW || command == F_OFD_SETLKW) return (int)KERNEL(fcntl, number, command, (long)argument);
+    if (command != F_GETOWN) return (int)syscall(SYS_fcntl, number, command, argument);
+    struct f_owner_ex owner;
+    if (syscall(SYS_fcntl, number, F_GETOWN_EX, &owner) != 0) return -1;
+    return owner.type == F_OWNER_PGRP ? -owner.pid : owner.pid;
+}
+
 /* Weak, since the shared C library does not have these names. */
 #define INTERNAL(name) __typeof__(name) internal_##name __asm__("___" #name) __attribute__((weak))
 INTERNAL(pthread_mutex_lock);
@@ -193,4 +212,8 @@ const cco_libc_calls cco_libc_in_static_program = {.pthread_mutex_lock = interna
                                                    .pthread_spin_trylock = spin_trylock,
                                                    .pthread_spin_unlock = spin_unlock,
                                                    .pthread_once = internal_pthread_once,
+                                                   .setsockopt = raw_setsockopt,
+                                                   .ioctl = raw_ioctl,
+                                                   .fcntl = raw_fcntl,
+                                                   .fcntl64 = raw_fcntl,
                                                    CCO_LIBC_DESCRIPTOR_CALLS(RAW) CCO_LIBC_SLEEP_CALLS(RAW)};

@@ -134,7 +134,8 @@ static bool has_lost_descriptor(const ccn_call *call, const struct pollfd *wante
 int ccn_wait(ccn_call *call, const struct pollfd *wanted, size_t count) {
     int64_t limit = ccn_time_left(call);
     if (limit == 0) return ETIMEDOUT;
-    if (ccn_is_in_signal_handler()) return block(wanted, count, limit);
+    /* A socket that the program keeps waiting on is not one that a signal handler waits on. */
+    if (!call->is_presuming && ccn_is_in_signal_handler()) return block(wanted, count, limit);
     if (has_lost_descriptor(call, wanted, count, false)) return EBADF;
     ccn_openssl_errors ours = ccn_openssl_take();
     cco_status status = suspend(call, wanted, count, limit);

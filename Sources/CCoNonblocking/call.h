@@ -1,8 +1,5 @@
 /* One blocking call, made inside cco_nonblocking. Each kind of call has the same shape: try it in a way that cannot
- * block, and wait for its descriptors until a try succeeds or its time is up.
- *
- * Nothing is remembered about a descriptor between calls. Another thread, another process or the C library itself can
- * change its flags or close it unseen, so each call that has to wait asks the kernel again. */
+ * block, and wait for its descriptors until a try succeeds or its time is up. */
 #pragma once
 
 #include "cco_host.h"
@@ -16,6 +13,8 @@
 /* The C library's functions, or CoTesting's stand-ins. */
 #define CCN_REAL (cco_libc_below[CCO_LIBC_NONBLOCKING])
 #define CCN_FOREVER INT64_MAX
+/* The size of a table by descriptor: the kernel's usual ceiling. Only the pages that are used take memory. */
+enum { CCN_MOST_NUMBERS = 1 << 20 };
 
 typedef struct {
     cco_foreign_scope engine; /* first, since the engine hands back its address */
@@ -27,6 +26,7 @@ typedef struct {
     int earlier_errno;
     uint64_t closes_before; /* see ccn_was_closed */
     int64_t due;            /* by ccn_now */
+    bool is_presuming;      /* see presumptions.h */
     unsigned idle_wakes;    /* waits in a row after which the call still could not go on */
 } ccn_call;
 

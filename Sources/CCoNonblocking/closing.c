@@ -5,22 +5,20 @@
 
 #include <stdatomic.h>
 
-enum { MOST_NUMBERS = 1 << 20 }; /* the kernel's usual ceiling; only the pages that are used take memory */
-
 static _Atomic uint64_t closes;
-static _Atomic uint64_t latest_close[MOST_NUMBERS];
+static _Atomic uint64_t latest_close[CCN_MOST_NUMBERS];
 static pid_t process;
 
 uint64_t ccn_count_closes(void) { return atomic_load(&closes); }
 
 bool ccn_was_closed(const ccn_call *call, int number) {
-    return number < MOST_NUMBERS && atomic_load(&latest_close[number]) > call->closes_before;
+    return number < CCN_MOST_NUMBERS && atomic_load(&latest_close[number]) > call->closes_before;
 }
 
 int ccn_close(ccn_scope *scope, int number) {
     (void)scope;
     /* The child of a vfork shares our memory, but closes only its own descriptors. */
-    bool wakes = number >= 0 && number < MOST_NUMBERS && getpid() == process && !ccn_is_in_signal_handler();
+    bool wakes = number >= 0 && number < CCN_MOST_NUMBERS && getpid() == process && !ccn_is_in_signal_handler();
     if (!wakes) return CCN_REAL.close(number);
     int earlier_errno = errno;
     atomic_store(&latest_close[number], atomic_fetch_add(&closes, 1) + 1);

@@ -7,15 +7,15 @@
 /* O_NONBLOCK is on only during the system call, and a socket that is not connected yet has no other use. */
 static int try_connect(int number, __CONST_SOCKADDR_ARG peer, socklen_t length) {
     int flags = fcntl(number, F_GETFL);
-    fcntl(number, F_SETFL, flags | O_NONBLOCK);
+    CCN_REAL.fcntl(number, F_SETFL, flags | O_NONBLOCK);
     int failure = CCN_REAL.connect(number, peer, length) == 0 ? 0 : errno;
-    fcntl(number, F_SETFL, flags);
+    CCN_REAL.fcntl(number, F_SETFL, flags);
     return failure;
 }
 
 /* Once the attempt is over, calling connect again gives its result and leaves the socket as a blocking call does. */
 static int finish_connecting(ccn_call *call, int number, __CONST_SOCKADDR_ARG peer, socklen_t length) {
-    ccn_limit_by_socket(call, number, POLLOUT);
+    ccn_set_limit(call, ccn_socket_limit(number, POLLOUT));
     int first = try_connect(number, peer, length);
     bool is_queue_full = first == EAGAIN && ccn_socket_option(number, SO_DOMAIN) == AF_UNIX;
     int failure = first;
@@ -53,7 +53,7 @@ int ccn_accept4(ccn_scope *scope, int number, __SOCKADDR_ARG peer, socklen_t *le
     int failure = 0;
     ccn_turn *turn = NULL;
     if (is_valid && ccn_is_blocking(number)) {
-        ccn_limit_by_socket(&call, number, POLLIN);
+        ccn_set_limit(&call, ccn_socket_limit(number, POLLIN));
         failure = begin_on_socket(&call, number);
         while (!failure && !(turn = ccn_take_turn(number, POLLIN))) failure = ccn_wait_for(&call, number, POLLIN);
     }

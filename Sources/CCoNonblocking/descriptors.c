@@ -40,11 +40,11 @@ int ccn_socket_option(int number, int name) {
     return getsockopt(number, SOL_SOCKET, name, &value, &(socklen_t){sizeof value}) == 0 ? value : -1;
 }
 
-void ccn_limit_by_socket(ccn_call *call, int number, short events) {
+int64_t ccn_socket_limit(int number, short events) {
     struct timeval limit = {0};
     getsockopt(number, SOL_SOCKET, events == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &limit, &(socklen_t){sizeof limit});
     int64_t nanoseconds = ccn_nanoseconds(&(struct timespec){limit.tv_sec, limit.tv_usec * 1000});
-    ccn_set_limit(call, nanoseconds > 0 ? nanoseconds : CCN_FOREVER);
+    return nanoseconds > 0 ? nanoseconds : CCN_FOREVER;
 }
 
 short ccn_events_now(int number, short events) {

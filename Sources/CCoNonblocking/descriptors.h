@@ -17,8 +17,8 @@ ccn_kind ccn_kind_of(int number, short events);
 bool ccn_is_blocking(int number);
 /* An integer option of SOL_SOCKET, or -1. */
 int ccn_socket_option(int number, int name);
-/* Gives the call the socket's SO_RCVTIMEO or SO_SNDTIMEO, from now. */
-void ccn_limit_by_socket(ccn_call *call, int number, short events);
+/* Its SO_RCVTIMEO or SO_SNDTIMEO in nanoseconds, or CCN_FOREVER. */
+int64_t ccn_socket_limit(int number, short events);
 /* What `poll` says of it now. */
 short ccn_events_now(int number, short events);
 

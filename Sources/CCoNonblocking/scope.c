@@ -1,6 +1,7 @@
 /* The scope, and the first thing that each replaced call does: outside a scope, it goes straight on. */
 #include "cco_nonblocking.h"
 #include "handlers.h"
+#include "presumptions.h"
 
 #define ROUTE(result, name, parameters, arguments)                                                                     \
     CCO_UNINSTRUMENTED static result route_##name parameters {                                                         \
@@ -30,9 +31,35 @@ CCO_UNINSTRUMENTED static int route_pthread_once(pthread_once_t *once, void (*in
     return failure;
 }
 
+/* These can change what is presumed of a socket, inside a scope or not. */
+
+CCO_UNINSTRUMENTED static int forget_and_close(int number) {
+    ccn_forget_socket(number);
+    return route_close(number);
+}
+
+CCO_UNINSTRUMENTED static int route_setsockopt(int number, int level, int name, const void *value, socklen_t length) {
+    if (level == SOL_SOCKET && name == SO_RCVLOWAT) ccn_note_low_water_mark();
+    int result = CCN_REAL.setsockopt(number, level, name, value, length);
+    if (level == SOL_SOCKET && name == SO_RCVTIMEO) ccn_forget_all_sockets();
+    return result;
+}
+
+#define ROUTE_CONTROL(name, type, sets_mode)                                                                           \
+    CCO_UNINSTRUMENTED static int route_##name(int number, type command, ...) {                                        \
+        CCO_LIBC_TAKE_ARGUMENT();                                                                                      \
+        int result = CCN_REAL.name(number, command, argument);                                                         \
+        if (command == (sets_mode)) ccn_forget_all_sockets();                                                          \
+        return result;                                                                                                 \
+    }
+ROUTE_CONTROL(fcntl, int, F_SETFL)
+ROUTE_CONTROL(fcntl64, int, F_SETFL)
+ROUTE_CONTROL(ioctl, unsigned long, FIONBIO)
+
 __attribute__((constructor)) static void install(void) {
 #define ENTRY(result, name, parameters, arguments) .name = route_##name,
-    static const cco_libc_calls routes = {CCO_LIBC_CALLS(ENTRY)};
+    static cco_libc_calls routes = {CCO_LIBC_CALLS(ENTRY)};
+    routes.close = forget_and_close;
     cco_libc_install(CCO_LIBC_NONBLOCKING, &routes);
     cco_foreign_prepare(cco_libc_below[CCO_LIBC_LAYERS - 1].nanosleep);
 }

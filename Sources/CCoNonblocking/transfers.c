@@ -2,6 +2,7 @@
  * would show in every duplicate of the descriptor, and in other processes. */
 #include "descriptors.h"
 #include "handlers.h"
+#include "presumptions.h"
 
 #include <limits.h>
 
@@ -99,8 +100,7 @@ static bool is_enough(const transfer *work) {
     if (work->done >= work->size || work->kind == CCN_EVENTS) return true;
     if (work->events == POLLOUT) return false;
     if (work->kind != CCN_SOCKET || (work->message && work->message->msg_controllen > 0)) return true;
-    if (!(work->flags & MSG_WAITALL) && (ssize_t)work->done >= ccn_socket_option(work->number, SO_RCVLOWAT))
-        return true;
+    if (!(work->flags & MSG_WAITALL) && (ssize_t)work->done >= ccn_low_water_mark(work->number)) return true;
     if (ccn_socket_option(work->number, SO_TYPE) != SOCK_STREAM) return true;
     if (!(work->flags & MSG_PEEK)) return false;
     return ccn_socket_option(work->number, SO_DOMAIN) == AF_UNIX || ccn_events_now(work->number, POLLRDHUP);
@@ -109,6 +109,23 @@ static bool is_enough(const transfer *work) {
 /* Another try would use up the socket's error, which the real call leaves for the next one to report. */
 static bool has_broken(const transfer *work) {
     return work->kind == CCN_SOCKET && (ccn_events_now(work->number, 0) & (POLLERR | POLLHUP)) == (POLLERR | POLLHUP);
+}
+
+/* Gives the call its time limit. False if the descriptor is non-blocking. */
+static bool prepare_to_wait(ccn_call *call, const transfer *work) {
+    if (work->kind != CCN_SOCKET) return true;
+    if (work->events == POLLIN && work->done == 0) return ccn_prepare_to_receive(call, work->number);
+    if (!ccn_is_blocking(work->number)) return false;
+    ccn_set_limit(call, ccn_socket_limit(work->number, work->events));
+    return true;
+}
+
+/* On a Unix socket, the limit for sending starts again with each piece. */
+static void note_progress(ccn_call *call, const transfer *work) {
+    call->idle_wakes = 0;
+    if (call->due != CCN_FOREVER && work->events == POLLOUT && ccn_socket_option(work->number, SO_DOMAIN) == AF_UNIX) {
+        ccn_set_limit(call, ccn_socket_limit(work->number, POLLOUT));
+    }
 }
 
 /* Returns 0, or the errno that ended it. */
@@ -126,17 +143,14 @@ static int repeat(ccn_call *call, transfer *work) {
             work->done = (work->flags & MSG_PEEK ? 0 : work->done) + (size_t)moved;
             if (is_enough(work)) return 0;
         }
-        if (!may_wait && !ccn_is_blocking(work->number)) return EAGAIN;
-        /* On a Unix socket, the limit for sending starts again with each piece. */
-        bool restarts = moved > 0 && call->due != CCN_FOREVER && work->events == POLLOUT &&
-                        ccn_socket_option(work->number, SO_DOMAIN) == AF_UNIX;
-        if (work->kind == CCN_SOCKET && (!may_wait || restarts)) ccn_limit_by_socket(call, work->number, work->events);
+        if (!may_wait && !prepare_to_wait(call, work)) return EAGAIN;
         may_wait = true;
         if (moved > 0 && !(work->flags & MSG_PEEK)) {
-            call->idle_wakes = 0;
+            note_progress(call, work);
             continue;
         }
         int failure = ccn_wait_for(call, work->number, work->events);
+        if (failure == ETIMEDOUT && call->is_presuming && ccn_stop_presuming(call, work->number)) continue;
         if (failure) return failure == ETIMEDOUT ? EAGAIN : failure;
         if (work->done > 0 && has_broken(work)) return 0;
     }

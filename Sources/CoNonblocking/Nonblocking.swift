@@ -22,13 +22,15 @@ import CCoNonblocking
 ///
 /// - Throws: `CoError.misuse` on a scheduler that cannot keep a coroutine on its thread, and in a library that was
 ///   loaded by `dlopen`. Outside a coroutine, `CoError.outsideCoroutine` if a call had to wait.
+@inlinable
 public func co_nonblocking<T>(_ body: () throws -> T) throws -> T {
     var outcome: Result<T, any Error>?
-    try callInScope { outcome = Result(catching: body) }.check()
+    try callInScope { outcome = Result { try body() } }.check()
     return try outcome!.get()
 }
 
-private func callInScope(_ body: () -> Void) -> cco_status {
+@usableFromInline
+func callInScope(_ body: () -> Void) -> cco_status {
     withoutActuallyEscaping(body) { body in
         var body: () -> Void = body
         return withUnsafeMutablePointer(to: &body) { address in

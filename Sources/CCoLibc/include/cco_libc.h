@@ -9,6 +9,7 @@
 
 #include "cco_libc_calls.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 /* A sanitizer's runtime makes some of these calls when it cannot handle instrumented code. So each handler, and all
@@ -18,6 +19,13 @@
 #else
 #define CCO_UNINSTRUMENTED __attribute__((no_sanitize("address", "thread")))
 #endif
+
+/* In a function of CCO_LIBC_CONTROL_CALLS, declares its `argument`. */
+#define CCO_LIBC_TAKE_ARGUMENT()                                                                                       \
+    va_list optional;                                                                                                  \
+    va_start(optional, command);                                                                                       \
+    void *argument = va_arg(optional, void *);                                                                         \
+    va_end(optional)
 
 typedef enum { CCO_LIBC_PROGRAM, CCO_LIBC_NONBLOCKING, CCO_LIBC_TESTING, CCO_LIBC_LAYERS } cco_libc_layer;
 

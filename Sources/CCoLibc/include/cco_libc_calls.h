@@ -1,10 +1,12 @@
 /* The functions that are replaced, each as X(result, name, parameters, arguments). */
 #pragma once
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -56,6 +58,16 @@
     X(int, getaddrinfo, (const char *host, const char *service, const struct addrinfo *hints, struct addrinfo **found),\
       (host, service, hints, found))
 
+#define CCO_LIBC_OPTION_CALLS(X)                                                                                       \
+    X(int, setsockopt, (int number, int level, int name, const void *value, socklen_t length),                         \
+      (number, level, name, value, length))
+
+/* Their one optional argument is passed on whether or not there was one, as the C library does to the kernel. */
+#define CCO_LIBC_CONTROL_CALLS(X)                                                                                      \
+    X(int, fcntl, (int number, int command, ...), (number, command, argument))                                         \
+    X(int, fcntl64, (int number, int command, ...), (number, command, argument))                                       \
+    X(int, ioctl, (int number, unsigned long command, ...), (number, command, argument))
+
 #define CCO_LIBC_TAKE_CALLS(X)                                                                                         \
     X(int, pthread_mutex_lock, (pthread_mutex_t *lock), (lock))                                                        \
     X(int, pthread_mutex_trylock, (pthread_mutex_t *lock), (lock))                                                     \
@@ -83,5 +95,6 @@
 #define CCO_LIBC_DESCRIPTOR_CALLS(X) CCO_LIBC_TRANSFER_CALLS(X) CCO_LIBC_CONNECTION_CALLS(X) CCO_LIBC_POLL_CALLS(X)
 
 #define CCO_LIBC_CALLS(X)                                                                                              \
-    CCO_LIBC_DESCRIPTOR_CALLS(X) CCO_LIBC_SLEEP_CALLS(X) CCO_LIBC_LOOKUP_CALLS(X) CCO_LIBC_LOCK_CALLS(X)
+    CCO_LIBC_DESCRIPTOR_CALLS(X) CCO_LIBC_SLEEP_CALLS(X) CCO_LIBC_LOOKUP_CALLS(X) CCO_LIBC_LOCK_CALLS(X)               \
+    CCO_LIBC_OPTION_CALLS(X) CCO_LIBC_CONTROL_CALLS(X)
 // clang-format on

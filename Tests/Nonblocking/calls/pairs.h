@@ -21,6 +21,8 @@ void close_pair(void);
 void fill(void);
 void set_time_limit(int number, int option, int milliseconds);
 
+static inline bool is_partial(ssize_t count) { return count > 0 && count < BIG; }
+
 /* For `later`. */
 void send_hello(void);
 void close_theirs(void);

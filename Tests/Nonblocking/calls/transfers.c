@@ -58,8 +58,6 @@ static void read_one_and_close(void) {
     close_theirs();
 }
 
-static bool is_partial(ssize_t count) { return count > 0 && count < BIG; }
-
 SUSPENDS(a_peer_that_closes_during_a_write_leaves_its_error_for_the_next) {
     signal(SIGPIPE, count_broken_pipe);
     for (stream_kind kind = 0; kind < TERMINAL; kind++) {
@@ -86,80 +84,6 @@ SUSPENDS(a_reset_reaches_a_reader) {
     NOTE(recv(ours, got, 1, 0));
     NOTE(recv(ours, got, 1, 0));
     finish_later();
-    close_pair();
-}
-
-GOES_THROUGH(a_descriptor_that_is_non_blocking_already_stays_so) {
-    for (stream_kind kind = UNIX; kind < STREAM_KINDS; kind++) {
-        open_pair(kind);
-        int twin = dup(ours);
-        fcntl(twin, F_SETFL, O_NONBLOCK);
-        NOTE(read(ours, got, 1));
-        NOTE(fcntl(ours, F_GETFL) & O_NONBLOCK);
-        fcntl(theirs, F_SETFL, O_NONBLOCK);
-        NOTE(is_partial(write(theirs, big, BIG)));
-        if (kind != TERMINAL) NOTE(write(theirs, big, BIG));
-        close(twin);
-        close_pair();
-    }
-}
-
-static int twin;
-
-static void check_flags_and_send(void) {
-    CHECK(!(fcntl(twin, F_GETFL) & O_NONBLOCK));
-    close(twin);
-    send_hello();
-}
-
-SUSPENDS(a_duplicate_sees_no_flag_and_may_be_closed_meanwhile) {
-    for (stream_kind kind = 0; kind < STREAM_KINDS; kind++) {
-        open_pair(kind);
-        twin = dup(ours);
-        later(check_flags_and_send);
-        NOTE(read(ours, got, 5));
-        finish_later();
-        close_pair();
-    }
-}
-
-SUSPENDS(a_number_that_was_given_to_another_file_unseen_is_that_file) {
-    open_pair(UNIX);
-    int number = ours;
-    set_time_limit(number, SO_RCVTIMEO, 1);
-    NOTE(read(number, got, 5));
-    close_theirs();
-    open_pair(PIPE);
-    CHECK(dup2(ours, number) == number);
-    later(send_hello);
-    NOTE(read(number, got, 5));
-    finish_later();
-    close(number);
-    close_pair();
-}
-
-SUSPENDS(a_socket_keeps_its_time_limits) {
-    for (stream_kind kind = TCP; kind <= UNIX; kind++) {
-        open_pair(kind);
-        set_time_limit(ours, SO_RCVTIMEO, 5);
-        NOTE(read(ours, got, 1));
-        send_hello();
-        CHECK(poll(&(struct pollfd){ours, POLLIN, 0}, 1, -1) == 1);
-        NOTE(recv(ours, got, 100, MSG_WAITALL));
-        swap_pair();
-        set_time_limit(ours, SO_SNDTIMEO, 5);
-        NOTE(is_partial(write(ours, big, BIG)));
-        if (kind == UNIX) NOTE(write(ours, big, BIG));
-        close_pair();
-    }
-}
-
-GOES_THROUGH(flags_that_never_wait_do_not) {
-    open_pair(UNIX);
-    NOTE(recv(ours, got, 1, MSG_DONTWAIT));
-    NOTE(recv(ours, got, 1, MSG_OOB));
-    NOTE(is_partial(send(ours, big, BIG, MSG_DONTWAIT)));
-    NOTE(send(ours, big, BIG, MSG_DONTWAIT));
     close_pair();
 }
 
