@@ -2,11 +2,13 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* From <openssl/err.h>, which a program that has no use for OpenSSL should not need in order to build. */
+/* From OpenSSL's headers, which a program that has no use for OpenSSL should not need in order to build. */
 #define IF_LINKED __attribute__((weak))
+IF_LINKED int OPENSSL_init_crypto(uint64_t options, const void *settings);
 IF_LINKED unsigned long ERR_peek_error(void);
 IF_LINKED unsigned long ERR_get_error_all(const char **file, int *line, const char **function, const char **text,
                                           int *flags);
@@ -14,7 +16,7 @@ IF_LINKED void ERR_clear_error(void);
 IF_LINKED void ERR_new(void);
 IF_LINKED void ERR_set_debug(const char *file, int line, const char *function);
 IF_LINKED void ERR_set_error(int library, int reason, const char *format, ...);
-enum { SYSTEM_LIBRARY = 2, LIBRARY_SHIFT = 23, HAS_TEXT = 2 };
+enum { SYSTEM_LIBRARY = 2, LIBRARY_SHIFT = 23, HAS_TEXT = 2, NO_ATEXIT = 0x80000 };
 
 struct ccn_openssl_error {
     ccn_openssl_errors next;
@@ -24,6 +26,12 @@ struct ccn_openssl_error {
     char *function;
     char *text;
 };
+
+/* Even a look at its queue gives a thread some state in OpenSSL. A pool's thread that ended while the program was
+ * exiting would free that state, and OpenSSL's own clean-up at exit would free it again. */
+__attribute__((constructor)) static void skip_clean_up_at_exit(void) {
+    if (OPENSSL_init_crypto) OPENSSL_init_crypto(NO_ATEXIT, NULL);
+}
 
 static bool has_errors(void) { return ERR_get_error_all && ERR_peek_error() != 0; }
 
