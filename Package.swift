@@ -66,6 +66,7 @@ let tests: [Target] = [
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
     .testTarget(name: "CoTLSTests", dependencies: ["CoTLS", "COpenSSL", "CoTesting", "TestSupport"]),
     .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/race-gallery"),
+    .testTarget(name: "CoNonblockingTests", dependencies: ["CoNonblocking", "CoKitLinux", "CoTesting", "TestSupport"]),
     .testTarget(name: "CoTestingTests", dependencies: ["CoTesting", "CoKitLinux", "TestSupport"]),
     .testTarget(
         name: "SwiftCoroutineTests", dependencies: ["SwiftCoroutine", "TestSupport"],

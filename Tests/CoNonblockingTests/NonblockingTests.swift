@@ -148,7 +148,7 @@ private func failure(of body: () throws -> some Any) -> (any Error)? {
     @Test func schedulerThatCannotPinIsRefusedBeforeTheBodyRuns() async throws {
         let hasRun = Locked(false)
         let error = try await run {
-            failure { try co_async(on: DispatchQueue.global()) { try co_nonblocking { hasRun.value = true } }.await() }
+            failure { try co_async(on: DispatchQueue.global()) { try co_nonblocking { hasRun.set(true) } }.await() }
         }
         #expect(error as? CoError == .misuse && !hasRun.value)
     }
@@ -208,7 +208,7 @@ private func failure(of body: () throws -> some Any) -> (any Error)? {
             try co_nonblocking {
                 let listener = try TCPListener(host: "127.0.0.1", port: 0)
                 let server = co_async { try listener.accept().write("hello") }
-                let data = try TCPConnection.connect(host: "127.0.0.1", port: listener.port).read(upTo: 5)
+                let data = try TCPConnection.connect(host: "127.0.0.1", port: listener.address.port).read(upTo: 5)
                 try server.await()
                 return String(decoding: data, as: UTF8.self)
             }

@@ -68,4 +68,6 @@ TEST(the_caller_of_a_scope_reads_its_errors_or_keeps_its_own) {
 }
 
 /* A destructor runs after the handlers of atexit, and at that time a pool's threads may still be running. */
-__attribute__((destructor)) static void openssl_is_not_torn_down_at_exit(void) { if (!OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CRYPTO_STRINGS, NULL)) abort(); }
+__attribute__((destructor)) static void openssl_is_not_torn_down_at_exit(void) {
+    if (!OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CRYPTO_STRINGS, NULL)) abort();
+}
