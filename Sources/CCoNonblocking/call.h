@@ -19,6 +19,7 @@ enum { CCN_MOST_NUMBERS = 1 << 20 };
 typedef struct {
     cco_foreign_scope engine; /* first, since the engine hands back its address */
     unsigned failed_calls;
+    int just_sent_on; /* the socket, if its latest transfer sent something; otherwise -1 */
 } ccn_scope;
 
 typedef struct {

@@ -19,12 +19,13 @@ static bool ask(ccn_call *call, int number, int64_t waited) {
 }
 
 /* In a simulation the grace would be a timer, and would move the clock. */
-bool ccn_prepare_to_receive(ccn_call *call, int number) {
+bool ccn_presume(ccn_call *call, int number) {
     call->is_presuming = number < CCN_MOST_NUMBERS && blocking_in[number] == era && cco_simulated_time() < 0;
-    if (!call->is_presuming) return ask(call, number, 0);
-    ccn_set_limit(call, GRACE);
-    return true;
+    if (call->is_presuming) ccn_set_limit(call, GRACE);
+    return call->is_presuming;
 }
+
+bool ccn_prepare_to_receive(ccn_call *call, int number) { return ccn_presume(call, number) || ask(call, number, 0); }
 
 bool ccn_stop_presuming(ccn_call *call, int number) {
     call->is_presuming = false;

@@ -11,6 +11,8 @@
 
 #pragma GCC visibility push(hidden)
 
+/* If the socket is presumed to be blocking, gives the call the limit of that presumption and returns true. */
+bool ccn_presume(ccn_call *call, int number);
 /* For a read that has found nothing: gives the call its limit, or returns false if the socket is non-blocking. */
 bool ccn_prepare_to_receive(ccn_call *call, int number);
 /* Once the limit of a call that `is_presuming` has passed: the same, by asking. */

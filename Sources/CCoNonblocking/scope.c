@@ -82,6 +82,7 @@ cco_status cco_nonblocking(cco_body body, void *argument) {
                                       "loaded by dlopen, or after libc; link it into the program";
     ccn_scope scope;
     scope.failed_calls = 0;
+    scope.just_sent_on = -1;
     cco_status status = cco_foreign_enter(&scope.engine, cco_libc_is_replaced() ? NULL : unavailable);
     return status == CCO_OK ? run(&scope, body, argument) : status;
 }

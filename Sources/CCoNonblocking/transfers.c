@@ -128,10 +128,19 @@ static void note_progress(ccn_call *call, const transfer *work) {
     }
 }
 
+/* An answer is hardly ever there right after its request, so a try would be a system call for nothing. */
+static bool should_wait_first(ccn_call *call, const transfer *work) {
+    bool follows_request = work->events == POLLIN && work->number >= 0 && call->scope->just_sent_on == work->number;
+    return follows_request && call->scope->engine.is_in_coroutine && ccn_presume(call, work->number);
+}
+
 /* Returns 0, or the errno that ended it. */
 static int repeat(ccn_call *call, transfer *work) {
     size_t control_room = work->message ? work->message->msg_controllen : 0;
-    for (bool may_wait = false;;) {
+    bool may_wait = should_wait_first(call, work);
+    int failure = may_wait ? ccn_wait_for(call, work->number, POLLIN) : 0;
+    if (failure && failure != ETIMEDOUT) return failure;
+    for (;;) {
         ssize_t moved = work->kind == CCN_SOCKET ? try_socket(work, control_room) : try_file(work);
         if (moved < 0 && errno == ENOTSOCK && work->takes_any_file && work->kind == CCN_SOCKET) {
             work->kind = ccn_kind_of(work->number, work->events);
@@ -149,7 +158,7 @@ static int repeat(ccn_call *call, transfer *work) {
             note_progress(call, work);
             continue;
         }
-        int failure = ccn_wait_for(call, work->number, work->events);
+        failure = ccn_wait_for(call, work->number, work->events);
         if (failure == ETIMEDOUT && call->is_presuming && ccn_stop_presuming(call, work->number)) continue;
         if (failure) return failure == ETIMEDOUT ? EAGAIN : failure;
         if (work->done > 0 && has_broken(work)) return 0;
@@ -178,6 +187,7 @@ static ssize_t run(ccn_scope *scope, transfer work) {
         if (!failure && ccn_was_closed(&call, work.number)) failure = EBADF;
     }
     if (!failure) failure = repeat(&call, &work);
+    scope->just_sent_on = work.events == POLLOUT && work.kind == CCN_SOCKET && work.done > 0 ? work.number : -1;
     if (work.done > 0 || work.kind == CCN_DIRECT) failure = 0;
     ccn_end(&call, failure);
     if (work.kind == CCN_DIRECT) return GO_DIRECT;

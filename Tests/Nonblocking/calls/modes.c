@@ -75,6 +75,7 @@ SUSPENDS(a_socket_in_use_may_change_its_modes_seen_or_unseen) {
         if (way == 3) syscall(SYS_fcntl, twin, F_SETFL, O_NONBLOCK);
         struct timeval limit = {.tv_usec = 30000};
         if (way == 4) syscall(SYS_setsockopt, twin, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+        if (way >= 2) NOTE(write(ours, "request", 7));
         NOTE(read(ours, got, 5));
         close(twin);
         close_pair();
@@ -88,9 +89,15 @@ static void send_hello_much_later(void) {
 
 SUSPENDS(a_socket_in_use_may_fall_silent_for_long) {
     open_and_use_socket();
-    later(send_hello_much_later);
+    for (int sends_first = 0; sends_first <= 1; sends_first++) {
+        later(send_hello_much_later);
+        if (sends_first) NOTE(write(ours, "request", 7));
+        NOTE(read(ours, got, 5));
+        finish_later();
+    }
+    send_hello();
+    NOTE(write(ours, "request", 7));
     NOTE(read(ours, got, 5));
-    finish_later();
     close_pair();
 }
 
