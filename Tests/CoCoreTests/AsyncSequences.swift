@@ -115,12 +115,41 @@ extension Contract {
                 let (silent, producer) = AsyncStream<Int>.makeStream()
                 checkThrows(CoError.timedOut) { try co_timeout(soon) { Array(silent.co_elements) } }
                 producer.finish()
+                checkEqual(Array(silent.co_elements), [])
                 let failing = AsyncThrowingStream<Int, any Error> {
                     $0.yield(1)
                     $0.finish(throwing: Boom())
                 }.co_elements
                 checkEqual(try failing.next(), 1)
                 checkThrows(Boom()) { try failing.next() }
+            }
+        }
+
+        @Test func deadlineAroundAWholeLoopLeavesTheStreamToTheNext() async {
+            await everywhere {
+                let (stream, producer) = AsyncThrowingStream<String, any Error>.makeStream()
+                var seen: [String] = []
+                for word in ["a", "b"] {
+                    checkThrows(CoError.timedOut) {
+                        try co_timeout(soon) { for word in stream.co_elements { seen += [word] } }
+                    }
+                    producer.yield(word)
+                }
+                producer.finish()
+                checkEqual(seen + Array(stream.co_elements), ["a", "b"])
+            }
+        }
+
+        @Test func readThatADeadlineLeftBehindDoesNotKeepItsStreamAlive() async {
+            await everywhere {
+                let terminated = Promise<Void>()
+                do {
+                    let stream = AsyncStream<Int> { $0.onTermination = { _ in terminated.fulfill(()) } }
+                    checkThrows(CoError.timedOut) { try co_timeout(soon) { Array(stream.co_elements) } }
+                    withExtendedLifetime(stream) { check(terminated.isPending) }
+                }
+                try terminated.await()
+                try waitUntil { !Coroutine.dump().contains("\"co_elements\"") }
             }
         }
     }

@@ -114,5 +114,40 @@ extension Contract {
                 check(work.wasCancelled && log.value.isEmpty)
             }
         }
+
+        @Test func cancelledCallerStartsNoWork() async {
+            await inRealTime {
+                let runs = Locked(0)
+                for _ in 0..<50 {
+                    checkThrows(CoError.timedOut) { try co_timeout(.zero) { try co_blocking { runs.add(1) }.await() } }
+                }
+                checkEqual(runs.value, 0)
+            }
+        }
+
+        @Test func cancellingTheCallerStopsWorkThatItDoesNotAwaitYet() async {
+            await inRealTime {
+                let query = Query()
+                let caller = begin {
+                    let work = query.start()
+                    try? waitForever()
+                    return work
+                }
+                try query.began.await()
+                caller.cancel()
+                checkEqual(try caller.finish().await(), 7)
+            }
+        }
+
+        @Test func pendingErrorIsThrownOnlyOnceTheWorkHasEnded() async {
+            await inRealTime {
+                let query = Query()
+                let work = query.start()
+                try query.began.await()
+                _ = Array(co_sequence(Int.self) { _ in throw Boom() })
+                checkThrows(Boom(), work.await)
+                check(query.hasEnded.value)
+            }
+        }
     }
 }

@@ -60,7 +60,7 @@ extension Contract {
             await outside {
                 UnhandledErrors.expect(Boom())
                 UnhandledErrors.expect(Boom(id: 1))
-                checkEqual(try broken(after: [1]).receive(), 1)
+                checkEqual(try broken(after: [1]).receive(count: 5), [1])
                 let events = CoBroadcast<Int>()
                 withExtendedLifetime([events.subscribe(), events.subscribe()]) { events.close(throwing: Boom(id: 1)) }
             }

@@ -154,5 +154,31 @@ extension Contract {
                 co_shield { _ = Array(failing(Boom(id: 2))) }
             }
         }
+
+        @Test func cancelledActorNeverRepliesWithAPart() async {
+            await everywhere {
+                let numbers = channel(holding: [1, 2])
+                let actor = co_actor(of: Int.self, reply: Int.self) { mailbox in
+                    for message in mailbox { message.complete(numbers.reduce(0, +)) }
+                }
+                let reply = actor.send(0)
+                try waitUntil { numbers.count == 0 }
+                actor.cancel()
+                checkCancelled(reply.await)
+            }
+        }
+
+        @Test func resourceWhoseMakingWasCutShortIsNotLent() async {
+            await everywhere {
+                let log = Log([])
+                let pool = CoResourcePool(limit: 1) {
+                    failing().reduce(0, +)
+                } destroy: { _ in
+                    log.append("destroyed")
+                }
+                checkThrows(Boom()) { try pool.withResource { _ in log.append("lent") } }
+                checkEqual(log.value, ["destroyed"])
+            }
+        }
     }
 }

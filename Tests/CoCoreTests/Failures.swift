@@ -268,5 +268,35 @@ extension Contract {
                 checkEqual(gaps.value, [0, 1, 2, 4, 8, 16, 1, 2].map { .seconds($0) })
             }
         }
+
+        @Test func siblingThatFailsBecauseALaterOneWasStoppedIsNoFailure() async {
+            await inVirtualTime {
+                let (round, line) = (Locked(0), Locked(Chan<Int>()))
+                let children: [Body] = [
+                    {
+                        line.set(Chan())
+                        if round.add(1) == 1 { _ = try line.value.receive() }
+                    },
+                    {
+                        defer { line.value.close() }
+                        if round.value == 1 { try? waitForever() }
+                        try co_shield(co_pause)
+                    },
+                    { if round.value == 1 { throw Boom() } },
+                ]
+                try co_supervise(.oneForAll, restarts: 1, within: never, children)
+                checkEqual(round.value, 2)
+            }
+        }
+
+        @Test func deadlineReachesASupervisedChildThatOnlyPolls() async {
+            await on([.run, .balanced]) {
+                checkThrows(CoError.timedOut) {
+                    try co_timeout(soon) {
+                        try co_supervise(.oneForOne, restarts: 1, within: never, [{ while co_isActive() {} }])
+                    }
+                }
+            }
+        }
     }
 }

@@ -62,5 +62,20 @@ extension Contract {
                 checkThrows(CoError.misuse) { try [1].co_pipeline(limit: 0) { $0 }.next() }
             }
         }
+
+        @Test func sourceStaysOnTheActorThatEnteredTheLoop() async {
+            actor Counter {
+                func sum() async throws -> Int {
+                    try await co_enter {
+                        let source = (1...5).lazy.map { number in
+                            self.preconditionIsolated()
+                            return number
+                        }
+                        return source.co_pipeline(limit: 2) { $0 * 2 }.reduce(0, +)
+                    }
+                }
+            }
+            await inTask { checkEqual(try await Counter().sum(), 30) }
+        }
     }
 }

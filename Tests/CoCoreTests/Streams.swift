@@ -131,9 +131,9 @@ extension Contract {
 
         @Test func mergeOfManyChannelsIsFairAndTakesNothingAhead() async {
             await everywhere {
-                let full = (0..<40).map { channel(holding: Array(repeating: $0, count: 100)) }
+                let full = (0..<80).map { channel(holding: Array(repeating: $0, count: 50)) }
                 let taken = try Chan.merge(full).take(1500)
-                checkEqual(Set(taken).count, 40)
+                checkEqual(Set(taken).count, 80)
                 checkEqual(full.reduce(0) { $0 + $1.count }, 2500)
 
                 let direct = (0..<300).map { _ in Chan<Int>() }

@@ -60,8 +60,9 @@ private struct Refused: Error {}
 
     @Test func mergeOfMoreChannelsThanOneSelectTakesLosesNothing() async throws {
         try await explore {
-            let channels = (0..<9).map { Chan<Int>(capacity: $0 % 2) }
-            for (number, channel) in channels.enumerated() {
+            let channels = (0..<65).map { Chan<Int>(capacity: $0 % 2) }
+            for channel in channels.dropFirst(9) { channel.close() }
+            for (number, channel) in channels.prefix(9).enumerated() {
                 co_launch {
                     try channel.send(number)
                     channel.close()

@@ -33,6 +33,7 @@ struct cco_region {
     /* Why a loop that could not throw has ended early. Only the code in the region uses these; see task/scope.c. */
     bool cut_short;
     void *pending_error;
+    _Atomic uint32_t read_locks; /* how many its code holds; see cco_reader_begin */
     cco_region *parent;
     TAILQ_ENTRY(cco_region) sibling;
     TAILQ_HEAD(, cco_region) children;
@@ -48,6 +49,7 @@ CCO_INLINE void cco_region_init(cco_region *region, cco_region_kind kind, cco_wa
     region->kind = kind;
     region->is_timed = region->is_in_step = region->is_rooted = region->is_ending = region->cut_short = false;
     region->pending_error = NULL;
+    atomic_init(&region->read_locks, 0);
     region->parent = NULL;
     TAILQ_INIT(&region->children);
     region->waiter = waiter;

@@ -11,7 +11,7 @@
 
 /* An owner is the address of the region that was innermost when it took the lock, which lasts as long as it holds that.
  * Code that has no coroutine or generator is named by its thread's record instead. */
-enum { IS_THREAD = 1, IS_IN_GENERATOR = 2, OWNER_FLAGS = 3 };
+enum { IS_THREAD = 1, IS_IN_GENERATOR = 2 };
 
 struct cco_wait_queue {
     cco_lock lock; /* guards the rest */
@@ -29,7 +29,7 @@ typedef struct {
     const cco_expectation *expectation;
 } wait_for_owner;
 
-static cco_region *region_of(cco_owner owner) { return (cco_region *)(owner & ~(cco_owner)OWNER_FLAGS); }
+static cco_region *region_of(cco_owner owner) { return (cco_region *)(owner & ~(cco_owner)CCO_OWNER_FLAGS); }
 
 static bool is_region(cco_region *region, void *wanted) { return region == wanted; }
 
@@ -39,7 +39,21 @@ CCO_INLINE cco_owner owner_on(cco_thread *thread) {
     return CCO_LIKELY(fiber->coroutine) ? (cco_owner)fiber->region : (cco_owner)thread | IS_THREAD;
 }
 
-cco_owner cco_owner_of_caller(void) { return owner_on(cco_this_thread()); }
+cco_owner cco_reader_begin(void) {
+    cco_owner reader = owner_on(cco_this_thread());
+    if (CCO_LIKELY(cco_reader_is_counted(reader))) CCO_BUMP(region_of(reader)->read_locks, 1);
+    return reader;
+}
+
+void cco_reader_end(cco_owner reader) {
+    if (CCO_LIKELY(cco_reader_is_counted(reader))) CCO_BUMP(region_of(reader)->read_locks, -1);
+}
+
+static bool has_reader(cco_region *region, void *own) {
+    return CCO_LOAD(region->read_locks, relaxed) > (region == own ? 1U : 0U);
+}
+
+bool cco_is_inside_counted_reader(cco_owner own) { return cco_find_enclosing(has_reader, (void *)own); }
 
 bool cco_owner_waits_for_caller(cco_owner owner) {
     cco_thread *thread = cco_this_thread();
@@ -57,7 +71,7 @@ bool cco_owner_waits_for_caller(cco_owner owner) {
 
 /* A search for cycles cannot follow a generator, which may outlast its consumer, or a thread. */
 static cco_coroutine *owning_coroutine(cco_wait_queue *queue) {
-    return queue->owner && !(queue->owner & OWNER_FLAGS) ? cco_coroutine_of(region_of(queue->owner)->waiter) : NULL;
+    return queue->owner && !(queue->owner & CCO_OWNER_FLAGS) ? cco_coroutine_of(region_of(queue->owner)->waiter) : NULL;
 }
 
 static void count_in_owner(cco_wait_queue *queue) {

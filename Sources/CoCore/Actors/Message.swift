@@ -14,12 +14,18 @@ public struct Message<M: Sendable, R: Sendable>: Sendable {
         self.reply = reply
     }
 
-    /// Answers it; but if the source of one of the caller's loops has failed, with that error instead of a reply that may
-    /// be partial. Any code may call it, and it never suspends.
+    /// Answers it; but if one of the caller's loops was cut short, with that error instead of a reply that may be
+    /// partial. Any code may call it, and it never suspends.
     @inlinable
     public func complete(_ reply: R) {
-        if _slowPath(cco_pending_peek() != nil) { return fail(CCO_ERROR_PENDING.error) }
+        let pending: cco_status = cco_pending_status()
+        if _slowPath(!pending.succeeded) { return fail(because: pending) }
         self.reply.answer(reply)
+    }
+
+    @usableFromInline
+    func fail(because pending: cco_status) {
+        reply.fail(pending.error, isSeen: pending == CCO_CANCELLED)
     }
 
     /// Answers it with an error, which is reported if nobody waits for the answer. Any code may call it, and it never

@@ -4,23 +4,35 @@ extension AsyncSequence {
     /// The elements, for a coroutine. Each is read by `co_await` when it is asked for, and none ahead.
     ///
     /// A deadline or a cancellation ends only the wait: the read goes on, and the next ``Generator/next()`` gets its
-    /// element. Leaving a loop between two elements leaves the rest in the sequence. Only releasing or cancelling the
-    /// generator while a read is under way cancels that read, which ends an `AsyncStream` as it would in async code.
+    /// element. Leaving a loop between two elements leaves the rest in the sequence. If the generator is released while a
+    /// read is under way, an `AsyncStream` or `AsyncThrowingStream` keeps that read for its next `co_elements`. Any other
+    /// sequence has it cancelled, as in async code.
     public var co_elements: Generator<Element> {
-        let reader: AsyncReader<Self> = AsyncReader(self)
-        return Generator(PulledSteps({ _ in try reader.next() }, cleanUp: reader.stop))
+        let stream: StreamContext<Self>? = StreamContext(of: self)
+        var reader: AsyncReader<Self>?
+        let steps: PulledSteps<Element> = PulledSteps(
+            { _ in
+                if reader == nil { reader = stream?.takeLeftRead() ?? AsyncReader(stream?.copyThatDoesNotOwn ?? self) }
+                return try reader?.next()
+            },
+            cleanUp: {
+                guard let reader else { return }
+                if let stream, reader.isReading { stream.leave(reader) } else { reader.stop() }
+            })
+        return Generator(steps)
     }
 }
 
 /// Reads in a coroutine of its own, which its consumer's cancellation does not reach. An async sequence ends for good
 /// when its reader is cancelled, and would then pass for complete.
-private final class AsyncReader<Source: AsyncSequence> {
+final class AsyncReader<Source: AsyncSequence> {
     private let source: Source
     /// The reading coroutine's while `isReading`, and otherwise the consumer's.
     private var iterator: Source.AsyncIterator?
-    private var isReading: Bool = false
+    private(set) var isReading: Bool = false
     private var reader: (coroutine: Coroutine, requests: Chan<Void>)?
     private let results: Chan<Result<Source.Element?, any Error>> = Chan(capacity: 1)
+    private let hasFoundEnd: Guarded<Bool> = Guarded(false)
 
     init(_ source: Source) {
         self.source = source
@@ -42,6 +54,16 @@ private final class AsyncReader<Source: AsyncSequence> {
         let result: Result<Source.Element?, any Error> = try results.receive()
         isReading = false
         return try result.get()
+    }
+
+    /// Lets the reading coroutine end after the read that is under way. If that read finds the end of the sequence, which
+    /// another would find too, it calls `atEnd`.
+    func retire(atEnd: @escaping @Sendable () -> Void) {
+        guard let (coroutine, requests) = reader.take() else { return }
+        requests.close()
+        coroutine.whenComplete { [hasFoundEnd] in
+            if hasFoundEnd.withLock({ $0 }) { atEnd() }
+        }
     }
 
     /// Where it cannot wait, a read that is under way ends by itself.
@@ -71,8 +93,10 @@ private final class AsyncReader<Source: AsyncSequence> {
     private func read() throws -> Source.Element? {
         do {
             let element: Source.Element? = try co_await { try await iterator?.next(isolation: nil) }
-            if element == nil { try co_checkCancellation() }
-            return element
+            if let element { return element }
+            try co_checkCancellation()
+            hasFoundEnd.withLock { $0 = true }
+            return nil
         } catch is CancellationError where co_isCancelled() {
             throw Self.interruption
         }

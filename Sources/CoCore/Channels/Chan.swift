@@ -100,7 +100,13 @@ public final class Chan<Element>: Sequence, CoCancellable, @unchecked Sendable {
     /// Suspends the calling coroutine for `count` elements. If the channel closes or the caller is cancelled midway, it
     /// returns those that it has, and the next call throws. A negative count throws ``CoError/misuse``.
     public func receive(count: Int) throws -> [Element] {
-        try gather(count, next: { try receive() }, putOff: { _ in })
+        var isFirst: Bool = true
+        return try gather(
+            count,
+            next: {
+                // Later ones leave the channel's error untouched, for the next call to throw.
+                exchange(&isFirst, with: false) ? try receive() : take(cco_channel_receive).element
+            }, putOff: { _ in })
     }
 
     /// Closes it: buffered elements can still be received, and after them, as for senders, it is ``CoError/closed``.

@@ -49,7 +49,7 @@ public func co_supervise(
 /// Only the supervising coroutine uses it. Its children speak to it through `news`.
 private final class Supervisor {
     private enum News {
-        case failed(child: Int, any Error, after: Duration)
+        case failed(child: Int, Coroutine, any Error, after: Duration)
         case ended(child: Int, Coroutine)
     }
 
@@ -83,7 +83,6 @@ private final class Supervisor {
         self.window = window
         self.backoff = backoff
         self.launch = launch
-        self.launch.isShielded = true  // or the caller's cancellation would reach them all at once
         nameWaits(on: news.raw, send: "", receive: "its supervised children")
     }
 
@@ -114,7 +113,9 @@ private final class Supervisor {
 
     private func handle(_ item: News) throws {
         switch item {
-        case .failed(let index, let error, let lifetime):
+        case .failed(let index, let coroutine, let error, let lifetime):
+            // One that has been stopped since may have failed only because a later sibling was stopped first.
+            guard children[index].coroutine === coroutine else { return }
             guard !budget.isSpent else { throw error }
             budget.spend()
             children[index].failuresInARow = lifetime >= window ? 1 : children[index].failuresInARow + 1
@@ -138,6 +139,8 @@ private final class Supervisor {
 
     private func start(_ index: Int, after delay: Duration = .zero) {
         let body: @Sendable () throws -> Void = children[index].body
+        // The caller's cancellation reaches only the one that stops first. The supervisor passes it on to the others.
+        launch.isShielded = index < children.count - 1
         let coroutine: Coroutine = launch.start(
             on: nil,
             .managed { [news] coroutine, refusal in
@@ -149,7 +152,9 @@ private final class Supervisor {
                     try body()
                 } onFailure: { error in
                     // Before its descendants are waited for, so that its siblings stop meanwhile.
-                    if !coroutine.isCancelled { news.trySend(.failed(child: index, error, after: co_now() - start)) }
+                    if !coroutine.isCancelled {
+                        news.trySend(.failed(child: index, coroutine, error, after: co_now() - start))
+                    }
                 }
             })
         children[index].coroutine = coroutine

@@ -142,7 +142,7 @@ public final class Generator<Element>: Sequence {
         }
     }
 
-    /// Whether it has no more values to give.
+    /// Whether it has no more values to give, even if that is because it ``isCancelled``.
     public var isFinished: Bool { pulled?.isFinished ?? cco_generator_is_finished(raw) }
 
     /// Whether it was cancelled: by ``cancel()``, or by its consumer's cancellation or deadline while its body waited.

@@ -7,7 +7,7 @@ public final class CoReadWriteLock: Sendable {
     /// Who reads, as a list whose entries are in the readers' own frames.
     @usableFromInline
     struct Reader {
-        let owner: cco_owner = cco_owner_of_caller()
+        let owner: cco_owner = cco_reader_begin()
         var next: UnsafeMutablePointer<Reader>?
         var previous: UnsafeMutablePointer<Reader>?
     }
@@ -16,10 +16,12 @@ public final class CoReadWriteLock: Sendable {
         var newestReader: UnsafeMutablePointer<Reader>?
         /// How many writers hold the turnstile or wait for it. While there are none, a reader can walk in.
         var writers: Int = 0
+        /// Readers in a generator, or outside any coroutine.
+        var uncountedReaders: Int = 0
 
         /// Whether some reader cannot leave before the caller has gone on.
-        var isReadAroundCaller: Bool {
-            guard let newestReader else { return false }
+        func isReadAroundCaller(besides own: cco_owner = 0) -> Bool {
+            guard let newestReader, uncountedReaders > 0 || cco_is_inside_counted_reader(own) else { return false }
             return sequence(first: newestReader) { $0.pointee.next }
                 .contains { cco_owner_waits_for_caller($0.pointee.owner) }
         }
@@ -28,12 +30,14 @@ public final class CoReadWriteLock: Sendable {
             reader.pointee.next = newestReader
             newestReader?.pointee.previous = reader
             newestReader = reader
+            if !cco_reader_is_counted(reader.pointee.owner) { uncountedReaders += 1 }
         }
 
         mutating func remove(_ reader: UnsafeMutablePointer<Reader>) {
             reader.pointee.next?.pointee.previous = reader.pointee.previous
             reader.pointee.previous?.pointee.next = reader.pointee.next
             if newestReader == reader { newestReader = reader.pointee.next }
+            if !cco_reader_is_counted(reader.pointee.owner) { uncountedReaders -= 1 }
         }
     }
 
@@ -66,7 +70,7 @@ public final class CoReadWriteLock: Sendable {
         try cco_checkpoint().check()
         let isReading: Bool = state.withLock { state in
             state.writers += 1
-            return state.isReadAroundCaller
+            return state.isReadAroundCaller()
         }
         defer { state.withLock { $0.writers -= 1 } }
         if isReading { throw cco_refuse_own_lock().error }
@@ -83,15 +87,21 @@ public final class CoReadWriteLock: Sendable {
         try cco_checkpoint().check()
         reader.initialize(to: Reader())
         let hasWalkedIn: Bool = state.withLock { state in
-            guard state.writers == 0 || state.isReadAroundCaller else { return false }
+            guard state.writers == 0 || state.isReadAroundCaller(besides: reader.pointee.owner) else { return false }
             state.add(reader)
             return true
         }
-        if !hasWalkedIn { try turnstile.withLock { state.withLock { $0.add(reader) } } }
+        do {
+            if !hasWalkedIn { try turnstile.withLock { state.withLock { $0.add(reader) } } }
+        } catch {
+            cco_reader_end(reader.pointee.owner)
+            throw error
+        }
     }
 
     @usableFromInline
     func leave(_ reader: UnsafeMutablePointer<Reader>) {
+        cco_reader_end(reader.pointee.owner)
         let wakes: Bool = state.withLock { state in
             state.remove(reader)
             return state.newestReader == nil && state.writers > 0

@@ -2,8 +2,8 @@ import CCoCore
 
 /// Runs work that blocks on one of at most 64 threads kept for that, outside any coroutine. Any code may call it.
 ///
-/// Cancelling the promise, or its last waiter, drops work that has not begun. Work that has begun is waited for, since it
-/// may be using what its waiter owns: the wait goes on and gives its result, and `co_run` does not return before it ends.
+/// Cancelling the caller, the promise or its last waiter drops work that has not begun. Work that has begun is waited for,
+/// since it may be using what its waiter owns: the wait goes on and gives its result, and `co_run` does not return before it ends.
 /// While a loop of the caller's has left an error pending, it starts nothing and fails with that.
 /// - Parameters:
 ///   - abandoning: Makes a cancellation end the wait at once and leave the work to finish unseen. That suits work which
@@ -16,6 +16,7 @@ public func co_blocking<T>(
     abandoning: Bool = false, _ work: sending @escaping () throws -> sending T, onCancel: (@Sendable () -> Void)? = nil
 ) -> Promise<T> {
     let job: BlockingJob<T> = BlockingJob(abandoning: abandoning, onCancel: onCancel)
+    if !abandoning { job.followCallersCancellation() }
     job.submit(to: CCO_LANE_USER, work)
     return job.promise
 }
@@ -31,8 +32,9 @@ package final class BlockingJob<T>: @unchecked Sendable {
     private let stopRequest: Guarded<(@Sendable () -> Void)?>?
     /// A child of the caller that is never started, and ends with the work. That is how `co_run` comes to wait for it.
     private var standIn: OpaquePointer?
+    private var followsCaller: Bool = false
 
-    /// Unless it is `abandoning`, the promise is rejected already if the caller has an error pending.
+    /// Unless it is `abandoning`, the promise has failed already if the caller is cancelled or has an error pending.
     package init(abandoning: Bool, onCancel: (@Sendable () -> Void)? = nil) {
         isWaitedFor = !abandoning
         stopRequest = onCancel.map { Guarded($0) }
@@ -40,6 +42,8 @@ package final class BlockingJob<T>: @unchecked Sendable {
         guard isWaitedFor else { return }
         if let pending = Coroutine.pendingError {
             promise.state.reject(pending, isSeen: true)  // it stays pending, and is thrown from there
+        } else if cco_is_cancelled() {
+            promise.cancel()
         } else if cco_coroutine_current() != nil {
             standIn = Launch(name: "co_blocking").create(.managed { _, _ in })
         }
@@ -47,6 +51,18 @@ package final class BlockingJob<T>: @unchecked Sendable {
 
     deinit {
         dismissStandIn()
+    }
+
+    /// Makes the work a child of the caller, as that of `co_async` is, so that it is cancelled even if nobody awaits it.
+    fileprivate func followCallersCancellation() {
+        followsCaller = standIn != nil
+        guard followsCaller, stopRequest != nil else { return }
+        Launch(name: "co_blocking").start(
+            on: nil,
+            .managed { [state = promise.state] watcher, refusal in
+                if refusal == nil { try? state.waitAsBystander() }
+                if watcher.isCancelled { state.cancel() }
+            })
     }
 
     /// Has a blocking thread `run` the work, with the calling code's task-local values.
@@ -71,6 +87,7 @@ package final class BlockingJob<T>: @unchecked Sendable {
 
     /// Returns false if the work must not begin.
     package func begin() -> Bool {
+        if followsCaller, let standIn, cco_coroutine_is_cancelled(standIn) { promise.cancel() }
         guard promise.state.beginBlockingWork(isWaitedFor: isWaitedFor) else {
             dismissStandIn()
             return false

@@ -309,9 +309,11 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         addWaiter()
         let status: cco_status = cco_latch_wait(latch)
         if status.succeeded && !hasFailed { return }  // its waiters no longer count, and a value leaves no work to stop
-        removeWaiter(cancels: status == CCO_CANCELLED)
-        guard status.succeeded || status == CCO_CANCELLED else { throw status.error }
-        if !outlastWork() { try status.check() }
+        // The error that a loop has left pending unwinds the caller too, so blocking work must not outlive that either.
+        let givesUp: Bool = status == CCO_CANCELLED || (status == CCO_ERROR_PENDING && locked { blocking != .none })
+        removeWaiter(cancels: givesUp)
+        guard status.succeeded || givesUp else { throw status.error }
+        if !outlastWork() || status == CCO_ERROR_PENDING { try status.check() }
     }
 
     // MARK: Chains

@@ -65,6 +65,8 @@ extension Chan {
 
     /// Gives the elements of all the channels as they come, fairly and each channel's in order, until all are closed and
     /// drained. The first error that one of them was closed with ends it. Any code may call it.
+    ///
+    /// With more than 64 channels it does not wait on all at once, so a `trySend` to one with no buffer may fail.
     public static func merge(_ channels: [Chan]) -> Generator<Element> {
         let merger: Merger<Element> = Merger(channels)
         return CoCore.Generator(pulling: merger.next, cleanUp: merger.stop)

@@ -12,9 +12,9 @@ final class Merger<Element> {
         case offered(channel: Int)
     }
 
-    /// The most cases that the engine's select keeps on the stack, less one for `offers`.
-    private static var mostSelected: Int { 7 }
-
+    /// Up to 64 channels are all in the select, so that a `trySend` finds a receiver on any. With more, it has as many cases
+    /// as the engine keeps on the stack.
+    private let mostSelected: Int
     private let channels: [Chan<Element>]
     private let offers: Chan<Int> = Chan(.unbounded)
     private var scouts: [Int: Observer] = [:]
@@ -26,6 +26,7 @@ final class Merger<Element> {
     init(_ channels: [Chan<Element>]) {
         self.channels = channels
         openCount = channels.count
+        mostSelected = channels.count <= 64 ? channels.count : 7
         cases = [offers.onReceive { .offered(channel: $0.unsafelyUnwrapped) }]
         channels.indices.forEach(select)
     }
@@ -49,7 +50,7 @@ final class Merger<Element> {
 
     private func select(_ channel: Int) {
         scouts[channel] = nil
-        if selected.count == Self.mostSelected { sendScout(to: deselect(at: 0)) }
+        if selected.count == mostSelected { sendScout(to: deselect(at: 0)) }
         let receipt: SelectCase<News> = channels[channel].onReceive { $0.map(News.element) ?? .ended(channel: channel) }
         cases.insert(receipt, at: selected.count)
         selected.append(channel)

@@ -1,9 +1,12 @@
+import CCoCore
+
 extension Sequence where Element: Sendable {
     /// `co_map` as a stream: transforms each element in a coroutine of its own, and gives the results in order.
     ///
     /// It takes at most `limit` elements ahead of its consumer, so the source may be endless. A source that has to wait
-    /// does so beside the consumer, and holds back no result. An error, of the source or of a transform, is thrown in its
-    /// place in the order. That, or leaving the loop, cancels the rest and waits for them. Any code may call it. With a
+    /// does so beside the consumer and holds back no result, except under `co_enter`. An error, of the source or of a transform, is thrown in its
+    /// place in the order. That cancels the rest and waits for them, as does cancelling or releasing the generator,
+    /// which leaving a loop does unless you have kept it. Any code may call it. With a
     /// limit below 1, the generator throws ``CoError/misuse``.
     public func co_pipeline<T: Sendable>(
         limit: Int, file: StaticString = #fileID, line: UInt = #line,
@@ -58,10 +61,20 @@ private final class Pipeline<Source: IteratorProtocol, Output: Sendable> {
         }
     }
 
-    /// Each pull is a coroutine that starts at once, so a source that does not wait never runs beside the consumer.
+    /// A pull is a coroutine that starts at once, so a source that does not wait never runs beside the consumer. Under
+    /// `co_enter` a coroutine would leave the consumer's actor, so there it is a plain call.
+    private func startPull() -> Promise<Source.Element?> {
+        guard cco_scheduler_current() == nil else {
+            return Launch(timing: .atOnce).promise(on: nil) { self.source.next() }
+        }
+        let pull: Promise<Source.Element?> = Promise()
+        pull.state.conclude(Result { try handingOn { source.next() } }, wasCancelled: co_isCancelled())
+        return pull
+    }
+
     private func fill() {
         while isSourceOpen && room > 0 {
-            if pull == nil { pull = Launch(timing: .atOnce).promise(on: nil) { self.source.next() } }
+            if pull == nil { pull = startPull() }
             guard let outcome = pull?.result else { return }
             pull = nil
             switch outcome {

@@ -67,11 +67,17 @@ public func co_group<T>(
 
 /// A group's errors, over the engine's group. Sendable because the engine does the locking, and the rest is guarded.
 package final class GroupCore: @unchecked Sendable {
+    private struct Errors {
+        /// The one that is thrown.
+        var first: (any Error)?
+        /// That one, and the reported ones that a promise can throw again, by their boxes.
+        var known: [UInt: any Error] = [:]
+    }
+
     let raw: OpaquePointer
     let scheduler: OpaquePointer?
     private let handle: SchedulerHandle?
-    /// The first, which is thrown, and the reported ones that a promise can throw again.
-    private let errors: Guarded<[any Error]> = Guarded([])
+    private let errors: Guarded<Errors> = Guarded(Errors())
 
     /// The caller is inside the group from here on, and must call `run` next.
     init(on scheduler: (any CoroutineScheduler)?, limit: Int?) throws {
@@ -104,23 +110,23 @@ package final class GroupCore: @unchecked Sendable {
     /// `publish` is called once the error has its place in the order, and before it cancels the group.
     func memberFailed(_ error: any Error, wasCancelled: Bool, publish: (() -> Void)? = nil) {
         if wasCancelled && error is CancellationError { return }
-        let place: Int? = errors.withLock { errors in
+        let box: UInt = address(ofBox: error)
+        let isFirst: Bool? = errors.withLock { errors in
             // Whoever awaits a member's promise throws that member's error again, which is no second failure.
-            guard !errors.contains(where: { isSameThrow($0, error) }) else { return nil }
-            let place: Int = errors.count
-            if place == 0 || publish != nil { errors.append(error) }
-            return place
+            guard errors.known[box] == nil else { return nil }
+            let isFirst: Bool = errors.first == nil
+            if isFirst { errors.first = error }
+            if isFirst || publish != nil { errors.known[box] = error }
+            return isFirst
         }
         publish?()
-        guard let place else { return }
-        if place == 0 { cco_group_cancel(raw) } else { Coroutine.reportOvertaken(error) }
+        guard let isFirst else { return }
+        if isFirst { cco_group_cancel(raw) } else { Coroutine.reportOvertaken(error) }
     }
 }
 
 /// Each `throw` of a new value puts it in a box, which rethrowing keeps. The box's address is read from memory, since
-/// passing the error to a generic function would open it and pass the value instead.
-private func isSameThrow(_ one: any Error, _ other: any Error) -> Bool {
-    withUnsafeBytes(of: (one, other)) { boxes in
-        boxes.load(as: UInt.self) == boxes.load(fromByteOffset: MemoryLayout<any Error>.stride, as: UInt.self)
-    }
+/// passing the error alone to a generic function would open it and pass the value instead.
+private func address(ofBox error: any Error) -> UInt {
+    withUnsafeBytes(of: Optional<any Error>.some(error)) { $0.load(as: UInt.self) }
 }

@@ -1,3 +1,5 @@
+import CCoCore
+
 /// Lends out at most `limit` resources, such as connections, each to one coroutine at a time.
 ///
 /// It makes them when they are needed, and serves its waiters first in, first out. Releasing it closes it.
@@ -39,7 +41,10 @@ public final class CoResourcePool<Resource>: Sendable {
             let resource: Resource = try idle.withLock { $0?.popLast() } ?? makeUnlessClosed()
             var isKept: Bool = false
             defer { if !isKept { discard(resource) } }
-            let value: T = try handingOn { try body(resource) }
+            let value: T = try handingOn {
+                try cco_pending_status().check()  // a loop in `make` may have been cut short
+                return try body(resource)
+            }
             isKept = idle.withLock { $0?.append(resource) } != nil
             return value
         }

@@ -89,7 +89,13 @@ void cco_wait_queue_release(cco_wait_queue *queue, intptr_t if_woken, intptr_t o
 
 /* Names code that holds a lock, until the function that took the lock returns. It is never 0. */
 typedef uintptr_t cco_owner;
-cco_owner cco_owner_of_caller(void);
+enum { CCO_OWNER_FLAGS = 3 };
+/* Around a read lock. A coroutine's own code is counted where it runs, so that a caller which is inside no reader can
+ * tell that without asking each reader of the lock. `own` is the caller's own claim, which is left out, or 0. */
+cco_owner cco_reader_begin(void);
+void cco_reader_end(cco_owner reader);
+static inline bool cco_reader_is_counted(cco_owner reader) { return !(reader & CCO_OWNER_FLAGS); }
+bool cco_is_inside_counted_reader(cco_owner own);
 /* Whether that code cannot unlock before the caller has gone on. The caller keeps it from unlocking meanwhile. */
 bool cco_owner_waits_for_caller(cco_owner owner);
 /* CCO_DEADLOCK, with that as the reason. */
