@@ -29,7 +29,7 @@ struct cco_coroutine {
     void *handle;
     struct cco_task_locals *locals; /* inherited from its launcher */
     cco_group *group;
-    cco_region *called_from; /* the region of the async code that entered it; see task/nesting.h */
+    cco_region *called_from; /* the region of the async code that entered it; see task/tree.h */
     cco_channel *mailbox;
     cco_latch ended;                      /* see cco_coroutine_ended */
     _Atomic(cco_dependency *) dependency; /* see dependency.h; cleared under `ended.lock` */
