@@ -72,8 +72,9 @@ def postgres() -> Iterator[dict[str, str]]:
         certificate, key = make_certificate(folder)
         password: str = secrets.token_hex()
         (folder / "password").write_text(password)
-        for path in [folder, *folder.iterdir()] if user else []:
-            shutil.chown(path, user)
+        if user:
+            for path in [folder, *folder.iterdir()]:
+                shutil.chown(path, user)
         subprocess.run([initdb, "--no-sync", "--no-locale", "--username=cokit", "--auth=scram-sha-256",
                         "--pwfile=password", "data"], cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
         port: int = free_port()
