@@ -21,6 +21,7 @@ let package: Package = Package(
         area("core", using: ["CoCore"]),
         area("dropin", using: ["SwiftCoroutine"], hasGoPeer: false),
         area("everyday", using: ["CoKitLinux"]),
+        area("exploring", using: ["CoTesting"], hasGoPeer: false),
         area("load", using: ["CoCore"]),
         area("nonblocking", using: ["CoNonblocking"], and: ["ClientLibraries"]),
         area("streams", using: ["CoKitLinux", "CoTLS"]),

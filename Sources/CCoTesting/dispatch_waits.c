@@ -65,7 +65,7 @@ CCT_WEAK_REPLACEMENT intptr_t dispatch_group_wait(void *group, uint64_t until) {
     if (!cct_current_thread) return CCT_ORIGINAL(dispatch_group_wait)(group, until);
     if (cct_is_programs_call(CCT_CALLER)) cct_offer_switch();
     cct_waiter waiter;
-    cct_waiter_enlist(&waiter, group);
+    cct_waiter_enlist_until(&waiter, group, is_empty, NULL);
     if (is_empty(group)) return cct_waiter_withdraw(&waiter), 0;
     return cct_waiter_sleep(&waiter, cct_dispatch_delay(until), "a DispatchGroup", false) ? 0 : -1;
 }
@@ -78,10 +78,8 @@ CCT_WEAK_REPLACEMENT void dispatch_group_enter(void *group) {
 CCT_WEAK_REPLACEMENT void dispatch_group_leave(void *group) {
     bool switches = cct_current_thread && cct_is_programs_call(CCT_CALLER);
     if (switches) cct_offer_switch();
-    dispatch_retain(group);
     CCT_ORIGINAL(dispatch_group_leave)(group);
-    if (is_empty(group)) cct_wake(group, true);
-    dispatch_release(group);
+    cct_wake(group, true); /* the group may have gone, unless it has a waiter */
     if (switches) cct_offer_switch();
 }
 
@@ -108,6 +106,6 @@ CCT_WEAK_REPLACEMENT void dispatch_group_notify(void *group, void *queue, void *
     if (cct_is_programs_call(CCT_CALLER)) cct_offer_switch();
     dispatch_retain(group);
     notification *pending = CCT_NEW(notification, .block = cct_block_defer(queue, block));
-    cct_waiter_enlist_action(&pending->waiter, group, notify);
-    if (is_empty(group)) cct_wake(group, true);
+    cct_waiter_enlist_until(&pending->waiter, group, is_empty, notify);
+    cct_wake(group, true);
 }

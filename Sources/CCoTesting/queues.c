@@ -12,6 +12,8 @@ extern const struct {
 } dispatch_queue_offsets;
 
 void dispatch_barrier_sync_f(void *queue, void *context, void (*function)(void *));
+/* For a target that only its queues still refer to, on which dispatch_retain would trap. */
+void *retain_again(void *object) __asm__("_os_object_retain_with_resurrect");
 
 /* Kept only while the run is using the queue. */
 typedef struct cct_queue {
@@ -50,7 +52,7 @@ static queue_state *find(cct_run *run, void *queue) {
 static queue_state *state_of(cct_run *run, void *queue) {
     queue_state *state = find(run, queue);
     if (state) return state;
-    dispatch_retain(queue);
+    retain_again(queue);
     state = CCT_NEW(queue_state, .queue = queue);
     TAILQ_INIT(&state->waiting);
     LIST_INSERT_HEAD(&run->queues, state, link);

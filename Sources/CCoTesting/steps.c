@@ -238,10 +238,12 @@ void cct_let_newborn_settle(cct_thread *thread) {
     cct_suspend(thread);
 }
 
-/* The in-memory network's coroutines count on taking turns on one thread. */
-static bool is_machinery(const cct_strand *strand) {
+/* Some coroutines count on taking turns on one thread, and so do those of the in-memory network. */
+static bool is_confined(const cct_thread *thread) {
+    const cct_strand *strand = thread->work.strand;
     return strand && strand->kind == CCT_STRAND_COROUTINE &&
-           strncmp(strand->site.file, "CoTesting/", strlen("CoTesting/")) == 0;
+           (cco_step_is_confined(thread->work.subject) ||
+            strncmp(strand->site.file, "CoTesting/", strlen("CoTesting/")) == 0);
 }
 
 void cct_shelter_enter(void) {
@@ -262,7 +264,7 @@ static cct_thread *interruptible(cco_step_end end) {
     if (!thread || cco_step_is_in_engine()) return NULL;
     cct_run *run = thread->run;
     bool is_spared =
-        thread->initializers > 0 || thread->shelters > 0 || thread->knows_its_thread || is_machinery(thread->strand);
+        thread->initializers > 0 || thread->shelters > 0 || thread->knows_its_thread || is_confined(thread);
     if (is_spared && end != CCO_STEP_PAUSED) return NULL;
     cct_credit_step(thread);
     bool is_alone = run->ready_count == 0 && !run->initializer && cco_simulation_is_quiet(run->simulation);

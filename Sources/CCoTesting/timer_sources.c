@@ -11,6 +11,8 @@ void dispatch_source_set_cancel_handler(void *source, void *block);
 void dispatch_source_cancel(void *source);
 uintptr_t dispatch_source_get_data(void *source);
 void dispatch_activate(void *object);
+void *dispatch_queue_attr_make_initially_inactive(void *attributes);
+void *dispatch_queue_create_with_target(const char *label, void *attributes, void *target);
 extern const char timer_type __asm__("_dispatch_source_type_timer");
 
 typedef struct cct_timer_source {
@@ -183,7 +185,24 @@ CCT_WEAK_REPLACEMENT void dispatch_resume(void *object) {
     if (timer) resume(timer);
 }
 
+/* A queue that is to begin inactive is made active, and counts as suspended. Swift makes it in the very next call. */
+static _Thread_local bool next_queue_is_inactive;
+
+CCT_WEAK_REPLACEMENT void *dispatch_queue_attr_make_initially_inactive(void *attributes) {
+    next_queue_is_inactive = cct_dispatching_thread(CCT_CALLER) != NULL;
+    return next_queue_is_inactive ? attributes : CCT_ORIGINAL(dispatch_queue_attr_make_initially_inactive)(attributes);
+}
+
+CCT_WEAK_REPLACEMENT void *dispatch_queue_create_with_target(const char *label, void *attributes, void *target) {
+    void *queue = CCT_ORIGINAL(dispatch_queue_create_with_target)(label, attributes, target);
+    if (next_queue_is_inactive) cct_queue_suspend(cct_run_of_thread, queue);
+    next_queue_is_inactive = false;
+    return queue;
+}
+
 CCT_WEAK_REPLACEMENT void dispatch_activate(void *object) {
+    cct_thread *thread = cct_dispatching_thread(CCT_CALLER);
+    if (thread && cct_queue_resume(thread->run, object)) return;
     timer_source *timer = find(object, CCT_CALLER);
     CCT_ORIGINAL(dispatch_activate)(object);
     if (!timer || timer->is_active) return;

@@ -22,7 +22,10 @@ static void unlock_list(void) {
     atomic_flag_clear(&is_locked);
 }
 
-static void enlist(cct_waiter *waiter) {
+void cct_waiter_enlist_until(cct_waiter *waiter, const void *address, bool (*is_over)(void *),
+                             void (*action)(cct_waiter *, bool)) {
+    cct_thread *thread = cct_current_thread;
+    *waiter = (cct_waiter){address, thread->run, .thread = action ? NULL : thread, action, is_over};
     lock_list();
     TAILQ_INSERT_TAIL(&waiters, waiter, link);
     cct_waiter_count++;
@@ -30,13 +33,7 @@ static void enlist(cct_waiter *waiter) {
 }
 
 void cct_waiter_enlist(cct_waiter *waiter, const void *address) {
-    *waiter = (cct_waiter){address, cct_current_thread->run, .thread = cct_current_thread};
-    enlist(waiter);
-}
-
-void cct_waiter_enlist_action(cct_waiter *waiter, const void *address, void (*action)(cct_waiter *, bool)) {
-    *waiter = (cct_waiter){address, cct_current_thread->run, .action = action};
-    enlist(waiter);
+    cct_waiter_enlist_until(waiter, address, NULL, NULL);
 }
 
 bool cct_waiter_withdraw(cct_waiter *waiter) {
@@ -78,6 +75,7 @@ bool cct_wake_slowly(const void *address, bool wakes_all) {
     lock_list();
     for (cct_waiter *waiter = TAILQ_FIRST(&waiters); waiter; waiter = TAILQ_NEXT(waiter, link)) {
         if (waiter->address != address || waiter->is_woken) continue;
+        if (waiter->is_over && !waiter->is_over((void *)address)) continue;
         waiter->is_woken = has_woken = true;
         has_woken_own |= waiter->run == own;
         if (waiter->run != own) cct_post(waiter->run, false, deliver_posted_wakes, waiter->run);

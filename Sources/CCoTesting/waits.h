@@ -15,7 +15,8 @@ typedef struct cct_waiter {
     cct_thread *thread;
     /* With no thread: called once it is woken, inside the run; or else as the run ends. It may free the waiter. */
     void (*action)(struct cct_waiter *waiter, bool was_woken);
-    bool is_woken; /* the list's lock */
+    bool (*is_over)(void *address); /* if it has this, it is woken only when that agrees */
+    bool is_woken;                  /* the list's lock */
     bool is_asleep;
     bool is_for_mutex; /* one of Swift's */
     TAILQ_ENTRY(cct_waiter) link;
@@ -28,8 +29,9 @@ bool cct_waiter_withdraw(cct_waiter *waiter);
 /* For at most `limit` of virtual time, and then withdraws. `is_for_outside` says that a real thread may be about to
  * wake it, and stops the clock. A story says that it waits on `what`. */
 bool cct_waiter_sleep(cct_waiter *waiter, int64_t limit, const char *what, bool is_for_outside);
-/* A waiter that holds no thread. */
-void cct_waiter_enlist_action(cct_waiter *waiter, const void *address, void (*action)(cct_waiter *, bool));
+/* With `is_over`; and with `action`, unless that is NULL, in place of the calling thread. */
+void cct_waiter_enlist_until(cct_waiter *waiter, const void *address, bool (*is_over)(void *),
+                             void (*action)(cct_waiter *, bool));
 
 /* The whole of a wait for something that `try_take` takes if it can. False if `limit` runs out first. */
 bool cct_wait_to_take(void *address, bool (*try_take)(void *address), int64_t limit, const char *what,

@@ -142,6 +142,42 @@ private final class Flag: Sendable {
         #expect(orders == [[0, 1, 11, 12], [1, 0, 11, 12]])
     }
 
+    @Test func groupsAndTargetsMayBeDroppedWhileTheyHaveWork() async throws {
+        let body: @Sendable () async -> Void = {
+            await withCheckedContinuation { done in
+                let queue = DispatchQueue(
+                    label: "top", attributes: .initiallyInactive, target: DispatchQueue(label: "base"))
+                let group = DispatchGroup()
+                queue.async(group: group) { usleep(1000) }
+                group.notify(queue: queue) { done.resume() }
+                queue.activate()
+            }
+        }
+        try await exploreAsync(body)
+        try await withAsyncWatchdog { await body() }
+    }
+
+    @Test func coroutinesAreInterruptedAtLocksOnlyWhereTheyCouldRunInParallel() async throws {
+        func totals(on scheduler: any CoroutineScheduler & Sendable, visiting: Bool) async throws -> Set<Int> {
+            try await outcomes {
+                let total = Locked(0)
+                let add: @Sendable () -> Void = { total.set(total.value + 1) }
+                let both = (0..<2).map { _ in
+                    visiting
+                        ? co_launch { try scheduler.await { add() } }
+                        : co_launch(on: scheduler) { try co_launch { add() }.join() }
+                }
+                for each in both { try each.join() }
+                return total.value
+            }
+        }
+        for visiting in [false, true] {
+            #expect(try await totals(on: CoPool(threads: 2), visiting: visiting) == [1, 2])
+            #expect(try await totals(on: CoPool(threads: 1), visiting: visiting) == [2])
+            #expect(try await totals(on: DispatchQueue.main, visiting: visiting) == [2])
+        }
+    }
+
     @Test func expectationInABlockFailsTheRun() async throws {
         let found = try await counterexample {
             try await explore { DispatchQueue(label: "q").async { #expect(Bool(false)) } }

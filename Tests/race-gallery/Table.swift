@@ -1,4 +1,3 @@
-import CoKitLinux
 import CoTesting
 import Foundation
 
@@ -35,23 +34,13 @@ extension Bug {
         }
         exit(0)
     }
-
-    /// In a process of its own, since a deadlock takes its threads with it.
-    fileprivate func runsOfStress() async throws -> String {
-        let child = try await co_enter { try CoProcess.run([CommandLine.arguments[0], "stress", name]) }
-        let last = String(decoding: child.output, as: UTF8.self).split(separator: "\n").last ?? "0"
-        return child.status == 0 ? "not in \(last)" : String(last)
-    }
 }
 
 func printTable(of habit: Bug.Habit) async throws {
-    print(
-        "| Bug | Runs, median | Runs, worst | Forced switches | Runs of a stress loop |\n|---|---|---|---|---|"
-    )
+    print("| Bug | Runs, median | Runs, worst | Forced switches |\n|---|---|---|---|")
     for bug: Bug in Bug.all where bug.habit == habit {
         let found: [CoCounterexample] = try await bug.counterexamples()
         let runs: [Int] = found.map(\.run).sorted()
-        let switches: [Int] = found.map(\.forcedSwitches).sorted()
-        print("| \(bug.name) | \(runs[10]) | \(runs[19]) | \(switches[10]) | \(try await bug.runsOfStress()) |")
+        print("| \(bug.name) | \(runs[10]) | \(runs[19]) | \(found.map(\.forcedSwitches).sorted()[10]) |")
     }
 }

@@ -7,7 +7,7 @@ let usage: String = """
            race-gallery check NAME        that a bug is found from 20 seeds and its mended twin passes,
                                           or that a correct program passes from 20 seeds
            race-gallery stress NAME       repeats it on real threads until it fails
-           race-gallery table HABIT       the runs needed, beside a stress loop's
+           race-gallery table HABIT       the runs needed to find each
     """
 
 let arguments: [String] = Array(CommandLine.arguments.dropFirst())

@@ -3,6 +3,7 @@
 #include "fiber/swift_state.h"
 #include "fiber/task_locals.h"
 #include "host/sched.h"
+#include "sched/pool.h"
 #include "sync/channel.h"
 #include "sync/group.h"
 #include "task/scheduler.h"
@@ -110,6 +111,11 @@ void cco_coroutine_start(cco_coroutine *coroutine, cco_scheduler *scheduler, cco
     cco_event_report(thread, CCO_EVENT_LAUNCH, coroutine);
     bool at_once = start == CCO_START_AT_ONCE;
     cco_scheduler *own = scheduler_at_hand(scheduler, thread, start);
+    cco_coroutine *launcher = thread->fiber->coroutine;
+    if (CCO_UNLIKELY(cco_is_simulating(thread)) && own) {
+        bool is_named = scheduler && scheduler != own;
+        coroutine->is_confined = is_named ? !cco_is_parallel(scheduler) : launcher && launcher->is_confined;
+    }
     cco_status status =
         CCO_LIKELY(own) ? hand_to(own, coroutine, at_once) : start_elsewhere(scheduler, coroutine, at_once);
     if (CCO_UNLIKELY(status != CCO_OK)) cco_coroutine_refuse(coroutine, status);

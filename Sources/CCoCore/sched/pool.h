@@ -97,6 +97,11 @@ struct cco_pool {
          each < end_of_workers; each++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Whether it is a pool of several threads. Only pools wake across loops. */
+CCO_INLINE bool cco_is_parallel(cco_scheduler *scheduler) {
+    return scheduler->kind->wake_across && ((cco_pool *)scheduler)->size > 1;
+}
+
 CCO_INLINE bool cco_worker_is_idle(cco_worker *worker) { return CCO_LOAD(worker->is_idle, relaxed); }
 
 CCO_INLINE bool cco_worker_is_computing(cco_worker *worker) { return CCO_LOAD(worker->pace.is_computing, relaxed); }

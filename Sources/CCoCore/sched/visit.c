@@ -1,5 +1,6 @@
 /* Taking the running coroutine to another scheduler, and back. */
 #include "host/sched.h"
+#include "sched/pool.h"
 #include "task/pin.h"
 #include "task/scheduler.h"
 #include "task/wait.h"
@@ -10,6 +11,7 @@ typedef struct {
     uint64_t serial;
     cco_thread *pin;
     uint8_t pinning;
+    bool was_confined;
 } visit;
 
 cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler) {
@@ -19,15 +21,19 @@ cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler) {
     if (status != CCO_OK) return status;
     cco_thread *thread = cco_this_thread();
     cco_coroutine *coroutine = thread->fiber->coroutine;
-    if (cco_is_simulating(thread)) return CCO_OK;
+    trip->was_confined = coroutine && coroutine->is_confined;
+    if (cco_is_simulating(thread)) {
+        if (coroutine && scheduler != coroutine->scheduler) coroutine->is_confined = !cco_is_parallel(scheduler);
+        return CCO_OK;
+    }
     if (!coroutine) return CCO_OUTSIDE_COROUTINE;
     if (coroutine->scheduler->identity == scheduler->identity) return CCO_OK;
     status = cco_may_suspend(thread);
     if (status == CCO_OK) status = scheduler->kind->admit(scheduler);
     if (status != CCO_OK) return status;
 
-    *trip = (visit){coroutine->scheduler, coroutine->ready.waiter.loop, thread->fiber->serial, cco_pin_take(thread),
-                    thread->fiber->pinning};
+    *trip = (visit){coroutine->scheduler, coroutine->ready.waiter.loop, thread->fiber->serial,
+                    cco_pin_take(thread), thread->fiber->pinning,       false};
     coroutine->pinned_to = NULL;
     thread->fiber->pinning = CCO_PINS_HIDDEN;
     thread->fiber->serial = 0; /* refuses a generator's yield, which would carry its consumer off to here */
@@ -39,9 +45,11 @@ cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler) {
 
 void cco_visit_leave(cco_frame *frame) {
     visit *trip = CCO_FRAME_AS(visit, frame);
-    if (!trip->home) return;
     cco_thread *thread = cco_this_thread();
     cco_coroutine *coroutine = thread->fiber->coroutine;
+    if (!coroutine) return; /* a simulation lets any code visit */
+    coroutine->is_confined = trip->was_confined;
+    if (!trip->home) return;
     cco_scheduler *visited = coroutine->scheduler;
     visited->kind->dismiss(visited, coroutine->ready.waiter.loop);
     coroutine->scheduler = trip->home;

@@ -43,6 +43,7 @@ static cco_fiber_exit serve(cco_fiber *fiber) {
         self->action(self->context);
         self->top = fiber;
     }
+    __builtin_unreachable();
 }
 
 cco_step_stack *cco_step_stack_create(void) {
@@ -84,6 +85,10 @@ void cco_step_stack_interrupt(cco_step_stack *stack, cco_runnable *runnable) {
     if (!runnable) return;
     if (runnable->is_job) runnable->is_swifts = false; /* its Task may have gone by now */
     cco_event_report(thread, runnable->is_job ? CCO_EVENT_JOB_RUN : CCO_EVENT_RUN, runnable);
+}
+
+bool cco_step_is_confined(cco_runnable *runnable) {
+    return !runnable->is_job && cco_coroutine_of(&runnable->waiter)->is_confined;
 }
 
 bool cco_step_is_in_engine(void) { return CCO_LOAD(cco_this_thread()->holding, relaxed) != NULL; }

@@ -42,7 +42,8 @@ struct cco_coroutine {
     _Atomic uint32_t references;
     _Atomic uint8_t handshake; /* see wake.c */
     _Atomic bool finished;
-    bool is_awaited; /* `region.lock`; someone has asked for `ended` */
+    bool is_awaited;  /* `region.lock`; someone has asked for `ended` */
+    bool is_confined; /* in a simulation: it was meant for a scheduler that runs one coroutine at a time */
     uint8_t priority;
     uint8_t departure;
     uint8_t stack_class;

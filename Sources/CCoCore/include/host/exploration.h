@@ -98,6 +98,8 @@ void cco_step_stack_call(cco_step_stack *stack, cco_action action, void *context
 void cco_step_stack_continue(cco_step_stack *stack);
 /* From any code that the action runs, on whichever fiber. `runnable` is what the action gave cco_simulation_run. */
 void cco_step_stack_interrupt(cco_step_stack *stack, struct cco_runnable *CCO_NULLABLE runnable);
+/* Whether it is a coroutine that was meant for a scheduler on which no other could run in the middle of its step. */
+bool cco_step_is_confined(struct cco_runnable *runnable);
 /* Whether the calling code is a callback from under one of the engine's locks, and so must not be interrupted. */
 bool cco_step_is_in_engine(void);
 
