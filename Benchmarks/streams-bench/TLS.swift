@@ -4,6 +4,8 @@ import Foundation
 
 /// A new certificate on the P-256 curve, which `body` may trust by its file.
 private func withCertificate(_ body: (TLSIdentity, _ trusted: URL) throws -> Figure) throws -> Figure {
+    // Go reads no such file, and a system's may choose another curve for the key agreement.
+    setenv("OPENSSL_CONF", "/dev/null", 1)
     let file: URL = FileManager.default.temporaryDirectory.appending(path: "cokit-tls-\(getpid()).pem")
     let command: String =
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=bench "

@@ -26,7 +26,8 @@ TABLES: list[Table] = [
     Table(
         "TLS",
         """CoTLS on the system's OpenSSL, beside `crypto/tls`: TLS 1.3 with a P-256 certificate and no resumption. Each
-        chooses its own cipher. Go is held to X25519, since its default key agreement does more work.""",
+        chooses its own cipher. Both agree on keys by X25519: Go's default does more work, and OpenSSL's
+        configuration file is ignored.""",
         [
             beside_go("streams", "tls-bulk", "ns", "1 KiB, sent in writes of 64 KiB"),
             beside_go("streams", "tls-lines", "ns", "A line there and back, on 32 connections"),

@@ -75,7 +75,19 @@ public final class Generator<Element>: Sequence {
     }
 
     /// The same for a source that gives many values at once, which then cost no call each. Empty batches are skipped.
+    /// It is inlined so that the reversal is compiled for the element's type.
+    @inlinable @inline(__always)
     package convenience init(pullingBatches pull: @escaping () throws -> [Element]?, cleanUp: (() -> Void)? = nil) {
+        let pullReversed: () throws -> [Element]? = {
+            var batch: [Element]? = try pull()
+            batch?.reverse()
+            return batch
+        }
+        self.init(pullingReversedBatches: pullReversed, cleanUp: cleanUp)
+    }
+
+    @usableFromInline
+    convenience init(pullingReversedBatches pull: @escaping () throws -> [Element]?, cleanUp: (() -> Void)?) {
         let refill: PulledSteps<Element>.Pull = { stock in
             while stock.isEmpty, let batch = try pull() { stock = batch }
             return nil

@@ -3,7 +3,7 @@ import CCoCore
 /// The steps of a generator that has no stack: each is a call in the consumer.
 @usableFromInline
 final class PulledSteps<Element> {
-    /// Gives the next element, or appends several to its argument. Doing neither ends the generator.
+    /// Gives the next element, or puts several in its argument, last first. Doing neither ends the generator.
     typealias Pull = (inout [Element]) throws -> Element?
 
     private struct Source {
@@ -58,7 +58,6 @@ final class PulledSteps<Element> {
         switch outcome {
         case .success(let element?): return element
         case .success(nil):
-            batch.reverse()
             stock = batch
             if stock.isEmpty { end() }
             return stock.popLast()

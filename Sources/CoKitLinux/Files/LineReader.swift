@@ -73,10 +73,15 @@ final class LineReader {
         return lines
     }
 
-    /// May block.
+    /// May block. A file's last piece is followed by another read at once, which saves a small file half of its steps.
     private func readMore() throws {
         let file: FileReader = try self.file ?? FileReader(location)
         self.file = file
+        try readPiece(of: file)
+        if !text.hasEnded && text.count < ReadBuffer.usualCapacity / 2 && file.length != nil { try readPiece(of: file) }
+    }
+
+    private func readPiece(of file: FileReader) throws {
         if hasSeenStart && transcoder == nil { return text.didRead(try file.read(into: text.makeRoom())) }
         unconverted.didRead(try file.read(into: unconverted.makeRoom()))
         if !hasSeenStart {

@@ -1,3 +1,4 @@
+import CCoCore
 import CoCore
 import Foundation
 
@@ -56,7 +57,7 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     ///
     /// - Throws: ``ReadError`` if the line has more than `limit` bytes or is not UTF-8. It is then still unread.
     public func line(limit: Int = 1 << 20) throws -> String? {
-        try nextLine(limit: limit) { String(validatingUTF8Bytes: $0, isKnownASCII: $1) }
+        try nextLine(limit: limit, String.init(validatingUTF8Bytes:isKnownASCII:))
     }
 
     /// The same as ``line(limit:)``, for a line in any encoding.
@@ -123,7 +124,17 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     @inline(__always)
     private func nextLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer, Bool) -> Line?) throws -> Line? {
         guard limit >= 0 else { throw CoError.misuse.because("a line cannot be limited to \(limit) bytes") }
-        return try waitToTake { (state: inout State) throws -> Line? in
+        // A line that is held already is taken here, where the compiler can inline all of it.
+        try cco_checkpoint().check()
+        let held: Line? = try locked {
+            $0.isAtStart || $0.isSkipping ? nil : try $0.buffer.takeLine(limit: limit, convert)
+        }
+        return try held ?? waitForLine(limit: limit, convert)
+    }
+
+    @inline(never)
+    private func waitForLine<Line>(limit: Int, _ convert: (UnsafeRawBufferPointer, Bool) -> Line?) throws -> Line? {
+        try waitToTake { (state: inout State) throws -> Line? in
             let mark: Int = state.isAtStart && state.buffer.held.starts(with: "\u{FEFF}".utf8) ? 3 : 0
             if mark > 0, state.buffer.count == mark, state.buffer.hasEnded { state.buffer.drop(mark) }
             return try state.buffer.takeLine(limit: limit) {
@@ -135,7 +146,7 @@ public final class CoReader: @unchecked Sendable {  // `lock` guards `state`, an
     /// Reads until `take` returns a value. Returns nil if it has none at the end of the input.
     @inline(__always)
     private func waitToTake<Value>(_ take: (inout State) throws -> Value?) throws -> Value? {
-        try co_checkCancellation()
+        try cco_checkpoint().check()
         if let value: Value = try attempt(take) { return value }
         return try readAndTake(take)
     }

@@ -1,23 +1,20 @@
-import Glibc
+import CCoCore
 
-/// A lock that is held only to copy bytes. A mutex would cost as much as reading or writing a line does.
+/// The engine's kind of lock, which costs a thread that keeps taking it no atomic instruction. A mutex would cost as
+/// much as reading or writing a line does.
 struct SpinLock: ~Copyable {
-    private let word: UnsafeMutablePointer<pthread_spinlock_t> = .allocate(capacity: 1)
-
-    init() {
-        pthread_spin_init(word, Int32(PTHREAD_PROCESS_PRIVATE))
-    }
+    /// Only its lock is used.
+    private let latch: OpaquePointer = cco_latch_create()
 
     deinit {
-        pthread_spin_destroy(word)
-        word.deallocate()
+        cco_latch_free(latch)
     }
 
-    /// `body` must not suspend.
+    /// `body` must not suspend or call the engine.
     @inline(__always)
     func withLock<Value>(_ body: () throws -> Value) rethrows -> Value {
-        while pthread_spin_trylock(word) != 0 { sched_yield() }
-        defer { pthread_spin_unlock(word) }
+        cco_latch_lock(latch)
+        defer { cco_latch_unlock(latch) }
         return try body()
     }
 }

@@ -1,3 +1,4 @@
+import CCoCore
 import CoCore
 import Foundation
 
@@ -58,8 +59,10 @@ public final class CoWriter: @unchecked Sendable {  // `turn` guards `hasFailed`
 
     /// Adds `text` as UTF-8, with the same rules as for bytes.
     public func write(_ text: String) throws {
-        var contiguous: String = text
-        try contiguous.withUTF8 { try writeBytes(UnsafeRawBufferPointer($0)) }
+        // Unlike `withUTF8`, this needs no copy of the string, whose retain and release cost more than the write.
+        if try text.utf8.withContiguousStorageIfAvailable({ try writeBytes(UnsafeRawBufferPointer($0)) }) == nil {
+            try write(Array(text.utf8))
+        }
     }
 
     /// Waits until all that has been written is with the system or the stream.
@@ -72,7 +75,7 @@ public final class CoWriter: @unchecked Sendable {  // `turn` guards `hasFailed`
 
     @usableFromInline @inline(__always)
     func writeBytes(_ bytes: UnsafeRawBufferPointer) throws {
-        try co_checkCancellation()
+        try cco_checkpoint().check()
         let endsLine: Bool = flushesLines && bytes.contains(0x0A)
         if endsLine || !buffer.append(bytes) { try flushAndWrite(bytes, atOnce: endsLine) }
     }

@@ -42,7 +42,6 @@ final class DescriptorSink: Sink, @unchecked Sendable {  // `lastSend` is guarde
                 try co_shield { try BlockingStep().run { while try self.attempt(buffer, status) != true {} } }
                 return
             }
-            try co_pause()
             while try attempt(buffer, status) != true { try co_wait(writable: descriptor) }
         } catch {
             lastSend.withLock { $0 = error is CancellationError ? .cancelled : .failed }
