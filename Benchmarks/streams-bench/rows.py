@@ -5,7 +5,7 @@ from harness.servers import requests_a_second
 TABLES: list[Table] = [
     Table(
         "Streams",
-        """Go's `bufio.Scanner` and `bufio.Writer` have buffers as large as ours, sixteen times their default. Both ends
+        """Go's `bufio.Scanner` has a buffer as large as ours, and its `bufio.Writer` the default 4 KiB. Both ends
         of each connection are in one process, on loopback. On two cores `wrk` fills one, and so sets the pace for
         either server.""",
         [
@@ -15,6 +15,8 @@ TABLES: list[Table] = [
             beside_go("streams", "short-file-lines", "ns", "The same, of about 6 bytes"),
             beside_go("streams", "write-file", "ns", "A line of about 55 bytes through `CoWriter`, to a file"),
             beside_go("streams", "write-socket", "ns", "The same, to a TCP connection"),
+            beside_go("streams", "write-file-64k", "ns", "To a file, with Go's buffer raised to our 64 KiB"),
+            beside_go("streams", "write-socket-64k", "ns", "The same, to a TCP connection"),
             beside_go("streams", "connections", "ns", "Connect, accept, send a byte and close, one at a time"),
             beside_go("streams", "echo-lines", "ns", "A line there and back, on 32 connections"),
             beside_go("streams", "run-echo", "ns", "Run `echo` and gather its output"),
