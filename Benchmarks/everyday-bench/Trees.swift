@@ -18,12 +18,19 @@ private func measureWalks(_ bench: Bench, _ countEntries: (String) throws -> Int
     try measureWalks(bench) { FileManager.default.enumerator(atPath: $0)?.count { _ in true } ?? 0 }
 }
 
+extension String {
+    /// As Go's `strings.Contains` does, it compares bytes. `contains` compares characters, and would be all that is timed.
+    fileprivate func hasBytes(of word: String) -> Bool {
+        withCString { (text: UnsafePointer<CChar>) in word.withCString { strstr(text, $0) != nil } }
+    }
+}
+
 /// The lines under `root` that hold `word`, as "PATH:NUMBER:LINE", in the order of the walk.
 private func matches(of word: String, under root: String) throws -> [String] {
     let files: [DirectoryEntry] = FileManager.default.co_walk(atPath: root).filter { $0.type == .typeRegular }
     return try files.co_map(limit: 16) { (file: DirectoryEntry) in
         var found: [String] = []
-        for (index, line): (Int, String) in String.co_lines(of: file.url).enumerated() where strstr(line, word) != nil {
+        for (index, line): (Int, String) in String.co_lines(of: file.url).enumerated() where line.hasBytes(of: word) {
             found.append("\(file.path):\(index + 1):\(line)")
         }
         return found

@@ -2,7 +2,7 @@ import Foundation
 
 /// A file, pipe or device that is open for reading, and closed on release. Opening and reading may block.
 final class FileReader {
-    /// Large enough to make a trip to the blocking pool cheap, small enough to stay in the cache. A guess.
+    /// Large enough to make handing a read over cheap, small enough to stay in the cache. A guess.
     static let pieceSize: Int = 64 << 10
 
     let path: String

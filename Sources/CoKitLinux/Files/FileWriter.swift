@@ -84,8 +84,10 @@ func withoutPipeSignal<Value>(_ body: () throws -> Value) rethrows -> Value {
     defer {
         // A signal that `body` raised is pending on this thread, and would arrive once unblocked.
         var noWait: timespec = timespec()
+        let failure: Int32 = errno
         sigtimedwait(&pipeSignal, nil, &noWait)
         pthread_sigmask(SIG_SETMASK, &previous, nil)
+        errno = failure
     }
     return try body()
 }

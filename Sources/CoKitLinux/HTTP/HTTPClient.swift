@@ -42,7 +42,7 @@ public final class HTTPClient: Sendable {
     /// Starts `request`, follows its redirects and reads the whole response into memory.
     ///
     /// Any status is a response, 404 and 500 too; the promise rejects with ``HTTPError`` only when there is none.
-    /// Cancelling the promise stops the transfer at once.
+    /// Cancelling the promise stops the transfer, and it settles once that has stopped.
     public func co_send(_ request: HTTPRequest) -> Promise<HTTPResponse> {
         send(request, jar: nil)
     }
