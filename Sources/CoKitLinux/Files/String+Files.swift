@@ -5,14 +5,14 @@ extension String {
     ///
     /// Call it from anywhere. Cancelling drops a read that has not begun, and otherwise stops only the wait.
     public static func co_contents(of url: URL, encoding: Encoding = .utf8) -> Promise<String> {
-        url.inspect { try text(at: $0, encoding: encoding) }
+        url.read { try text(of: $0, at: $1, encoding: encoding) }
     }
 
     /// Reads a text file by its path, as `co_contents(of:encoding:)` does.
     ///
     /// Call it from anywhere. Cancelling drops a read that has not begun, and otherwise stops only the wait.
     public static func co_contents(ofFile path: String, encoding: Encoding = .utf8) -> Promise<String> {
-        path.inspect { try text(at: $0, encoding: encoding) }
+        path.read { try text(of: $0, at: $1, encoding: encoding) }
     }
 
     /// A text file's lines, without their ends (LF, CRLF or CR), read as they are asked for.
@@ -28,8 +28,7 @@ extension String {
         CoCore.Generator(pullingBatches: LineReader(url, encoding: encoding, maximumLength: maximumLength).nextBatch)
     }
 
-    private static func text(at path: String, encoding: Encoding) throws -> String {
-        let data: Data = try FileReader.contents(of: path)
+    private static func text(of data: Data, at path: String, encoding: Encoding) throws -> String {
         let (found, markLength): (Encoding, Int) = encoding.resolved(byStartOf: data)
         guard let text: String = data.dropFirst(markLength).withUnsafeBytes({ found.decode($0) }) else {
             throw CocoaError(
@@ -42,7 +41,7 @@ extension String {
 extension StringProtocol {
     /// Writes the text to a file, as `Data.co_write(to:options:)` does. Text that the encoding cannot hold is rejected.
     ///
-    /// Call it from anywhere. Cancelling drops a write that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a write that has not begun, and waits for one that has.
     @discardableResult
     public func co_write(to url: URL, atomically: Bool, encoding: String.Encoding) -> Promise<Void> {
         writeText(to: url, atomically: atomically, encoding: encoding)
@@ -50,7 +49,7 @@ extension StringProtocol {
 
     /// Writes the text to a path, as `co_write(to:atomically:encoding:)` does.
     ///
-    /// Call it from anywhere. Cancelling drops a write that has not begun, and otherwise stops only the wait.
+    /// Call it from anywhere. Cancelling drops a write that has not begun, and waits for one that has.
     @discardableResult
     public func co_write(toFile path: String, atomically: Bool, encoding: String.Encoding) -> Promise<Void> {
         writeText(to: path, atomically: atomically, encoding: encoding)
