@@ -62,8 +62,8 @@ TABLES: list[Table] = [
         "Everyday calls",
         """Files are in the page cache. "Foundation" is the blocking call that the wrapper stands for, made from the
         same coroutine. Both HTTP clients ask one `hello-server` on the same machine, and keep their connections. The
-        search reads 3,000 files of about 5 KB by lines, 16 at a time, and tests each line with `strstr` or
-        `strings.Contains`.""",
+        search reads 3,000 files of about 5 KB, 16 at a time, and compares bytes with `strstr` or Go's
+        `Contains`. It splits only the files that have a match.""",
         [
             call("async-await", "`co_async { }.await()`, one at a time"),
             wrapper("read-file", "Read a file of 3 KB"),
@@ -81,6 +81,7 @@ TABLES: list[Table] = [
             call("string-channel", "A new string through a channel of 64"),
             call("sleepers", "One of 100,000 coroutines that sleep 20 ms"),
             beside_go("everyday", "search", "ms", "A parallel search of a source tree, with ordered output"),
+            beside_go("everyday", "search-lines", "ms", "The same, reading every file line by line"),
         ],
     ),
 ]

@@ -13,11 +13,13 @@ func main() {
 	RunWorkload(map[string]func() Figure{
 		"async-await": asyncAwait, "read-lock": readLock, "permit": permit, "string-channel": stringChannel,
 		"sleepers": sleepers, "write-file": writeFile, "file-exists": fileExists, "attributes": attributes,
-		"json-decode": jsonDecode, "json-encode": jsonEncode, "walk": walk, "search": search,
-		"read-file":  func() Figure { return readFiles(40_000, 1) },
-		"read-files": func() Figure { return readFiles(64_000, 32) },
-		"http-get":   func() Figure { return get(3000, 1) },
-		"http-gets":  func() Figure { return get(9600, 32) },
+		"json-decode": jsonDecode, "json-encode": jsonEncode, "walk": walk,
+		"search":       func() Figure { return search(matchesInWholeFile) },
+		"search-lines": func() Figure { return search(matchesByLines) },
+		"read-file":    func() Figure { return readFiles(40_000, 1) },
+		"read-files":   func() Figure { return readFiles(64_000, 32) },
+		"http-get":     func() Figure { return get(3000, 1) },
+		"http-gets":    func() Figure { return get(9600, 32) },
 	})
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -28,7 +29,21 @@ func walk() Figure {
 	})
 }
 
-func matchesInFile(word, path string) (found []string) {
+// matchesInWholeFile splits only a file that has a match.
+func matchesInWholeFile(word, path string) (found []string) {
+	text := Must(os.ReadFile(path))
+	if !bytes.Contains(text, []byte(word)) {
+		return nil
+	}
+	for index, line := range strings.Split(string(text), "\n") {
+		if strings.Contains(line, word) {
+			found = append(found, fmt.Sprintf("%s:%d:%s", path, index+1, line))
+		}
+	}
+	return found
+}
+
+func matchesByLines(word, path string) (found []string) {
 	file := Must(os.Open(path))
 	defer file.Close()
 	scanner := bufio.NewScanner(file)
@@ -41,7 +56,7 @@ func matchesInFile(word, path string) (found []string) {
 }
 
 // matches gives the lines under root that hold word, as "PATH:NUMBER:LINE", in the order of the walk.
-func matches(word, root string) []string {
+func matches(word, root string, inFile func(word, path string) []string) []string {
 	var files []string
 	Must(0, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
@@ -54,7 +69,7 @@ func matches(word, root string) []string {
 	for index, path := range files {
 		permits <- struct{}{}
 		group.Go(func() {
-			found[index] = matchesInFile(word, path)
+			found[index] = inFile(word, path)
 			<-permits
 		})
 	}
@@ -62,11 +77,11 @@ func matches(word, root string) []string {
 	return slices.Concat(found...)
 }
 
-func search() Figure {
+func search(inFile func(word, path string) []string) Figure {
 	const rounds = 5
 	return Measure(rounds*1_000_000, "ms", rounds*Must(strconv.Atoi(setting("CHECKSUM"))), func() (sum int) {
 		for range rounds {
-			for place, line := range matches("needle", setting("TREE")) {
+			for place, line := range matches("needle", setting("TREE"), inFile) {
 				sum += (place + 1) * len(line)
 			}
 		}
