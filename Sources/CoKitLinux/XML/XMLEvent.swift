@@ -59,7 +59,7 @@ public enum XMLEvent: Equatable, Sendable {
     public static func co_parse(_ data: Data) -> Generator<XMLEvent> {
         .reading {
             var rest: Data = data
-            return try XMLEventSource(url: nil) {
+            return try XMLEventSource(url: nil, length: data.count) {
                 defer { rest = rest.dropFirst(FileReader.pieceSize) }
                 return rest.isEmpty ? nil : rest.prefix(FileReader.pieceSize)
             }
