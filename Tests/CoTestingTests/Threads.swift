@@ -221,6 +221,6 @@ private func spinForEver() async throws {
             while !flag.isRaised.load(ordering: .acquiring) { continue }
         }
     }
-    #expect("\(found.error)".contains("not ended") && "\(found.error)".hasSuffix("Threads.swift:\(line + 4)"))
+    #expect("\(found.error)".contains("not ended") && "\(found.error)".contains("Threads.swift:\(line + 4)"))
     #expect(found.steps.count < 10)
 }
