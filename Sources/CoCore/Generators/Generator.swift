@@ -40,9 +40,10 @@ public final class Generator<Element>: Sequence {
         case pulled(PulledSteps<Element>)
     }
 
-    /// These two repeat what `steps` says, in the form that is quickest for a local step.
+    /// These three repeat what `steps` says, in the form that is quickest for a step.
     @usableFromInline let raw: OpaquePointer
     @usableFromInline let isLocal: Bool
+    @usableFromInline let pulled: PulledSteps<Element>?
     @usableFromInline let steps: Steps
 
     init(
@@ -52,12 +53,14 @@ public final class Generator<Element>: Sequence {
         let core: GeneratorCore = GeneratorCore(stackSize: stackSize, site: site, body)
         raw = core.raw
         isLocal = scheduler == nil
+        pulled = nil
         steps = scheduler.map { .remote(core, RemoteSteps($0, core)) } ?? .local(core)
     }
 
     init(_ pulled: PulledSteps<Element>) {
         raw = pulled.raw
         isLocal = false
+        self.pulled = pulled
         steps = .pulled(pulled)
     }
 
@@ -108,10 +111,6 @@ public final class Generator<Element>: Sequence {
         case .local(let core), .remote(let core, _): core
         case .pulled: nil
         }
-    }
-
-    private var pulled: PulledSteps<Element>? {
-        if case .pulled(let pulled) = steps { pulled } else { nil }
     }
 
     /// Runs the body to its next `yield`. At the end it rethrows the body's error once, and then returns nil.
@@ -196,11 +195,9 @@ public final class Generator<Element>: Sequence {
     /// Out of line, so that it takes no registers from a local step; inlinable, so that it is still specialised.
     @inlinable @inline(never)
     func stepIndirectly() throws -> Element? {
-        switch steps {
-        case .local: try step(raw)
-        case .remote(_, let remote): try remote.perform { try step(raw) }
-        case .pulled(let pulled): try pulled.next()
-        }
+        if let pulled { return try pulled.next() }
+        guard case .remote(_, let remote) = steps else { return try step(raw) }
+        return try remote.perform { try step(raw) }
     }
 }
 

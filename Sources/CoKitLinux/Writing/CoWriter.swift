@@ -6,7 +6,8 @@ import Foundation
 ///
 /// Several coroutines may write at once, and the bytes of one call stay together. Outside a coroutine, a call succeeds
 /// if it need not wait. Call ``flush()`` when you have finished, to hear of any failure. Releasing a writer flushes it
-/// too, unless the releasing code is cancelled or has an error pending, and so does the program's exit if the writer is on a descriptor.
+/// too, unless the releasing code is cancelled or has an error pending, and so does the program's exit if the writer is on
+/// a descriptor.
 public final class CoWriter: @unchecked Sendable {  // `turn` guards `hasFailed`, and only its holder sends.
     /// The process's standard output, which is flushed by line on a terminal. Its buffer is not the one that `print`
     /// uses, so keep to one of the two.
@@ -60,9 +61,7 @@ public final class CoWriter: @unchecked Sendable {  // `turn` guards `hasFailed`
     /// Adds `text` as UTF-8, with the same rules as for bytes.
     public func write(_ text: String) throws {
         // Unlike `withUTF8`, this needs no copy of the string, whose retain and release cost more than the write.
-        if try text.utf8.withContiguousStorageIfAvailable({ try writeBytes(UnsafeRawBufferPointer($0)) }) == nil {
-            try write(Array(text.utf8))
-        }
+        try text.utf8Span.span.withUnsafeBytes { try writeBytes($0) }
     }
 
     /// Waits until all that has been written is with the system or the stream.

@@ -1,3 +1,4 @@
+import CCoCore
 import CLinuxEvents
 import CoCore
 import Foundation
@@ -39,8 +40,8 @@ final class DescriptorSink: Sink, @unchecked Sendable {  // `lastSend` is guarde
             if status.isRegularFile || status.isDisk {
                 // A disk always counts as ready. The shield keeps the buffer from being used while the write runs.
                 try co_checkCancellation()
-                try co_shield { try BlockingStep().run { while try self.attempt(buffer, status) != true {} } }
-                return
+                let writeAll: () throws -> Void = { while try self.attempt(buffer, status) != true {} }
+                return try cco_may_block() ? writeAll() : co_shield { try BlockingStep().run(writeAll) }
             }
             while try attempt(buffer, status) != true { try co_wait(writable: descriptor) }
         } catch {
