@@ -248,7 +248,7 @@ extension Contract {
                         co_setspecific("mark", 1)
                         Coroutine.current?.cancel()
                     }
-                    try co_pause()  // the three run and end
+                    try co_launch {}.join()  // they start in order, so the three have ended
                     let endedAtOnce = co_launch_now {}
                     let gate = Promise<Void>()
                     let later = (0..<8).map { _ in

@@ -52,7 +52,8 @@ extension Contract {
                     }
                     checkEqual(value, 7)
                     let story = try runs(of: "the \"reader\"\n", in: file).compactMap { $0.args?.then }
-                    checkEqual(story.count, 2, "\(story)")
+                    // A pool's monitor may ask a slow coroutine to yield at any suspending call.
+                    checkEqual(story.count { $0 != "yields" }, 2, "\(story)")
                     check(story.contains("waits on a channel receive"), "\(story)")
                     let all = try events(in: file)
                     let (starts, ends) = (all.filter { $0.ph == "s" }, all.filter { $0.ph == "f" })

@@ -49,12 +49,15 @@ import Testing
     }
 
     private struct ThreadID: Encodable {
-        func encode(to encoder: any Encoder) throws { try [pthread_self()].encode(to: encoder) }
+        /// The compiler takes `pthread_self()` for a constant, and would reuse it after a move to another thread.
+        static var current: UInt { UInt(bitPattern: ObjectIdentifier(Thread.current)) }
+
+        func encode(to encoder: any Encoder) throws { try [Self.current].encode(to: encoder) }
     }
 
     @Test func workStaysOnABalancedPoolsThreadAndLeavesAnyOther() async throws {
         @Sendable func staysHere() throws -> Bool {
-            let here = pthread_self()
+            let here = ThreadID.current
             return try JSONEncoder().co_encode(ThreadID()).await() == Data("[\(here)]".utf8)
         }
         // After a call that slept, in any test, a few go to threads.

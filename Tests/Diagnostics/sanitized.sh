@@ -17,7 +17,7 @@ package.targets += [
     .executableTarget(name: "hello-server", dependencies: ["CoKitLinux"], path: "Examples/hello-server"),
     .testTarget(
         name: "ExampleTests", dependencies: ["CoKitLinux"], path: "Examples/ExampleTests",
-        exclude: ["JobQueueTests.swift", "SmallExampleTests.swift"]),
+        exclude: ["JobQueueTests.swift", "PostgresWorkersTests.swift", "SmallExampleTests.swift"]),
 ]
 
 @MainActor func closure(of name: String) -> [String] {

@@ -13,7 +13,9 @@
 #include "host/fiber.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
+#include <unistd.h>
 
 /* A word within one library's thread-local block, as the ELF ABI names it. A library that came by dlopen has its block
  * at a different distance from each thread's pointer, so only the loader can say where it is. */
@@ -28,6 +30,7 @@ __attribute__((weak)) void *tls_address(tls_index *index) __asm__("__tls_get_add
 CCO_SWIFT_RUNTIME void swift_beginAccess(void *pointer, void *scratch, uintptr_t flags, void *pc);
 CCO_SWIFT_RUNTIME void swift_endAccess(void *scratch);
 CCO_SWIFT_RUNTIME void *swift_task_getCurrent(void);
+CCO_SWIFT_RUNTIME void *swift_task_localValueGet(const void *key);
 CCO_SWIFT_RUNTIME cco_swift_executor swift_task_getCurrentExecutor(void);
 CCO_SWIFT_RUNTIME bool swift_task_isCurrentExecutorWithFlags(cco_swift_executor executor, uint64_t flags);
 CCO_SWIFT_RUNTIME void swift_task_enterThreadLocalContext(void *state);
@@ -43,6 +46,7 @@ enum {
     TRACKED_READ = 0x20,
     NEARBY = 64,           /* words either side of the Task's; one library defines all but the accesses' */
     TASK_WORDS = 24,       /* searched for the head of its values; a Task's header is longer */
+    BINDING_HEADER = 64,   /* more than the bytes between a task-local binding and its value */
     PROBE_STACK = 64 << 10 /* more than the frames between the runtime's and the probe's take */
 };
 
@@ -196,8 +200,15 @@ static bool is_locals_word(void **word, void *probe) {
     return earlier && hides_binding(probe, word, *earlier);
 }
 
-static bool is_occupied_locals_word(void **word, void *probe) {
-    return earlier_value(probe, word) && hides_binding(probe, word, NULL);
+/* It points to the head of a list that starts just before the probe's value. Only then is it safe to change: other
+ * libraries' words are nearby. The kernel refuses a path at an address that cannot be read. */
+UNSANITIZED static bool is_occupied_locals_word(void **word, void *context) {
+    probe_state *probe = context;
+    void *const *list = *word;
+    if (!earlier_value(probe, word) || !list || (uintptr_t)list % sizeof *list) return false;
+    if (access((const char *)list, F_OK) != 0 && errno == EFAULT) return false;
+    uintptr_t distance = (uintptr_t)swift_task_localValueGet(probe->key) - (uintptr_t)*list;
+    return distance <= BINDING_HEADER && hides_binding(probe, word, NULL);
 }
 
 /* If the program had bound a value already, the binding joined that list and left the word as it was. */

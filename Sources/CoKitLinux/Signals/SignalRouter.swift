@@ -83,9 +83,9 @@ final class SignalRouter: @unchecked Sendable {  // `lock` guards the state.
 
     private func deliverSignals(from inlet: Int32, recordSize: Int, number: @escaping @Sendable ([UInt8]) -> Int32) {
         _ = NetworkThread.run(name: "signals") {
-            var record: [UInt8] = Array(repeating: 0, count: recordSize)
             while true {
                 try co_wait(readable: inlet)
+                var record: [UInt8] = Array(repeating: 0, count: recordSize)
                 if read(inlet, &record, recordSize) == recordSize { self.deliver(number(record)) }
             }
         }
