@@ -27,7 +27,6 @@ int main(void) {
     SHOW(offsetof(Dwfl_Thread_Callbacks, memory_read));
     SHOW(offsetof(Dwfl_Thread_Callbacks, set_initial_registers));
     SHOW(DW_TAG_inlined_subroutine);
-    SHOW(DW_TAG_subprogram);
     SHOW(DW_AT_name);
     SHOW(DW_AT_comp_dir);
     SHOW(DW_AT_call_file);

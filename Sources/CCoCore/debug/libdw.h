@@ -42,7 +42,6 @@ typedef struct {
 
 enum {
     DW_TAG_inlined_subroutine = 0x1d,
-    DW_TAG_subprogram = 0x2e,
     DW_AT_name = 0x03,
     DW_AT_comp_dir = 0x1b,
     DW_AT_call_file = 0x58,

@@ -86,7 +86,8 @@ static bool add_inlined_calls(search *at, Dwarf_Die *parent, int depth) {
     do {
         bool has_address = dw->dwarf_haspc(&entry, at->address) > 0;
         int tag = dw->dwarf_tag(&entry);
-        if (!has_address && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)) continue;
+        /* A function is searched even without the address, since Swift puts an async closure's entry inside it. */
+        if (!has_address && tag == DW_TAG_inlined_subroutine) continue;
         if (!add_inlined_calls(at, &entry, depth + 1) && !has_address) continue;
         if (tag == DW_TAG_inlined_subroutine) add_inlined_call(at, &entry);
         return true;
