@@ -11,9 +11,11 @@ VERSION := 2.0.0
 BASE ?= 6823e7d
 RELEASE = $(shell SWIFT_FLAGS='$(SWIFT_FLAGS)' Scripts/find-products release)
 BUILD_RELEASE := swift build $(SWIFT_FLAGS) --configuration release
-# The other packages build in the root's folder, where they find CoKit already compiled.
+# The other packages build in the root's folder, where they find CoKit already compiled. SwiftPM reuses that
+# folder's plan, whichever package it is for, while flags and environment are the same: the variable tells them apart.
 EXAMPLES := --package-path Examples --scratch-path .build
-BENCHMARKS := --package-path Benchmarks --scratch-path .build
+BUILD_EXAMPLES := COKIT_PACKAGE=Examples swift build $(SWIFT_FLAGS) $(EXAMPLES)
+BUILD_BENCHMARKS := COKIT_PACKAGE=Benchmarks $(BUILD_RELEASE) --package-path Benchmarks --scratch-path .build
 CORE_TESTS := '^CoCoreTests\.'
 
 BUILD_PACKAGES := libbsd-dev libcurl4-openssl-dev libxml2-dev libsqlite3-dev libssl-dev zlib1g-dev pkg-config
@@ -41,7 +43,7 @@ test-debug test-release: test-%: test-packages
 	swift build $(SWIFT_FLAGS) --configuration $* --build-tests
 	COKIT_CENSUS=1 Scripts/run-tests $* --disable-xctest --filter $(CORE_TESTS)
 	Scripts/run-tests $* --skip $(CORE_TESTS)
-	swift build $(SWIFT_FLAGS) --configuration $* --build-tests --disable-xctest $(EXAMPLES)
+	$(BUILD_EXAMPLES) --configuration $* --build-tests --disable-xctest
 	Scripts/run-tests $* --disable-xctest $(EXAMPLES)
 	Tests/Linking/run "$$(Scripts/find-products $*)"
 
@@ -80,8 +82,8 @@ soak: build-packages ## Stress the runtime for DURATION=600 seconds
 
 bench: feedfetcher ## Measure CoKit beside each installed peer; BENCH=--help lists the options
 	@Scripts/need-packages python3 wrk curl openssl libhiredis-dev libpq-dev
-	$(BUILD_RELEASE) $(EXAMPLES) --product hello-server
-	$(BUILD_RELEASE) $(BENCHMARKS)
+	$(BUILD_EXAMPLES) --configuration release --product hello-server
+	$(BUILD_BENCHMARKS)
 	python3 Benchmarks/run.py --products "$(RELEASE)" $(BENCH)
 
 lint: ## Check the format and style of the Swift, C, Python and shell

@@ -5,12 +5,14 @@ typedef struct {
     cco_status ending;
     int64_t delay; /* before each value */
     int next;
+    bool has_begun;
     bool has_ended;
 } series;
 
 static cco_status count_up(void *context) {
     series *self = context;
     cco_status status = CCO_OK;
+    self->has_begun = true;
     for (; status == CCO_OK && self->next < self->length; self->next++) {
         if (self->delay) status = cco_delay(self->delay);
         if (status == CCO_OK) status = cco_yield(&self->next);
@@ -72,7 +74,8 @@ COROUTINE_TEST(nested_generators_wait_through_their_consumer) {
 COROUTINE_TEST(consumers_deadline_reaches_a_waiting_generator) {
     series numbers = {.length = 1, .delay = FOREVER};
     cco_generator *generator = cco_sequence(count_up, &numbers);
-    CHECK_STATUS(cco_timeout(CCO_MILLISECOND, step, generator), CCO_TIMED_OUT);
+    /* On a busy machine the deadline can pass before the step, which then starts nothing. */
+    while (!numbers.has_begun) CHECK_STATUS(cco_timeout(CCO_MILLISECOND, step, generator), CCO_TIMED_OUT);
     CHECK(numbers.has_ended);
     cco_generator_release(generator);
 }
