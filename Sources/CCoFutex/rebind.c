@@ -28,7 +28,7 @@ static uintptr_t dynamic_entry(const struct dl_phdr_info *object, Elf64_Sxword t
 static int rebind_in(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
     const request *wanted = context;
-    if (!strstr(object->dlpi_name, wanted->library) || dlsym(RTLD_DEFAULT, wanted->name) == wanted->function) return 0;
+    if (!strstr(object->dlpi_name, wanted->library)) return 0;
     const Elf64_Sym *symbols = (void *)dynamic_entry(object, DT_SYMTAB);
     const char *names = (void *)dynamic_entry(object, DT_STRTAB);
     const Elf64_Rela *calls = (void *)dynamic_entry(object, DT_JMPREL);
@@ -45,5 +45,7 @@ static int rebind_in(struct dl_phdr_info *object, size_t size, void *context) {
 }
 
 void cco_rebind(const char *library, const char *name, void *function) {
+    /* Not in the callback: dlsym would take the loader's two locks in the opposite order from a dlopen elsewhere. */
+    if (dlsym(RTLD_DEFAULT, name) == function) return;
     dl_iterate_phdr(rebind_in, &(request){library, name, function});
 }
