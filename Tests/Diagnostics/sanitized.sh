@@ -10,7 +10,7 @@ build_sanitized() {
     shift
     mkdir -p "$slim"
     ln -sfn "$PWD/Sources" "$PWD/Tests" "$PWD/Examples" "$slim"
-    cat Package.swift - >"$slim/Package.swift" <<'SWIFT'
+    { cat Package.swift - <<<"let sanitizer: String = \"$sanitizer\"" && cat; } >"$slim/Package.swift" <<'SWIFT'
 
 // Of the examples' package, only the server, whose test is the one that signals a program on a pool.
 package.targets += [
@@ -26,7 +26,8 @@ package.targets += [
         if case .byNameItem(let other, _) = need { names + closure(of: other) } else { names }
     }
 }
-let leftOut: [String] = ["CoTestingTests", "race-gallery", "FeedFetcherTests", "feedfetcher", "SwiftCoroutineTests", "soak"]
+let leftOut: [String] = ["FeedFetcherTests", "feedfetcher", "SwiftCoroutineTests", "soak"]
+    + (sanitizer == "thread" ? ["CoTestingTests", "race-gallery"] : [])  // the gallery races on purpose
 let kept: [String] = package.targets.filter { [.test, .executable].contains($0.type) && !leftOut.contains($0.name) }
     .map(\.name).flatMap(closure)
 package.targets = package.targets.filter { kept.contains($0.name) }
