@@ -3,8 +3,6 @@ import Glibc
 import TestSupport
 import Testing
 
-let isSanitized = ["__asan_init", "__tsan_acquire"].contains { (name: String) in dlsym(nil, name) != nil }
-
 struct Boom: Error, Equatable {}
 
 actor Counter {
