@@ -43,7 +43,8 @@ import Testing
         let found = try await counterexample { try await exploreAsync(loseAnUpdate) }
         #expect(found.forcedSwitches == 1)
         #expect(found.steps.count < 8)
-        let expected = "task 1 (from Support.swift:20) runs to Support.swift:20"
+        let site = "Support.swift:\(lineOfTheLostUpdate)"
+        let expected = "task 1 (from \(site)) runs to \(site)"
         #expect(found.steps.contains { $0.hasPrefix(expected) }, "\(found)")
         #expect(found.description.contains("co_replay(\(found.seed))"))
     }

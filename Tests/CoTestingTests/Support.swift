@@ -12,6 +12,8 @@ actor Counter {
     func increment() { value += 1 }
 }
 
+let lineOfTheLostUpdate = #line + 5
+
 func loseAnUpdate() async throws {
     let counter = Counter()
     await withTaskGroup { group in

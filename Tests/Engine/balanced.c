@@ -212,17 +212,32 @@ static void pass_checkpoints(void *count, cco_status status) {
     }
 }
 
-COROUTINE_TEST(request_to_yield_is_obeyed_except_by_one_that_was_launched_at_once) {
+static int turns_given_on_request(void) {
+    atomic_int own = 0, turns = 0;
+    cco_coroutine *other = launch_on(NULL, count_one, &turns);
+    pass_checkpoints(&own, CCO_OK);
+    int given = turns;
+    finish(other);
+    return given;
+}
+
+static cco_status ask_on_a_worker(void *unused) {
+    (void)unused;
     atomic_int count = 0;
     cco_launch_options options = {.entry = pass_checkpoints, .context = &count, .site = {__FILE__, 0}};
     cco_coroutine_start(cco_coroutine_create(&options, NULL), NULL, CCO_START_AT_ONCE);
     CHECK_EQUAL(count, 10);
-    cco_coroutine *other = launch_on(NULL, count_one, &count);
-    atomic_int own = 0;
-    pass_checkpoints(&own, CCO_OK);
-    CHECK_EQUAL(count, 11);
-    finish(other);
+    CHECK_EQUAL(turns_given_on_request(), 1);
+    return CCO_OK;
 }
+
+COROUTINE_TEST(request_to_yield_is_obeyed_except_by_one_that_was_launched_at_once) {
+    cco_scheduler *pool = cco_pool_create_balanced(1);
+    finish(launch_on(pool, ask_on_a_worker, NULL));
+    cco_pool_release(pool);
+}
+
+COROUTINE_TEST(request_to_yield_does_not_change_the_order_of_a_run) { CHECK_EQUAL(turns_given_on_request(), 0); }
 
 static cco_promise *gate;
 

@@ -219,10 +219,9 @@ cco_status cco_check_may_wait(void) { return cco_may_suspend(cco_this_thread());
 
 bool cco_task_must_yield(void) {
     cco_thread *thread = cco_thread_if_attached();
-    if (CCO_LIKELY(!thread || --thread->budget >= 0)) return false;
+    if (CCO_LIKELY(!thread || --thread->budget >= 0) || !cco_budget_is_spent(thread)) return false;
     bool is_in_coroutine = thread->fiber != thread->root;
-    thread->budget =
-        is_in_coroutine ? 0 : cco_tasks_of(thread)->full_budget; /* the coroutine gets more once it has yielded */
+    thread->budget = is_in_coroutine ? 0 : cco_tasks_of(thread)->full_budget; /* a yield gives a coroutine more */
     return (is_in_coroutine || thread->loop) && !cco_is_exploring(thread);
 }
 

@@ -59,26 +59,28 @@ static void go_on_in_step(cco_thread *thread) {
     notice_cancellation(thread);
 }
 
-/* It races with the thread's own count, which may undo it; the caller then asks again. Only the sign changes: the low
- * 16 bits are those of a full budget, and go on counting calls. */
+/* It races with the thread's own count, which may undo it; the caller then asks again. It writes only the upper half,
+ * so the lower one goes on counting calls, and a request that is refused leaves no trace. */
 __attribute__((no_sanitize("thread"))) CCO_NOINLINE void cco_ask_to_yield(cco_thread *thread) {
-    *(volatile int32_t *)&thread->budget = CCO_BUDGET - (1 << 16);
+    typedef int16_t __attribute__((may_alias)) half;
+    ((volatile half *)&thread->budget)[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__] = -1;
 }
 
-/* One that was launched at once is promised a whole budget before its launcher goes on. */
-static void refuse_to_yield_early(cco_thread *thread) {
+/* A request is meant for a balanced pool's worker. It may find the thread in a loop that promises an order, such as a
+ * cco_run inside a job, or find a later thread that has the same record. And a coroutine that was launched at once is
+ * promised a whole budget before its launcher goes on. */
+bool cco_budget_is_spent(cco_thread *thread) {
     cco_coroutine *coroutine = thread->fiber->coroutine;
-    if (coroutine && coroutine->resumer != thread->root && !cco_is_exploring(thread)) {
-        thread->budget = (int16_t)thread->budget;
-    }
+    bool obeys = thread->loop && thread->loop->is_movable && (!coroutine || coroutine->resumer == thread->root);
+    if (!obeys) thread->budget = (int16_t)thread->budget;
+    return thread->budget < 0;
 }
 
 /* A cancelled caller yields too, or a loop that ignores its cancellation would keep the thread for ever. */
 CCO_RARE static cco_status check_slowly(void) {
     cco_thread *thread = cco_this_thread();
     cco_region *region = thread->fiber->region;
-    refuse_to_yield_early(thread);
-    if (thread->budget >= 0) return status_of(region);
+    if (!cco_budget_is_spent(thread)) return status_of(region);
     if (region->is_in_step && !cco_is_exploring(thread)) {
         go_on_in_step(thread);
         return status_of(region);

@@ -20,6 +20,8 @@ CCO_INLINE bool cco_may_proceed(cco_thread *thread) {
 
 /* From any thread: has the coroutine that is running there yield at its next call. */
 void cco_ask_to_yield(cco_thread *thread);
+/* For a thread whose budget has gone below zero: whether that stands. */
+bool cco_budget_is_spent(cco_thread *thread);
 
 /* At the end of a coroutine's turn. Calls by code that cannot yield are never counted: they would hide from a monitor
  * that it holds the loop up. */
