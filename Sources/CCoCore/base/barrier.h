@@ -8,7 +8,7 @@
 #include "base/base.h"
 
 /* Set before main, and constant from then on. */
-extern __attribute__((visibility("hidden"))) bool cco_has_membarrier;
+extern CCO_HIDDEN bool cco_has_membarrier;
 
 CCO_INLINE void cco_light_fence(void) {
     atomic_signal_fence(memory_order_seq_cst);

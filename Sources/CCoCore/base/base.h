@@ -24,6 +24,15 @@
 #else
 #define CCO_RARE __attribute__((cold, noinline))
 #endif
+/* For a function that a short, hot one calls now and then. It saves the registers itself, so its caller need not. One
+ * that other files call is also CCO_HIDDEN, since the loader's stub would not keep them. Before 17, clang lost the
+ * result of such a function. */
+#if defined(__clang__) && __clang_major__ >= 17
+#define CCO_ASIDE __attribute__((preserve_most, noinline))
+#else
+#define CCO_ASIDE __attribute__((noinline))
+#endif
+#define CCO_HIDDEN __attribute__((visibility("hidden")))
 #define CCO_CONTAINER(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 
 #define CCO_LOAD(atomic, order) atomic_load_explicit(&(atomic), memory_order_##order)

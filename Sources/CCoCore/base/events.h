@@ -24,7 +24,7 @@ typedef enum {
 typedef void (*cco_event_observer)(cco_thread *thread, cco_event event, void *subject);
 
 /* A bit for each observer. */
-extern __attribute__((visibility("hidden"))) _Atomic unsigned cco_observer_places;
+extern CCO_HIDDEN _Atomic unsigned cco_observer_places;
 
 /* Subscribing twice is the same as once. After unsubscribing, a call may still be under way on another thread. */
 void cco_events_subscribe(cco_event_observer observer);
@@ -43,7 +43,7 @@ CCO_INLINE bool cco_event_ends_run(cco_event event) {
 /* A hook, in debug/switches.c: starts the observers that the environment asks for. */
 void cco_read_switches(void);
 
-void cco_event_deliver(cco_thread *thread, cco_event event, void *subject);
+CCO_HIDDEN CCO_ASIDE void cco_event_deliver(cco_thread *thread, cco_event event, void *subject);
 
 CCO_INLINE void cco_event_report(cco_thread *thread, cco_event event, void *subject) {
     if (CCO_UNLIKELY(cco_events_are_observed())) cco_event_deliver(thread, event, subject);

@@ -29,14 +29,14 @@ CCO_INLINE void count_turn(cco_lock *lock, cco_thread *thread) {
     }
 }
 
-CCO_RARE static void take_from_another(cco_lock *lock, cco_thread *thread, bool has_spin) {
+CCO_ASIDE static void take_from_another(cco_lock *lock, cco_thread *thread, bool has_spin) {
     for (unsigned attempt = FIRST_BACK_OFF; !has_spin; has_spin = cco_spin_try(&lock->spin)) cco_back_off(attempt++);
     cco_thread *owner = CCO_LOAD(lock->bias, relaxed);
     if (CCO_UNLIKELY(owner)) revoke_bias(lock, owner);
     count_turn(lock, thread);
 }
 
-void cco_lock_unbiased(cco_lock *lock, cco_thread *thread) {
+CCO_ASIDE void cco_lock_unbiased(cco_lock *lock, cco_thread *thread) {
     bool has_spin = cco_spin_try(&lock->spin);
     if (CCO_LIKELY(has_spin && !CCO_LOAD(lock->bias, relaxed))) {
         count_turn(lock, thread);

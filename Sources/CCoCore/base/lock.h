@@ -15,12 +15,12 @@
 typedef struct cco_lock {
     _Atomic(cco_thread *) bias; /* written under `spin` */
     cco_spin spin;              /* guards the rest */
-    uint8_t revocations;
     uint16_t last_holder;
-    uint32_t streak;
+    uint16_t streak : 13;
+    uint16_t revocations : 3;
 } cco_lock;
 
-void cco_lock_unbiased(cco_lock *lock, cco_thread *thread);
+CCO_HIDDEN CCO_ASIDE void cco_lock_unbiased(cco_lock *lock, cco_thread *thread);
 
 CCO_INLINE bool cco_lock_try_biased(cco_lock *lock, cco_thread *thread) {
     CCO_STORE(thread->holding, lock, release);

@@ -2,7 +2,15 @@
 
 enum { FIRST_BYTES = 128 };
 
-void cco_ring_grow(cco_ring *ring, const cco_element *element) {
+CCO_ASIDE void cco_element_move_by_call(const cco_element *element, void *to, void *from) {
+    if (element->move) {
+        element->move(element->type, to, from);
+    } else {
+        memcpy(to, from, element->size);
+    }
+}
+
+CCO_ASIDE void cco_ring_grow(cco_ring *ring, const cco_element *element) {
     size_t room = ring->room ? 2 * ring->room : 2;
     while (element->size && room * element->size < FIRST_BYTES) room *= 2;
     size_t bytes = element->size ? room * element->size : element->alignment;

@@ -10,17 +10,17 @@ typedef struct {
     size_t count;
 } cco_ring;
 
+CCO_HIDDEN CCO_ASIDE void cco_element_move_by_call(const cco_element *element, void *to, void *from);
+
 CCO_INLINE void cco_element_move(const cco_element *element, void *to, void *from) {
-    if (CCO_UNLIKELY(element->move)) {
-        element->move(element->type, to, from);
-    } else if (CCO_LIKELY(element->size == sizeof(void *))) {
+    if (CCO_LIKELY(element->size == sizeof(void *) && !element->move)) {
         memcpy(to, from, sizeof(void *));
-    } else if (element->size == 2 * sizeof(void *)) {
+    } else if (element->size == 2 * sizeof(void *) && !element->move) {
         /* Word by word, as it was probably written: one wide load of two recent stores would stall. */
         memcpy(to, from, sizeof(void *));
         memcpy((void **)to + 1, (void **)from + 1, sizeof(void *));
     } else if (element->size) {
-        memcpy(to, from, element->size);
+        cco_element_move_by_call(element, to, from);
     }
 }
 
@@ -28,7 +28,7 @@ CCO_INLINE void *cco_ring_at(const cco_ring *ring, const cco_element *element, s
     return ring->storage + ((ring->head + index) & (ring->room - 1)) * element->size;
 }
 
-void cco_ring_grow(cco_ring *ring, const cco_element *element);
+CCO_HIDDEN CCO_ASIDE void cco_ring_grow(cco_ring *ring, const cco_element *element);
 /* Destroys the elements and frees the storage. */
 void cco_ring_clear(cco_ring *ring, const cco_element *element);
 

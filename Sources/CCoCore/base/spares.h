@@ -14,6 +14,7 @@ CCO_INLINE void *cco_spares_take(cco_spares *spares, size_t size) {
     void *record = spares->first;
     if (CCO_UNLIKELY(!record)) return cco_checked(malloc(size));
     memcpy(&spares->first, record, sizeof(void *));
+    __builtin_prefetch(spares->first, 1);
     spares->count--;
     return record;
 }

@@ -3,7 +3,8 @@
 
 #include "base/base.h"
 
-typedef _Atomic bool cco_spin;
+/* A word, since exchanging a byte that was just stored takes twice as long. */
+typedef _Atomic uint32_t cco_spin;
 
 CCO_INLINE void cco_cpu_relax(void) {
 #if defined(__x86_64__)
@@ -15,7 +16,7 @@ CCO_INLINE void cco_cpu_relax(void) {
 
 /* Waits a little longer for each `attempt`, counted from 0: spinning, then yielding, then sleeping. */
 void cco_back_off(unsigned attempt);
-void cco_spin_lock_contended(cco_spin *spin);
+CCO_HIDDEN CCO_ASIDE void cco_spin_lock_contended(cco_spin *spin);
 
 CCO_INLINE bool cco_spin_try(cco_spin *spin) { return !atomic_exchange_explicit(spin, true, memory_order_acquire); }
 

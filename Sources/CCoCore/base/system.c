@@ -46,6 +46,6 @@ void cco_back_off(unsigned attempt) {
     }
 }
 
-void cco_spin_lock_contended(cco_spin *spin) {
+CCO_ASIDE void cco_spin_lock_contended(cco_spin *spin) {
     for (unsigned attempt = 0; CCO_LOAD(*spin, relaxed) || !cco_spin_try(spin); attempt++) cco_back_off(attempt);
 }

@@ -15,7 +15,7 @@ typedef struct {
 } cco_system_calls;
 
 /* Changed only before main. */
-extern __attribute__((visibility("hidden"))) cco_system_calls cco_system;
+extern CCO_HIDDEN cco_system_calls cco_system;
 
 /* The CPUs that this process may keep busy: its affinity, capped by its control groups' quotas. Read once. */
 size_t cco_cpu_count(void);

@@ -46,7 +46,7 @@ CCO_INLINE cco_thread *cco_thread_if_attached(void) {
 }
 
 /* A hook, in task/attach.c, since a record holds parts of several layers. */
-__attribute__((returns_nonnull, cold)) cco_thread *cco_thread_attach(void);
+CCO_HIDDEN CCO_ASIDE __attribute__((returns_nonnull, cold)) cco_thread *cco_thread_attach(void);
 
 /* For that hook: a zeroed record of `size` bytes that starts with a cco_thread, or one whose thread has exited. */
 __attribute__((returns_nonnull)) cco_thread *cco_thread_record_take(size_t size);

@@ -21,7 +21,6 @@ typedef enum {
 
 struct cco_region {
     _Atomic bool cancelled;
-    cco_spin lock;
     uint8_t kind;
     bool is_timed;   /* there was a deadline around it when it began */
     bool is_in_step; /* its code is part of a generator's step */
@@ -33,6 +32,7 @@ struct cco_region {
     /* Why a loop that could not throw has ended early. Only the code in the region uses these; see task/scope.c. */
     bool cut_short;
     void *pending_error;
+    cco_spin lock;
     _Atomic uint32_t read_locks; /* how many its code holds; see cco_reader_begin */
     cco_region *parent;
     TAILQ_ENTRY(cco_region) sibling;

@@ -10,7 +10,7 @@
 #endif
 
 /* Called by cco_fiber_base. */
-__attribute__((visibility("hidden"))) cco_fiber_exit cco_fiber_begin(cco_fiber *fiber);
+CCO_HIDDEN cco_fiber_exit cco_fiber_begin(cco_fiber *fiber);
 
 /* A running fiber's own copies are NULL, so a plain switch need not write them. */
 CCO_INLINE void swap_swift_words(cco_thread *thread, cco_fiber *from, cco_fiber *to) {

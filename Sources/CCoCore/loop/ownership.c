@@ -14,7 +14,7 @@ __attribute__((no_sanitize("thread"))) CCO_NOINLINE static cco_fiber *running_fi
 }
 
 /* The hold is still announced, so a later seizer gives up. Only the outcome of the present seizure is unknown. */
-bool cco_loop_hold_slowly(cco_loop *loop, cco_thread *thread) {
+CCO_ASIDE bool cco_loop_hold_slowly(cco_loop *loop, cco_thread *thread) {
     cco_spin_lock(&loop->seizure);
     bool is_owner = CCO_LOAD(loop->owner, relaxed) == thread;
     cco_spin_unlock(&loop->seizure);

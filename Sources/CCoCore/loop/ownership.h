@@ -23,7 +23,7 @@ CCO_INLINE bool cco_loop_try_hold(cco_loop *loop, cco_thread *thread) {
     return CCO_LOAD(loop->owner, acquire) == thread;
 }
 
-bool cco_loop_hold_slowly(cco_loop *loop, cco_thread *thread);
+CCO_HIDDEN CCO_ASIDE bool cco_loop_hold_slowly(cco_loop *loop, cco_thread *thread);
 
 /* False if the thread does not own the loop. A thread that has lost its loop stays without it until its driver leaves.
  */

@@ -82,7 +82,7 @@ cco_coroutine *cco_coroutine_create(const cco_launch_options *options, const cha
     cco_region *parent = parent_for(options, thread->fiber);
     /* In two parts, each short enough for a compiler to write it out and not call memset. */
     memset(coroutine, 0, offsetof(cco_coroutine, entry));
-    memset(&coroutine->handle, 0, sizeof *coroutine - offsetof(cco_coroutine, handle));
+    memset(&coroutine->locals, 0, sizeof *coroutine - offsetof(cco_coroutine, locals));
     coroutine->ready.waiter.wake = cco_coroutine_wake;
     coroutine->region.kind = CCO_REGION_COROUTINE;
     coroutine->region.is_timed = parent->is_timed;

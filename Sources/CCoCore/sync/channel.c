@@ -15,13 +15,13 @@ enum { MOST_IDLE_ROOM = 4096 }; /* an unbounded channel that has drained gives a
 /* The next two return the work left for after the unlock by value. An out-pointer would stop the wait from being a
  * tail call. */
 
-CCO_NOINLINE static const cco_element *displace(cco_channel *channel, void *slot) {
+CCO_ASIDE static const cco_element *displace(cco_channel *channel, void *slot) {
     cco_ring_push(&channel->buffer, &channel->element, slot);
     cco_ring_pop(&channel->buffer, &channel->element, slot);
     return channel->element.destroy ? &channel->element : NULL;
 }
 
-CCO_NOINLINE static cco_queue note_drained(cco_channel *channel, cco_queue claimed) {
+CCO_ASIDE static cco_queue note_drained(cco_channel *channel, cco_queue claimed) {
     cco_ring_clear(&channel->buffer, &channel->element); /* it is empty, so no user code runs */
     if (channel->closed) cco_waitlist_claim_all(&channel->watchers, CCO_OK, &claimed);
     return claimed;
@@ -29,6 +29,7 @@ CCO_NOINLINE static cco_queue note_drained(cco_channel *channel, cco_queue claim
 
 /* Claims the longest waiter that has a real slot, and the scouts before it. */
 CCO_INLINE cco_entry *claim_peer(cco_channel *channel, cco_waitlist *peers, cco_aftermath *after) {
+    if (CCO_LIKELY(TAILQ_EMPTY(peers))) return NULL;
     cco_entry *peer;
     while ((peer = cco_waitlist_claim(peers, CCO_OK))) {
         cco_queue_push(&after->claimed, peer->waiter);
@@ -42,7 +43,7 @@ CCO_INLINE cco_status send_locked(cco_channel *channel, void *slot, cco_aftermat
     cco_entry *receiver = claim_peer(channel, &channel->receivers, after);
     if (receiver) {
         cco_element_move(&channel->element, receiver->slot, slot);
-    } else if (channel->buffer.count < channel->capacity) {
+    } else if (CCO_LIKELY(channel->buffer.count < channel->capacity)) {
         cco_ring_push(&channel->buffer, &channel->element, slot);
     } else if (channel->keeps_latest) {
         after->displaced = displace(channel, slot);
@@ -56,7 +57,7 @@ CCO_INLINE cco_status receive_locked(cco_channel *channel, void *slot, cco_after
     cco_ring *buffer = &channel->buffer;
     bool stays_full = CCO_UNLIKELY(buffer->count > channel->capacity);
     cco_entry *sender = stays_full ? NULL : claim_peer(channel, &channel->senders, after);
-    if (buffer->count > 0) {
+    if (CCO_LIKELY(buffer->count > 0)) {
         cco_ring_pop(buffer, &channel->element, slot);
         if (sender) {
             cco_ring_push(buffer, &channel->element, sender->slot);
@@ -79,18 +80,27 @@ CCO_NOINLINE static cco_status wake_and_retry(cco_channel *channel, void *slot, 
     return sends ? cco_channel_send(channel, slot) : cco_channel_receive(channel, slot);
 }
 
+CCO_HOT static cco_status unlock_and_follow_up(cco_thread *thread, cco_channel *channel, void *slot,
+                                               cco_waiter *claimed, const cco_element *displaced, cco_status status) {
+    cco_lock_release(&channel->lock, thread);
+    cco_aftermath_run(&(cco_aftermath){{.first = claimed}, displaced}, thread, slot);
+    return status;
+}
+
 /* `sends` and `waits` are constants wherever this is inlined. */
 CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *slot, bool sends, bool waits) {
     cco_aftermath after = {0};
     cco_lock_acquire(&channel->lock, thread);
     cco_status status = sends ? send_locked(channel, slot, &after) : receive_locked(channel, slot, &after);
-    if (waits && status == CCO_WOULD_WAIT) {
+    if (waits && CCO_UNLIKELY(status == CCO_WOULD_WAIT)) {
         if (CCO_UNLIKELY(after.claimed.first)) return wake_and_retry(channel, slot, sends, after.claimed);
         return cco_wait_on(thread, &channel->lock, sends ? &channel->senders : &channel->receivers, slot,
                            thread->fiber->region, sends ? channel->send_wait : channel->receive_wait);
     }
+    if (CCO_UNLIKELY(after.claimed.first || after.displaced)) {
+        return unlock_and_follow_up(thread, channel, slot, after.claimed.first, after.displaced, status);
+    }
     cco_lock_release(&channel->lock, thread);
-    cco_aftermath_run(&after, thread, slot);
     return status;
 }
 

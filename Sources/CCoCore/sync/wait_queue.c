@@ -74,7 +74,7 @@ static cco_coroutine *owning_coroutine(cco_wait_queue *queue) {
     return queue->owner && !(queue->owner & CCO_OWNER_FLAGS) ? cco_coroutine_of(region_of(queue->owner)->waiter) : NULL;
 }
 
-static void count_in_owner(cco_wait_queue *queue) {
+CCO_ASIDE static void count_in_owner(cco_wait_queue *queue) {
     if (queue->counted) return;
     queue->counted = owning_coroutine(queue);
     if (queue->counted) atomic_fetch_add(&queue->counted->dependents, 1);
@@ -92,13 +92,20 @@ CCO_INLINE void become_owner(cco_wait_queue *queue, cco_thread *thread) {
     if (CCO_UNLIKELY(queue->dependents > 0)) count_in_owner(queue);
 }
 
-/* It unlocks. */
-CCO_INLINE bool hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise, cco_thread *thread) {
+CCO_HOT static bool hand_to_longest(cco_wait_queue *queue, intptr_t if_woken, cco_thread *thread) {
     cco_waiter *waiter = claim_longest(queue);
-    queue->value = waiter ? if_woken : otherwise;
+    if (waiter) queue->value = if_woken;
     cco_lock_release(&queue->lock, thread);
     if (waiter) cco_wake(thread, waiter);
     return waiter != NULL;
+}
+
+/* It unlocks. */
+CCO_INLINE bool hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise, cco_thread *thread) {
+    queue->value = otherwise;
+    if (CCO_UNLIKELY(!TAILQ_EMPTY(&queue->waiters))) return hand_to_longest(queue, if_woken, thread);
+    cco_lock_release(&queue->lock, thread);
+    return false;
 }
 
 bool cco_wait_queue_is_ready(cco_wait_queue *queue, const cco_expectation *expectation) {
@@ -202,19 +209,24 @@ CCO_NOINLINE static cco_status acquire_in_turn(cco_wait_queue *queue, intptr_t e
     return status;
 }
 
-CCO_HOT cco_status cco_wait_queue_acquire(cco_wait_queue *queue, intptr_t expected, intptr_t desired) {
-    cco_thread *thread = cco_thread_if_attached();
-    if (CCO_UNLIKELY(!cco_may_proceed(thread))) {
-        cco_status status = cco_checkpoint();
-        if (status != CCO_OK) return status;
-        thread = cco_this_thread();
-    }
+CCO_INLINE cco_status acquire(cco_wait_queue *queue, intptr_t expected, intptr_t desired, cco_thread *thread) {
     cco_lock_acquire(&queue->lock, thread);
     if (CCO_UNLIKELY(queue->value != expected)) return acquire_in_turn(queue, expected, desired);
     queue->value = desired;
     become_owner(queue, thread);
     cco_lock_release(&queue->lock, thread);
     return CCO_OK;
+}
+
+CCO_NOINLINE static cco_status check_and_acquire(cco_wait_queue *queue, intptr_t expected, intptr_t desired) {
+    cco_status status = cco_checkpoint();
+    return status == CCO_OK ? acquire(queue, expected, desired, cco_this_thread()) : status;
+}
+
+CCO_HOT cco_status cco_wait_queue_acquire(cco_wait_queue *queue, intptr_t expected, intptr_t desired) {
+    cco_thread *thread = cco_thread_if_attached();
+    if (CCO_UNLIKELY(!cco_may_proceed(thread))) return check_and_acquire(queue, expected, desired);
+    return acquire(queue, expected, desired, thread);
 }
 
 CCO_HOT void cco_wait_queue_release(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {

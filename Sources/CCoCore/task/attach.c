@@ -28,7 +28,7 @@ static void create_exit_key(void) {
     if (pthread_key_create(&exit_key, detach) != 0) cco_die("no thread-specific key is left");
 }
 
-cco_thread *cco_thread_attach(void) {
+CCO_ASIDE cco_thread *cco_thread_attach(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_exit_key);
 

@@ -24,18 +24,10 @@ cco_status cco_join(cco_coroutine *coroutine) {
 }
 
 cco_coroutine *cco_coroutine_current(void) { return cco_this_thread()->fiber->coroutine; }
-void *cco_coroutine_handle(cco_coroutine *coroutine) { return coroutine->handle; }
 const char *cco_coroutine_name(cco_coroutine *coroutine) { return coroutine->name; }
 cco_site cco_coroutine_site(cco_coroutine *coroutine) { return (cco_site){coroutine->file, coroutine->line}; }
 bool cco_coroutine_is_finished(cco_coroutine *coroutine) { return CCO_LOAD(coroutine->finished, acquire); }
 bool cco_coroutine_is_cancelled(cco_coroutine *coroutine) { return cco_region_is_cancelled(&coroutine->region); }
-
-void *cco_coroutine_room(cco_coroutine *coroutine) { return coroutine->room; }
-
-void cco_coroutine_set_handle(cco_coroutine *coroutine, void *handle) {
-    cco_coroutine_retain(coroutine);
-    coroutine->handle = handle;
-}
 
 /* Most coroutines are never waited for, so one opens its latch only if it has been asked for. It takes its region's
  * lock after it has set `finished` and before it reads `is_awaited`, so whoever asks too late sees that and opens it.

@@ -12,7 +12,8 @@ typedef enum { CCO_PARKED, CCO_YIELDED, CCO_MOVED, CCO_ENDED } cco_departure;
 typedef struct cco_dependency cco_dependency;
 
 struct cco_coroutine {
-    cco_runnable ready;    /* first, so that its waiter's address is its own */
+    cco_runnable ready; /* first, so that its waiter's address is its own */
+    cco_room room;
     cco_fiber *resumer;    /* while it runs */
     const char *waits_on;  /* its latest wait, in words */
     int64_t waiting_since; /* when that began, by cco_coarse_clock, or somewhat earlier */
@@ -25,8 +26,6 @@ struct cco_coroutine {
 
     cco_completion entry;
     void *context;
-    void *room[CCO_ROOM_WORDS];
-    void *handle;
     struct cco_task_locals *locals; /* inherited from its launcher */
     cco_group *group;
     cco_region *called_from; /* the region of the async code that entered it; see task/tree.h */
@@ -48,6 +47,8 @@ struct cco_coroutine {
     uint8_t departure;
     uint8_t stack_class;
 };
+
+_Static_assert(offsetof(cco_coroutine, room) == CCO_ROOM_OFFSET, "the host finds it there");
 
 CCO_INLINE cco_coroutine *cco_coroutine_of(cco_waiter *waiter) { return (cco_coroutine *)waiter; }
 

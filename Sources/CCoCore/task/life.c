@@ -23,7 +23,7 @@ CCO_INLINE void finish(cco_coroutine *coroutine, cco_thread *thread) {
     cco_count_add(thread, CCO_COUNT_COROUTINES, -1);
     if (coroutine->is_awaited) cco_latch_open(&coroutine->ended);
     if (coroutine->group) cco_group_dismiss(coroutine->group);
-    if (coroutine->handle) cco_swift_release(coroutine->handle);
+    if (coroutine->room.handle) cco_swift_release(coroutine->room.handle);
     if (cco_drop_reference(&coroutine->references)) cco_coroutine_free(coroutine, thread);
 }
 

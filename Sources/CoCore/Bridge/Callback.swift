@@ -24,6 +24,7 @@ package func callOutside(_ action: @escaping () -> Void) {
 }
 
 /// Runs `body` now, as if outside any coroutine.
+@inlinable @inline(__always)
 package func outsideCoroutine<T>(_ body: () throws -> T) rethrows -> T {
     try withFrame { frame in
         cco_mask_enter(frame)

@@ -11,8 +11,8 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         case plain(() throws -> Void)
         /// What it throws fails the group, which outlasts its members.
         case member(() throws -> Void, Unmanaged<GroupCore>)
-        /// The same, for members that share one closure and differ in its argument.
-        case memberAt(UnsafeMutableRawPointer, (UnsafeMutableRawPointer) throws -> Void, Unmanaged<GroupCore>)
+        /// The same, for members that share one closure and differ in its argument. It throws what it leaves pending.
+        case memberAt(UnsafeMutableRawPointer, Unmanaged<SharedBody>, Unmanaged<GroupCore>)
         /// Always called, with the engine's record and whether the real body may run. It makes no handle.
         case bare((OpaquePointer, cco_status) -> Void)
         /// Always called, with the reason if the real body must not run.
@@ -84,7 +84,8 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     /// Only for its creator before it starts, and for its own code.
     init(adopting raw: OpaquePointer) {
         self.raw = raw
-        cco_coroutine_set_handle(raw, Unmanaged.passRetained(self).toOpaque())  // released by the engine, when it ends
+        cco_coroutine_retain(raw)
+        cco_coroutine_room(raw).pointee.handle = Unmanaged.passRetained(self).toOpaque()
     }
 
     deinit {
@@ -92,7 +93,14 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     }
 
     private static func handle(of raw: OpaquePointer) -> Coroutine? {
-        cco_coroutine_handle(raw).map { Unmanaged<Coroutine>.fromOpaque($0).takeUnretainedValue() }
+        cco_coroutine_room(raw).pointee.handle.map { Unmanaged<Coroutine>.fromOpaque($0).takeUnretainedValue() }
+    }
+
+    /// Only for its own code, during which the engine keeps the handle alive.
+    @inline(__always)
+    private static func withHandle(of raw: OpaquePointer, _ body: (Coroutine) -> Void) {
+        guard let handle = cco_coroutine_room(raw).pointee.handle else { return }
+        Unmanaged<Coroutine>.fromOpaque(handle)._withUnsafeGuaranteedRef(body)
     }
 
     static func handleOrNew(for raw: OpaquePointer) -> Coroutine {
@@ -101,8 +109,8 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
 
     @inline(__always)
     static func room(of raw: OpaquePointer) -> UnsafeMutablePointer<Body> {
-        assert(MemoryLayout<Body>.size <= CCO_ROOM_WORDS * MemoryLayout<Int>.size)
-        return cco_coroutine_room(raw).assumingMemoryBound(to: Body.self)
+        assert(MemoryLayout<Body>.size <= MemoryLayout<cco_room>.offset(of: \.handle)!)
+        return UnsafeMutableRawPointer(cco_coroutine_room(raw)).assumingMemoryBound(to: Body.self)
     }
 
     /// The calling coroutine's, if it has any yet.
@@ -111,8 +119,10 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     /// Calls `body` with those, if there are any, and without the cost of retaining them.
     @inline(__always)
     static func withExistingLocals(_ body: (Locals) -> Void) {
-        guard let coroutine = cco_coroutine_current().flatMap(handle) else { return }
-        unsafeBitCast(coroutine.storedLocals, to: Unmanaged<Locals>?.self)?._withUnsafeGuaranteedRef(body)
+        guard let raw = cco_coroutine_current() else { return }
+        withHandle(of: raw) {
+            unsafeBitCast($0.storedLocals, to: Unmanaged<Locals>?.self)?._withUnsafeGuaranteedRef(body)
+        }
     }
 
     var locals: Locals {
@@ -132,13 +142,15 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
             } catch {
                 handleOrNew(for: raw).reportUnlessCancelled(error)
             }
-        case .member(let body, let group): runMember(raw, status, of: group, body)
-        case .memberAt(let place, let body, let group): runMember(raw, status, of: group) { try body(place) }
+        case .member(let body, let group): runMember(raw, status, of: group) { try handingOn(body) }
+        case .memberAt(let place, let body, let group):
+            runMember(raw, status, of: group) { try body._withUnsafeGuaranteedRef { try $0.call(place) } }
         case .bare(let body): body(raw, status)
         case .managed(let body): body(handleOrNew(for: raw), status.succeeded ? nil : status.error)
         }
-        guard let handle = handle(of: raw) else { return }
-        while _slowPath(handle.storedLocals != nil) { _ = handle.storedLocals.take() }  // a deinit may set more
+        withHandle(of: raw) { handle in
+            while _slowPath(handle.storedLocals != nil) { _ = handle.storedLocals.take() }  // a deinit may set more
+        }
     }
 
     @inline(__always)
@@ -147,7 +159,7 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     ) {
         do {
             try status.check()
-            try handingOn(body)
+            try body()
         } catch {
             group.takeUnretainedValue().memberFailed(error, wasCancelled: cco_coroutine_is_cancelled(raw))
         }
@@ -157,6 +169,7 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         error is CancellationError && isCancelled
     }
 
+    @inline(never)
     package func reportUnlessCancelled(_ error: any Error) {
         if !isOwnCancellation(error) { Coroutine.report(error, from: self) }
     }

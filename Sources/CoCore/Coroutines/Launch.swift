@@ -143,6 +143,11 @@ package struct Launch {
         return coroutine
     }
 
+    /// On the scheduler at hand. `body` is as for ``Coroutine/Body/bare(_:)``.
+    package func startWithoutHandle(_ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
+        start(create(.bare(body)), onEngine: nil)
+    }
+
     /// The first half of a launch. The coroutine gets a handle only if someone asks for one.
     @inline(__always)
     func create(_ body: consuming Coroutine.Body) -> OpaquePointer {

@@ -78,6 +78,7 @@ func settlePendingError(beside thrown: any Error) -> any Error {
 }
 
 /// The same as ``handingOn(_:)`` for a callback, which runs as if outside any coroutine.
+@inlinable @inline(__always)
 package func handingOnOutside<T>(_ body: () throws -> T) throws -> T {
     try outsideCoroutine {
         try withFrame { frame in

@@ -16,36 +16,80 @@ public func co_blocking<T>(
     abandoning: Bool = false, _ work: sending @escaping () throws -> sending T, onCancel: (@Sendable () -> Void)? = nil
 ) -> Promise<T> {
     let job: BlockingJob<T> = BlockingJob(abandoning: abandoning, onCancel: onCancel)
-    if !abandoning { job.followCallersCancellation() }
+    if !abandoning { job.rules.followCallersCancellation() }
     job.submit(to: CCO_LANE_USER, work)
     return job.promise
 }
 
-/// The promise of work that cannot be interrupted, and the rules by which that is dropped, stopped and waited for.
+/// The promise of work that cannot be interrupted.
 ///
-/// Call `submit` or `run` once; or `begin`, and if that returns true `conclude`. Sendable because those come in that
-/// order, and `stopRequest` is guarded.
-package final class BlockingJob<T>: @unchecked Sendable {
-    package let promise: Promise<T> = Promise()
+/// Call `submit` or `run` once; or `begin`, and if that returns true `conclude`. Sendable because those come in that order.
+@usableFromInline
+package struct BlockingJob<T>: @unchecked Sendable {
+    @usableFromInline package let promise: Promise<T>
+    @usableFromInline let rules: BlockingRules
+
+    /// Unless it is `abandoning`, the promise has failed already if the caller is cancelled or has an error pending.
+    @inlinable
+    package init(abandoning: Bool, onCancel: (@Sendable () -> Void)? = nil) {
+        promise = Promise()
+        rules = BlockingRules(for: promise.state, abandoning: abandoning, onCancel: onCancel)
+    }
+
+    /// Has a blocking thread `run` the work, with the calling code's task-local values.
+    @inlinable
+    package func submit(to lane: cco_lane, _ work: @escaping () throws -> T) {
+        rules.submit(to: lane) { run(work) }
+    }
+
+    /// Does the work here, as if outside a coroutine, unless it has been cancelled.
+    @inlinable
+    package func run(_ work: () throws -> T) {
+        if begin() { conclude { try handingOnOutside(work) } }
+    }
+
+    /// Returns false if the work must not begin.
+    @inlinable
+    package func begin() -> Bool {
+        rules.begin()
+    }
+
+    @inlinable @inline(__always)
+    package func conclude(with work: () throws -> T) {
+        do {
+            let value: T = try work()
+            rules.end { promise.state.fulfill(value) }
+        } catch {
+            rules.end(throwing: error)
+        }
+    }
+}
+
+/// When a job's work is dropped, stopped and waited for. It is apart from the job because it needs no type of result,
+/// and the wrappers' many types would each pay for one.
+@usableFromInline
+final class BlockingRules {
+    private let state: PromiseCore
     private let isWaitedFor: Bool
     /// Nil once the work has ended. It is called under this lock, so that the result waits for a call that is under way.
     private let stopRequest: Guarded<(@Sendable () -> Void)?>?
     /// A child of the caller that is never started, and ends with the work. That is how `co_run` comes to wait for it.
-    private var standIn: OpaquePointer?
-    private var followsCaller: Bool = false
+    @exclusivity(unchecked) private var standIn: OpaquePointer?
+    @exclusivity(unchecked) private var followsCaller: Bool = false
 
-    /// Unless it is `abandoning`, the promise has failed already if the caller is cancelled or has an error pending.
-    package init(abandoning: Bool, onCancel: (@Sendable () -> Void)? = nil) {
+    @usableFromInline
+    init(for state: PromiseCore, abandoning: Bool, onCancel: (@Sendable () -> Void)?) {
+        self.state = state
         isWaitedFor = !abandoning
         stopRequest = onCancel.map { Guarded($0) }
-        promise.state.expectBlockingWork()
+        state.expectBlockingWork()
         guard isWaitedFor else { return }
         if let pending = Coroutine.pendingError {
-            promise.state.reject(pending, isSeen: true)  // it stays pending, and is thrown from there
+            state.reject(pending, isSeen: true)  // it stays pending, and is thrown from there
         } else if cco_is_cancelled() {
-            promise.cancel()
+            state.cancel()
         } else if cco_coroutine_current() != nil {
-            standIn = Launch(name: "co_blocking").create(.managed { _, _ in })
+            standIn = Launch(name: "co_blocking").create(.bare { _, _ in })
         }
     }
 
@@ -59,51 +103,54 @@ package final class BlockingJob<T>: @unchecked Sendable {
         guard followsCaller, stopRequest != nil else { return }
         Launch(name: "co_blocking").start(
             on: nil,
-            .managed { [state = promise.state] watcher, refusal in
+            .managed { [state] watcher, refusal in
                 if refusal == nil { try? state.waitAsBystander() }
                 if watcher.isCancelled { state.cancel() }
             })
     }
 
-    /// Has a blocking thread `run` the work, with the calling code's task-local values.
-    package func submit(to lane: cco_lane, _ work: @escaping () throws -> T) {
-        guard promise.isPending else { return dismissStandIn() }
+    @usableFromInline
+    func submit(to lane: cco_lane, _ run: @escaping () -> Void) {
+        guard state.isPending else { return dismissStandIn() }
         if isSimulating {
-            co_shield { _ = Launch().start(on: nil, .managed { _, _ in self.run(work) }) }
+            co_shield { _ = Launch().start(on: nil, .managed { _, _ in run() }) }
             return
         }
-        let call: UnsafeMutableRawPointer = Callback<Void>.retained(withInheritedTaskLocals { self.run(work) })
+        let call: UnsafeMutableRawPointer = Callback<Void>.retained(withInheritedTaskLocals(run))
         let status: cco_status = cco_blocking_submit(lane, { Callback<Void>.call($0, ()) }, call)
         if !status.succeeded {
-            promise.reject(status.error)
+            state.reject(status.error)
             Callback<Void>.call(call, ())  // which only releases it now
         }
     }
 
-    /// Does the work here, as if outside a coroutine, unless it has been cancelled.
-    package func run(_ work: () throws -> T) {
-        if begin() { conclude(Result { try handingOnOutside(work) }) }
-    }
-
-    /// Returns false if the work must not begin.
-    package func begin() -> Bool {
-        if followsCaller, let standIn, cco_coroutine_is_cancelled(standIn) { promise.cancel() }
-        guard promise.state.beginBlockingWork(isWaitedFor: isWaitedFor) else {
+    @usableFromInline
+    func begin() -> Bool {
+        if followsCaller, let standIn, cco_coroutine_is_cancelled(standIn) { state.cancel() }
+        guard state.beginBlockingWork(isWaitedFor: isWaitedFor) else {
             dismissStandIn()
             return false
         }
-        if let stopRequest { promise.state.onCancel { stopRequest.withLock { $0?() } } }
+        if let stopRequest { state.onCancel { stopRequest.withLock { $0?() } } }
         return true
     }
 
-    package func conclude(_ outcome: Result<T, any Error>) {
+    @usableFromInline
+    func end(settle: () -> Void) {
         _ = stopRequest?.withLock { $0.take() }
-        if case .failure(let error) = outcome, error is CancellationError, promise.state.workToOutlast != nil {
-            promise.state.reject(error, isSeen: true)  // it has stopped as it was asked to
-        } else {
-            promise.state.conclude(outcome)
-        }
+        settle()
         dismissStandIn()
+    }
+
+    @usableFromInline
+    func end(throwing error: any Error) {
+        end {
+            if error is CancellationError, state.workToOutlast != nil {
+                state.reject(error, isSeen: true)  // it has stopped as it was asked to
+            } else {
+                state.conclude(throwing: error, wasCancelled: false, origin: nil)
+            }
+        }
     }
 
     private func dismissStandIn() {

@@ -191,6 +191,12 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         locked { links?.ties.isEmpty ?? true } ? nil : Stragglers(outlasting: failure.workEnded)
     }
 
+    /// An error that `isSeen` is not reported if nobody reads it.
+    @usableFromInline @discardableResult
+    package final func reject(_ error: any Error, isSeen: Bool = false) -> Bool {
+        fail(Failure(error: error, isSeen: isSeen))
+    }
+
     @usableFromInline
     package final func cancel() {
         fail(.cancellation)

@@ -1,13 +1,27 @@
 import CCoCore
 
-/// A promise's core with its value. Sendable because the core's lock guards the value, which never changes once set.
+/// Holds a promise's optional value. Were that a `Value?` of the class below, each release of a promise would have the
+/// runtime look its type up. Sendable because the core's lock guards the value, which never changes once set.
 @usableFromInline
-package final class PromiseState<Value>: PromiseCore, @unchecked Sendable {
-    @usableFromInline @exclusivity(unchecked) var value: Value?
+package class PromiseStorage<Stored>: PromiseCore, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) final var value: Stored
 
     @inlinable
-    package override init() {
+    init(_ value: Stored) {
+        self.value = value
         super.init()
+    }
+}
+
+/// A promise's core with its value.
+@usableFromInline
+package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Sendable {
+    /// The producer's code, until that starts. Waiting here saves it an allocation.
+    @usableFromInline @exclusivity(unchecked) var work: (() throws -> Value)?
+
+    @inlinable
+    package init() {
+        super.init(nil)
     }
 
     @inlinable @discardableResult
@@ -17,11 +31,13 @@ package final class PromiseState<Value>: PromiseCore, @unchecked Sendable {
 
     /// The body of the coroutine that is its producer.
     @inlinable @inline(__always)
-    func body(running body: @escaping () throws -> Value) -> (OpaquePointer, cco_status) -> Void {
-        { coroutine, status in
+    func body(running body: consuming @escaping () throws -> Value) -> (OpaquePointer, cco_status) -> Void {
+        work = body
+        return { coroutine, status in
             do {
+                let work: () throws -> Value = self.work.take().unsafelyUnwrapped
                 try status.check()
-                self.fulfill(try handingOn(body))
+                self.fulfill(try handingOn(work))
             } catch {
                 self.conclude(throwing: error, in: coroutine)
             }
@@ -34,12 +50,6 @@ package final class PromiseState<Value>: PromiseCore, @unchecked Sendable {
         try wait()
         if hasFailed { throw takeError() }
         return settledValue
-    }
-
-    /// An error that `isSeen` is not reported if nobody reads it.
-    @discardableResult
-    package func reject(_ error: any Error, isSeen: Bool = false) -> Bool {
-        fail(Failure(error: error, isSeen: isSeen))
     }
 
     /// Once it is settled. Reading counts as handling the error.

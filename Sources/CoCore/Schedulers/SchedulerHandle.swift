@@ -17,7 +17,6 @@ package final class SchedulerHandle: @unchecked Sendable {
     private let pool: CoPool?
     private let isMainQueue: Bool
 
-    @usableFromInline
     package init(_ scheduler: any CoroutineScheduler) {
         pool = scheduler as? CoPool
         let queue: UnsafeMutableRawPointer? = pool == nil ? (scheduler as? DispatchQueue)?.rawQueue : nil
@@ -57,11 +56,15 @@ package final class SchedulerHandle: @unchecked Sendable {
 }
 
 extension SchedulerHandle? {
-    /// Inlined, so that a launch which names no scheduler copies no existential.
+    /// Inlined, so that a launch which names no scheduler copies no existential. With `map` or `if let` it still would.
     @inlinable @inline(__always)
     static func of(_ scheduler: (any CoroutineScheduler)?) -> SchedulerHandle? {
-        guard let scheduler else { return nil }
-        return SchedulerHandle(scheduler)
+        scheduler == nil ? nil : unwrapping(scheduler)
+    }
+
+    @usableFromInline @inline(never)
+    static func unwrapping(_ scheduler: (any CoroutineScheduler)?) -> SchedulerHandle? {
+        scheduler.map(SchedulerHandle.init)
     }
 }
 

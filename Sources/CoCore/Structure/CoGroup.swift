@@ -16,14 +16,13 @@ public struct CoGroup: Sendable {
         launch.start(launch.create(.member(body, .passUnretained(core))), onEngine: core.scheduler)
     }
 
-    /// The same for one of many members that share `body`, so that none needs a closure of its own.
+    /// The same for one of many members that share `body`, so that none needs a closure of its own. The caller keeps
+    /// that alive until the group has ended.
     @usableFromInline
-    func launch(
-        at place: UnsafeMutableRawPointer, file: StaticString, line: UInt,
-        _ body: @escaping (UnsafeMutableRawPointer) throws -> Void
-    ) throws {
+    func launch(at place: UnsafeMutableRawPointer, file: StaticString, line: UInt, _ body: SharedBody) throws {
         let launch: Launch = try Launch(joining: core.raw, name: nil, stackSize: nil, file: file, line: line)
-        launch.start(launch.create(.memberAt(place, body, .passUnretained(core))), onEngine: core.scheduler)
+        let member: Coroutine.Body = .memberAt(place, .passUnretained(body), .passUnretained(core))
+        launch.start(launch.create(member), onEngine: core.scheduler)
     }
 
     /// Launches a member as ``launch(name:stackSize:file:line:_:)`` does, and returns a promise of its result.
@@ -50,6 +49,17 @@ public struct CoGroup: Sendable {
                 }
             })
         return promise
+    }
+}
+
+/// The code of many members, each of which is given a place of its own.
+@usableFromInline
+package final class SharedBody {
+    let call: (UnsafeMutableRawPointer) throws -> Void
+
+    @usableFromInline
+    init(_ call: @escaping (UnsafeMutableRawPointer) throws -> Void) {
+        self.call = call
     }
 }
 

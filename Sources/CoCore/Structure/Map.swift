@@ -9,11 +9,12 @@ extension Sequence where Element: Sendable {
     ) throws -> [T] {
         var slots: StableList<(element: Element?, result: T?)> = StableList()
         defer { slots.destroy() }
-        let fill: (UnsafeMutableRawPointer) throws -> Void = { place in
+        let fill: SharedBody = SharedBody { place in
             let slot: UnsafeMutablePointer<(element: Element?, result: T?)> =
                 place.assumingMemoryBound(to: (element: Element?, result: T?).self)
             slot.pointee.result = .some(try handingOn { try transform(slot.pointee.element.take().unsafelyUnwrapped) })
         }
+        defer { withExtendedLifetime(fill) {} }
         try co_group(on: scheduler, limit: limit) { group in
             for element in self {
                 try group.launch(at: slots.append((.some(element), nil)), file: file, line: line, fill)

@@ -7,24 +7,23 @@ import Synchronization
 /// It takes values that the compiler cannot prove safe to share, such as `Any`. Asking for `sending` would stop a caller
 /// from using a `[String: Any]` again, though it is a value. So the wrappers take such arguments as Foundation does, and
 /// their docs say to leave mutable objects alone meanwhile.
+@inlinable
 func offload<Value>(abandoning: Bool = false, _ work: @escaping () throws -> Value) -> Promise<Value> {
     let job: BlockingJob<Value> = BlockingJob(abandoning: abandoning)
-    if cco_may_block() {
-        Helper.start({ job.run(work) }, orElse: { job.submit(to: CCO_LANE_FILES, work) })
-    } else {
-        job.submit(to: CCO_LANE_FILES, work)
-    }
+    Helper.offer { (mayBlock: Bool) in mayBlock ? job.run(work) : job.submit(to: CCO_LANE_FILES, work) }
     return job.promise
 }
 
 /// Calls `action` where `offload` would, and for certain: with no thread to be had, it is called here.
 func offloadUnwatched(_ action: @escaping () -> Void) {
-    func useThread() {
-        let job: BlockingJob<Void> = BlockingJob(abandoning: true)
-        job.submit(to: CCO_LANE_FILES, action)
-        if job.promise.error != nil { action() }
+    Helper.offer { (mayBlock: Bool) in
+        if !mayBlock {
+            let job: BlockingJob<Void> = BlockingJob(abandoning: true)
+            job.submit(to: CCO_LANE_FILES, action)
+            if job.promise.error == nil { return }
+        }
+        action()
     }
-    cco_may_block() ? Helper.start(action, orElse: useThread) : useThread()
 }
 
 /// A coroutine that makes a blocking call on the caller's own worker, as soon as the caller waits.
@@ -32,7 +31,8 @@ func offloadUnwatched(_ action: @escaping () -> Void) {
 /// Most calls are over in less time than a thread takes to wake. If one is not, the pool's monitor gives the worker to
 /// another thread, as for any coroutine that blocks, and the caller goes on there: it can still time out, or write to the
 /// pipe that the helper reads.
-private enum Helper {
+@usableFromInline
+enum Helper {
     /// As much as a thread has, for the serializers' recursion.
     private static let stackSize: Int = 8 << 20
     /// Helpers that are stuck must leave the pool most of its spare threads.
@@ -48,17 +48,23 @@ private enum Helper {
     /// millisecond, so without this a disk would be given only one request for each worker at a time.
     private static let diversions: Atomic<Int> = Atomic(0)
 
-    static func start(_ call: @escaping () -> Void, orElse useThread: @escaping () -> Void) {
-        Launch(isDetached: true, stackSize: stackSize).start(
-            on: nil,
-            .managed { (_, refusal: (any Error)?) in
-                let isCrowded: Bool = running.add(1, ordering: .relaxed).newValue > mostAtOnce
-                defer { running.subtract(1, ordering: .relaxed) }
-                guard refusal == nil, !isCrowded, cco_may_block(), !takeDiversion() else {
-                    return useThread()
-                }
-                timing(call)
-            })
+    /// Has `call` made once: by a helper, or with false where it must hand its work to a thread.
+    @inlinable @inline(__always)
+    static func offer(_ call: @escaping (_ mayBlock: Bool) -> Void) {
+        cco_may_block() ? start { (_, status: cco_status) in serve(status, call) } : call(false)
+    }
+
+    @usableFromInline
+    static func start(_ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
+        Launch(isDetached: true, stackSize: stackSize).startWithoutHandle(body)
+    }
+
+    @usableFromInline
+    static func serve(_ status: cco_status, _ call: (_ mayBlock: Bool) -> Void) {
+        let isCrowded: Bool = running.add(1, ordering: .relaxed).newValue > mostAtOnce
+        defer { running.subtract(1, ordering: .relaxed) }
+        guard status.succeeded, !isCrowded, cco_may_block(), !takeDiversion() else { return call(false) }
+        timing { call(true) }
     }
 
     private static func timing(_ call: () -> Void) {
@@ -82,6 +88,7 @@ private enum Helper {
 
 extension Promise {
     /// A promise of work that is known to be short, and so is done at once.
+    @inlinable
     convenience init(settledBy work: () throws -> Value) {
         self.init()
         do {
@@ -93,6 +100,7 @@ extension Promise {
 
     /// A promise that has failed with what a loop of the caller's has left pending, if there is such an error. That stays
     /// pending, and is thrown from there.
+    @usableFromInline
     static func refusalForPendingError() -> Promise? {
         guard let pending: any Error = Coroutine.pendingError else { return nil }
         let refusal: Promise = Promise()

@@ -39,11 +39,13 @@ extension FileLocation {
         offload(abandoning: true) { try work(self.checkedPath()) }
     }
 
-    /// The file's bytes, if they can be had at once and reading them would otherwise take a thread. A helper's plain
+    /// The path, if it is worth asking `CachedFile` about: the answer would otherwise take a thread. A helper's plain
     /// system calls are quicker than those that never wait.
+    var pathForCache: String? { cco_may_block() ? nil : try? checkedPath() }
+
+    /// The file's bytes, if they can be had at once.
     var cachedContents: (Data, path: String)? {
-        guard !cco_may_block(), let path: String = try? checkedPath() else { return nil }
-        return CachedFile.contents(of: path).map { ($0, path) }
+        pathForCache.flatMap { (path: String) in CachedFile.contents(of: path).map { ($0, path) } }
     }
 
     /// Reads the whole file, and gives what `convert` makes of its bytes. That must take no longer than reading them.

@@ -82,11 +82,14 @@ extension FileManager {
     }
 
     private func exists(_ path: String, mustBeDirectory: Bool) -> Promise<Bool> {
-        if let checked: String = try? path.checkedPath(),
+        if let checked: String = path.pathForCache,
             let answer: Bool = CachedFile.exists(checked, flags: mustBeDirectory ? O_DIRECTORY : 0)
         {
             return Promise(settledBy: { answer })
         }
-        return path.inspect { FileSystem.status(of: $0).map { $0.isDirectory || !mustBeDirectory } == true }
+        return path.inspect {
+            mustBeDirectory
+                ? FileSystem.status(of: $0)?.isDirectory == true : faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) == 0
+        }
     }
 }

@@ -43,7 +43,11 @@ final class CurlEngine: @unchecked Sendable {  // The state is guarded.
             on: staysHere ? nil : CoPool.shared,
             .managed { (coroutine: Coroutine, refusal: (any Error)?) in
                 worker.withLock { $0 = coroutine }
-                if job.begin() { job.conclude(refusal.map { .failure($0) } ?? Result(catching: body)) }
+                guard job.begin() else { return }
+                job.conclude {
+                    if let refusal { throw refusal }
+                    return try body()
+                }
             })
         return job.promise
     }

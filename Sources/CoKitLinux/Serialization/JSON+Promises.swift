@@ -1,15 +1,22 @@
 import CCoCore
 import Foundation
 
-/// Runs `work`, which parses `json`. A small document takes less time than handing it over, so it is parsed at once,
-/// unless it might nest too deeply for the caller's stack.
-private func parse<Value>(_ json: Data, _ work: @escaping () throws -> Value) -> Promise<Value> {
+/// Runs `work`, which parses `json`.
+@inlinable @inline(__always)
+func parse<Value>(_ json: Data, _ work: @escaping () throws -> Value) -> Promise<Value> {
+    isParsedAtOnce(json) ? Promise(settledBy: { try handingOnOutside(work) }) : offload(work)
+}
+
+/// A small document takes less time than handing it over, unless it might nest too deeply for the caller's stack.
+/// `offload` is left to refuse while an error is pending.
+@usableFromInline
+func isParsedAtOnce(_ json: Data) -> Bool {
     let (mostBytes, mostBrackets): (Int, Int) = (1024, 16)
-    let isSmall: Bool = json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-        bytes.count <= mostBytes && bytes.count { $0 == UInt8(ascii: "[") || $0 == UInt8(ascii: "{") } <= mostBrackets
+    guard cco_simulated_time() < 0, cco_pending_status().succeeded else { return false }
+    return json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+        // The two kinds of bracket differ in one bit.
+        bytes.count <= mostBytes && bytes.reduce(0) { $0 &+ ($1 | 0x20 == UInt8(ascii: "{") ? 1 : 0) } <= mostBrackets
     }
-    guard isSmall, cco_simulated_time() < 0 else { return offload(work) }
-    return .refusalForPendingError() ?? Promise(settledBy: { try handingOnOutside(work) })
 }
 
 extension JSONSerialization {
@@ -54,6 +61,7 @@ extension JSONDecoder {
     /// Decodes a value from JSON. Leave the decoder's settings alone until the promise settles.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
+    @inlinable
     public func co_decode<Value: Decodable>(_ type: Value.Type, from data: Data) -> Promise<Value> {
         parse(data) { try self.decode(type, from: data) }
     }
@@ -64,6 +72,7 @@ extension JSONEncoder {
     /// promise settles.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and waits for one that has.
+    @inlinable
     public func co_encode<Value: Encodable>(_ value: Value) -> Promise<Data> {
         offload { try self.encode(value) }
     }

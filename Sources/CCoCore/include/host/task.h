@@ -7,13 +7,17 @@ CCO_HOST_BEGIN
 
 cco_coroutine *CCO_NULLABLE cco_coroutine_current(void);
 void cco_coroutine_retain(cco_coroutine *coroutine);
-/* For its creator before it starts, and then for its own code and its entry. A handle is a retained Swift object, which
- * is released when the coroutine ends. Setting it retains the coroutine for that object. */
-void *CCO_NULLABLE cco_coroutine_handle(cco_coroutine *coroutine);
-void cco_coroutine_set_handle(cco_coroutine *coroutine, void *handle);
-/* Words in its record in which its creator can leave the body for its entry, which saves an allocation. */
-enum { CCO_ROOM_WORDS = 4 };
-void *cco_coroutine_room(cco_coroutine *coroutine);
+
+/* The host's part of a coroutine's record: for its creator before it starts, and then for its own code and entry. */
+typedef struct {
+    void *CCO_NULLABLE body[4]; /* where the creator can leave it for the entry, which saves an allocation */
+    void *CCO_NULLABLE handle;  /* a retained Swift object, which is released when the coroutine ends */
+} cco_room;
+enum { CCO_ROOM_OFFSET = 48 };
+static inline cco_room *cco_coroutine_room(cco_coroutine *coroutine) {
+    return (cco_room *)(void *)((char *)coroutine + CCO_ROOM_OFFSET);
+}
+
 /* The priority of the Task that the calling coroutine, or an ancestor, was launched from. 0 if there was none. */
 uint8_t cco_priority(void);
 const char *CCO_NULLABLE cco_coroutine_name(cco_coroutine *coroutine);
