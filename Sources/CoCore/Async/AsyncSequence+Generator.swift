@@ -11,7 +11,7 @@ extension AsyncSequence {
         let stream: StreamContext<Self>? = StreamContext(of: self)
         var reader: AsyncReader<Self>?
         let steps: PulledSteps<Element> = PulledSteps(
-            { _ in
+            {
                 if reader == nil { reader = stream?.takeLeftRead() ?? AsyncReader(stream?.copyThatDoesNotOwn ?? self) }
                 return try reader?.next()
             },

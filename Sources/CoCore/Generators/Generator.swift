@@ -43,7 +43,7 @@ public final class Generator<Element>: Sequence {
     /// These three repeat what `steps` says, in the form that is quickest for a step.
     @usableFromInline let raw: OpaquePointer
     @usableFromInline let isLocal: Bool
-    @usableFromInline let pulled: PulledSteps<Element>?
+    @usableFromInline let unretainedPulled: Unmanaged<PulledSteps<Element>>?
     @usableFromInline let steps: Steps
 
     init(
@@ -53,14 +53,15 @@ public final class Generator<Element>: Sequence {
         let core: GeneratorCore = GeneratorCore(stackSize: stackSize, site: site, body)
         raw = core.raw
         isLocal = scheduler == nil
-        pulled = nil
+        unretainedPulled = nil
         steps = scheduler.map { .remote(core, RemoteSteps($0, core)) } ?? .local(core)
     }
 
+    @inlinable
     init(_ pulled: PulledSteps<Element>) {
         raw = pulled.raw
         isLocal = false
-        self.pulled = pulled
+        unretainedPulled = .passUnretained(pulled)
         steps = .pulled(pulled)
     }
 
@@ -73,29 +74,19 @@ public final class Generator<Element>: Sequence {
     ///   - pull: Gives the next value, and may suspend.
     ///   - cleanUp: Called once, as if outside a coroutine, when the generator has ended, been cancelled or been
     ///     released. It is never called during a `pull`.
+    @inlinable
     public convenience init(pulling pull: @escaping () throws -> Element?, cleanUp: (() -> Void)? = nil) {
-        self.init(PulledSteps({ _ in try pull() }, cleanUp: cleanUp.map(maskingCalls)))
+        self.init(PulledSteps(pull, cleanUp: cleanUp.map(maskingCalls)))
     }
 
     /// The same for a source that gives many values at once, which then cost no call each. Empty batches are skipped.
-    /// It is inlined so that the reversal is compiled for the element's type.
-    @inlinable @inline(__always)
+    @inlinable
     package convenience init(pullingBatches pull: @escaping () throws -> [Element]?, cleanUp: (() -> Void)? = nil) {
-        let pullReversed: () throws -> [Element]? = {
-            var batch: [Element]? = try pull()
-            batch?.reverse()
-            return batch
+        let store: (consuming [Element], inout [Element]) -> Void = { batch, stock in
+            stock = batch
+            stock.reverse()
         }
-        self.init(pullingReversedBatches: pullReversed, cleanUp: cleanUp)
-    }
-
-    @usableFromInline
-    convenience init(pullingReversedBatches pull: @escaping () throws -> [Element]?, cleanUp: (() -> Void)?) {
-        let refill: PulledSteps<Element>.Pull = { stock in
-            while stock.isEmpty, let batch = try pull() { stock = batch }
-            return nil
-        }
-        self.init(PulledSteps(refill, cleanUp: cleanUp.map(maskingCalls)))
+        self.init(PulledSteps(pull, store: store, cleanUp: cleanUp.map(maskingCalls)))
     }
 
     deinit {
@@ -105,6 +96,8 @@ public final class Generator<Element>: Sequence {
         case .pulled: break
         }
     }
+
+    private var pulled: PullCore? { unretainedPulled?.takeUnretainedValue() }
 
     private var core: GeneratorCore? {
         switch steps {
@@ -195,13 +188,15 @@ public final class Generator<Element>: Sequence {
     /// Out of line, so that it takes no registers from a local step; inlinable, so that it is still specialised.
     @inlinable @inline(never)
     func stepIndirectly() throws -> Element? {
-        if let pulled { return try pulled.next() }
+        defer { withExtendedLifetime(self) {} }
+        if let unretainedPulled { return try unretainedPulled._withUnsafeGuaranteedRef { try $0.next() } }
         guard case .remote(_, let remote) = steps else { return try step(raw) }
         return try remote.perform { try step(raw) }
     }
 }
 
-private func maskingCalls(to action: @escaping () -> Void) -> () -> Void {
+@usableFromInline
+func maskingCalls(to action: @escaping () -> Void) -> () -> Void {
     { outsideCoroutine(action) }
 }
 

@@ -2,25 +2,58 @@ import CCoCore
 
 /// The steps of a generator that has no stack: each is a call in the consumer.
 @usableFromInline
-final class PulledSteps<Element> {
-    /// Gives the next element, or puts several in its argument, last first. Doing neither ends the generator.
-    typealias Pull = (inout [Element]) throws -> Element?
+final class PulledSteps<Element>: PullCore {
+    /// Elements that are pulled and not yet handed out, the next one last. Only the consumer uses it.
+    @usableFromInline @exclusivity(unchecked) var stock: [Element] = []
 
+    /// `pull` gives what `store` then puts in the stock, or nil at the end.
+    @inlinable @inline(__always)
+    init<Pulled>(
+        _ pull: @escaping () throws -> Pulled?, store: @escaping (consuming Pulled, inout [Element]) -> Void,
+        cleanUp: (() -> Void)?
+    ) {
+        super.init(cleanUp: cleanUp) { core in
+            let steps: PulledSteps = unsafeDowncast(core, to: PulledSteps.self)
+            while steps.stock.isEmpty, let pulled = try handingOn(pull) { store(consume pulled, &steps.stock) }
+            return !steps.stock.isEmpty
+        }
+    }
+
+    /// `pull` gives one element at a time.
+    @inlinable @inline(__always)
+    convenience init(_ pull: @escaping () throws -> Element?, cleanUp: (() -> Void)?) {
+        self.init(pull, store: { $1.append($0) }, cleanUp: cleanUp)
+    }
+
+    @inlinable @inline(__always)
+    func next() throws -> Element? {
+        let status: cco_status = cco_pull_check(raw)
+        if _slowPath(!status.succeeded || stock.isEmpty) {
+            if status != CCO_CLOSED { try status.check() }
+            guard try restock() else { return nil }
+        }
+        return stock.removeLast()
+    }
+}
+
+/// All of such a generator that does not depend on its element's type.
+@usableFromInline
+class PullCore {
     private struct Source {
-        let pull: Pull
+        /// Returns false at the end.
+        let restock: (PullCore) throws -> Bool
         let cleanUp: (() -> Void)?
     }
 
     @usableFromInline let raw: OpaquePointer = cco_pull_create()
     /// Nil once the generator has ended. It is guarded because any thread may cancel.
     private let source: Guarded<Source?>
-    /// Elements that are pulled and not yet handed out, the next one last. Only the consumer uses it.
-    @usableFromInline @exclusivity(unchecked) var stock: [Element] = []
     /// What a pull threw, until a `next` has rethrown it.
-    var failure: (any Error)?
+    final var failure: (any Error)?
 
-    init(_ pull: @escaping Pull, cleanUp: (() -> Void)?) {
-        source = Guarded(Source(pull: pull, cleanUp: cleanUp))
+    @usableFromInline
+    init(cleanUp: (() -> Void)?, restock: @escaping (PullCore) throws -> Bool) {
+        source = Guarded(Source(restock: restock, cleanUp: cleanUp))
     }
 
     deinit {
@@ -29,43 +62,33 @@ final class PulledSteps<Element> {
         if let failure { Coroutine.reportOvertaken(failure) }
     }
 
-    var isCancelled: Bool { cco_pull_is_cancelled(raw) }
+    final var isCancelled: Bool { cco_pull_is_cancelled(raw) }
 
-    var isFinished: Bool { source.withLock { $0 == nil } }
+    final var isFinished: Bool { source.withLock { $0 == nil } }
 
-    @inlinable @inline(__always)
-    func next() throws -> Element? {
-        let status: cco_status = cco_pull_check(raw)
-        if status.succeeded && !stock.isEmpty { return stock.removeLast() }
-        if status != CCO_CLOSED { try status.check() }
-        return try pull()
-    }
-
-    func cancel() {
+    final func cancel() {
         if cco_pull_cancel(raw) { end() }
     }
 
+    /// Returns whether there is an element to hand out.
     @usableFromInline
-    func pull() throws -> Element? {
+    final func restock() throws -> Bool {
         if let failure = failure.take() { throw failure }
         let entry: cco_status = cco_pull_enter(raw)
-        if entry == CCO_CLOSED { return nil }
+        if entry == CCO_CLOSED { return false }
         try entry.check()
-        var batch: [Element] = []
-        let outcome: Result<Element?, any Error> = Result { try handingOn { try source.withLock { $0 }?.pull(&batch) } }
+        let outcome: Result<Bool, any Error> = Result { try source.withLock { $0 }?.restock(self) ?? false }
         let wasCancelled: Bool = cco_pull_leave(raw)
         if wasCancelled { end() }
         switch outcome {
-        case .success(let element?): return element
-        case .success(nil):
-            stock = batch
-            if stock.isEmpty { end() }
-            return stock.popLast()
+        case .success(let hasElement):
+            if !hasElement { end() }
+            return hasElement
         case .failure(let error):
             // These two say something of the consumer and nothing of the source, which therefore lives on.
             if (error is CancellationError && co_isCancelled()) || CoError.outsideCoroutine ~= error { throw error }
             end()
-            if error is CancellationError && wasCancelled { return nil }
+            if error is CancellationError && wasCancelled { return false }
             throw error
         }
     }

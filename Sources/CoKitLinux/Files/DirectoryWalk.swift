@@ -28,7 +28,7 @@ final class DirectoryWalk {
     func next() throws -> Entry? {
         if let directory: Entry = undecided.take(), shouldEnter(directory) { unlisted = directory.relativePath }
         if let path: String = unlisted {
-            for entry: Entry in try list(path).reversed() { pending.append((entry, false)) }
+            pending += try list(path).reversed().lazy.map { ($0, false) }
             unlisted = nil
         }
         while let (entry, isLeaving): (Entry, Bool) = pending.popLast() {
@@ -42,9 +42,12 @@ final class DirectoryWalk {
     }
 
     /// The next entries, up to where a directory would have to be asked about or listed. Nil at the end.
-    func nextRun() throws -> [Entry]? {
-        guard var run: [Entry] = try next().map({ [$0] }) else { return nil }
-        while undecided == nil, let entry: Entry = try next() { run.append(entry) }
+    func nextRun<Element>(_ transform: (Entry) -> Element) throws -> [Element]? {
+        guard let first: Entry = try next() else { return nil }
+        var run: [Element] = []
+        run.reserveCapacity(undecided == nil ? min(pending.count + 1, DirectoryListing.usualCount) : 1)
+        run.append(transform(first))
+        while undecided == nil, let entry: Entry = try next() { run.append(transform(entry)) }
         return run
     }
 
@@ -56,52 +59,7 @@ final class DirectoryWalk {
 
     /// May block. Foundation's enumerator lists nothing, with no error, for a file or a link to a directory.
     static func entries(of subpath: String, under root: String) throws -> [Entry] {
-        let path: String = FileSystem.joined(root, subpath)
-        guard let directory: OpaquePointer = opendir(path) else {
-            throw CocoaError(errno: errno, on: .read, path: path)
-        }
-        defer { closedir(directory) }
-        // Each record is a type and then a name with its NUL. They are sorted as bytes, which is far quicker.
-        var records: [UInt8] = []
-        var starts: [Int] = []
-        while let record: UnsafeMutablePointer<dirent> = try nextRecord(in: directory, at: path) {
-            // A record ends with its name, so reading `d_name` as a whole would run past the buffer.
-            let name: UnsafePointer<CChar> = (UnsafeRawPointer(record) + MemoryLayout<dirent>.offset(of: \.d_name)!)
-                .assumingMemoryBound(to: CChar.self)
-            if strcmp(name, ".") == 0 || strcmp(name, "..") == 0 { continue }
-            records.append(kind(of: record, named: name, in: directory))
-            starts.append(records.count)
-            records.append(contentsOf: UnsafeRawBufferPointer(start: name, count: strlen(name) + 1))
-        }
-        let parent: Entry.Directory = Entry.Directory(path: path, subpath: subpath)
-        let entries: [Entry] = records.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-            guard let base: UnsafePointer<CChar> = bytes.baseAddress?.assumingMemoryBound(to: CChar.self) else {
-                return []
-            }
-            starts.sort { strcmp(base + $0, base + $1) < 0 }
-            return starts.map { Entry(name: String(cString: base + $0), directory: parent, kind: bytes[$0 - 1]) }
-        }
-        // Outside ASCII, strings are ordered by their composed forms.
-        return records.reduce(0, |) < 0x80 ? entries : entries.sorted { $0.name < $1.name }
-    }
-
-    private static func kind(
-        of record: UnsafePointer<dirent>, named name: UnsafePointer<CChar>, in directory: OpaquePointer
-    ) -> UInt8 {
-        var status: stat = stat()
-        // A few file systems list no types. The top four bits of a mode are the same number.
-        guard record.pointee.d_type == DT_UNKNOWN, fstatat(dirfd(directory), name, &status, AT_SYMLINK_NOFOLLOW) == 0
-        else { return record.pointee.d_type }
-        return UInt8((status.st_mode & S_IFMT) >> 12)
-    }
-
-    private static func nextRecord(in directory: OpaquePointer, at path: String) throws -> UnsafeMutablePointer<dirent>?
-    {
-        // Only `errno` tells a failure from the end.
-        errno = 0
-        let record: UnsafeMutablePointer<dirent>? = readdir(directory)
-        if record == nil && errno != 0 { throw CocoaError(errno: errno, on: .read, path: path) }
-        return record
+        try DirectoryListing.entries(in: Entry.Directory(path: FileSystem.joined(root, subpath), subpath: subpath))
     }
 }
 

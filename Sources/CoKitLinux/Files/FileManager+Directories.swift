@@ -45,7 +45,7 @@ extension FileManager {
     {
         let walk: DirectoryWalk = DirectoryWalk(
             shouldEnter: { shouldEnter($0.relativePath) }, list: Self.lister(under: path))
-        return Generator(pullingBatches: { try walk.nextRun()?.map(\.relativePath) })
+        return Generator(pullingBatches: { try walk.nextRun(\.relativePath) })
     }
 
     /// Walks a tree as `co_enumerator(atPath:entering:)` does, and yields each item's name, path and type.
@@ -55,7 +55,8 @@ extension FileManager {
     public func co_walk(atPath path: String, entering shouldEnter: @escaping (DirectoryEntry) -> Bool = { _ in true })
         -> Generator<DirectoryEntry>
     {
-        Generator(pullingBatches: DirectoryWalk(shouldEnter: shouldEnter, list: Self.lister(under: path)).nextRun)
+        let walk: DirectoryWalk = DirectoryWalk(shouldEnter: shouldEnter, list: Self.lister(under: path))
+        return Generator(pullingBatches: { try walk.nextRun { $0 } })
     }
 
     /// Walks a tree as `co_enumerator(atPath:entering:)` does, and yields URLs. `keys` has no effect.
@@ -80,7 +81,7 @@ extension FileManager {
             }
         }
         let walk: DirectoryWalk = DirectoryWalk(options: options, list: list)
-        return Generator(pullingBatches: { try walk.nextRun()?.map { $0.url(options: options, root: url) } })
+        return Generator(pullingBatches: { try walk.nextRun { $0.url(options: options, root: url) } })
     }
 
     /// Lists directories where that may block. After a cancelled wait, the next call collects that same listing.

@@ -8,9 +8,7 @@ final class FileWriter: Sendable {
 
     init(_ path: String, flags: Int32, mode: mode_t = 0o666, reportedAs name: String? = nil) throws {
         self.name = name ?? path
-        descriptor = try FileSystem.check(.write, name ?? path) {
-            open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | flags, mode)
-        }
+        descriptor = try Self.open(path, flags: flags, mode: mode, name: self.name)
     }
 
     deinit {
@@ -24,24 +22,39 @@ final class FileWriter: Sendable {
                 path: path)
         }
         if options.contains(.atomic) { return try FileReplacement.write(data, to: path) }
-        let writer: FileWriter = try FileWriter(path, flags: options.contains(.withoutOverwriting) ? O_EXCL : O_TRUNC)
-        try writer.append(data)
-        try writer.reportDelayedErrors()
+        let flags: Int32 = options.contains(.withoutOverwriting) ? O_EXCL : O_TRUNC
+        let descriptor: Int32 = try open(path, flags: flags, mode: 0o666, name: path)
+        let outcome: Result<Void, any Error> = Result { try write(data, to: descriptor, at: 0, name: path) }
+        // A network file system may report a full disk only now.
+        let failure: Int32? = close(descriptor) != 0 && errno != EINTR ? errno : nil
+        try outcome.get()
+        if let failure { throw CocoaError(errno: failure, on: .write, path: path) }
     }
 
     func append(_ data: Data) throws {
-        func writeAll() throws {
-            try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-                var offset: Int = 0
-                while offset < bytes.count {
-                    offset += try FileSystem.check(.write, name) {
-                        Glibc.write(descriptor, bytes.baseAddress?.advanced(by: offset), bytes.count - offset)
+        try Self.write(data, to: descriptor, at: nil, name: name)
+    }
+
+    private static func open(_ path: String, flags: Int32, mode: mode_t, name: String) throws -> Int32 {
+        try FileSystem.check(.write, name) { Glibc.open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | flags, mode) }
+    }
+
+    /// Where the position is known, it is tried first: that raises no signal, since a pipe refuses it.
+    private static func write(_ data: Data, to descriptor: Int32, at position: Int?, name: String) throws {
+        try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+            var done: Int = 0
+            while done < bytes.count {
+                let (start, count): (UnsafeRawPointer?, Int) = (bytes.baseAddress?.advanced(by: done), bytes.count - done)
+                done += try FileSystem.check(.write, name) {
+                    if let position, case let written: Int = pwrite(descriptor, start, count, position + done),
+                        written >= 0 || errno != ESPIPE
+                    {
+                        return written
                     }
+                    return withoutPipeSignal { Glibc.write(descriptor, start, count) }
                 }
             }
         }
-        let mayBePipe: Bool = lseek(descriptor, 0, SEEK_CUR) < 0
-        try mayBePipe ? withoutPipeSignal(writeAll) : writeAll()
     }
 
     var status: stat? { FileSystem.status(ofDescriptor: descriptor) }
@@ -62,14 +75,6 @@ final class FileWriter: Sendable {
 
     func synchronize() throws {
         try FileSystem.check(.write, name) { fsync(descriptor) }
-    }
-
-    /// A network file system may report a full disk only when a descriptor is closed, which `deinit` cannot pass on.
-    private func reportDelayedErrors() throws {
-        let duplicate: Int32 = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)
-        if duplicate >= 0 && close(duplicate) != 0 && errno != EINTR {
-            throw CocoaError(errno: errno, on: .write, path: name)
-        }
     }
 }
 

@@ -13,6 +13,8 @@ struct ReadBuffer: ~Copyable {
 
     /// Whether a carriage return alone ends a line, as in a file. From a pipe or a socket it moves a progress bar.
     private let returnEndsLine: Bool
+    /// Whether one has come that does so. Until then a line takes one search, not two.
+    private var hasSeenReturn: Bool = false
     private(set) var hasEnded: Bool = false
 
     private var storage: UnsafeMutableRawBufferPointer = UnsafeMutableRawBufferPointer(start: nil, count: 0)
@@ -60,6 +62,7 @@ struct ReadBuffer: ~Copyable {
     /// Records a read into the room. A count of 0 is the end of the input.
     mutating func didRead(_ count: Int) {
         end += count
+        if returnEndsLine && !hasSeenReturn { hasSeenReturn = find(0x0D, from: self.count - count, to: self.count) != nil }
         hasEnded = count == 0
         isASCII = nil
     }
@@ -121,7 +124,7 @@ struct ReadBuffer: ~Copyable {
     /// Where in the held bytes the first line feed is, or an earlier carriage return if that ends a line.
     @inline(__always)
     private func firstLineEnd() -> Int? {
-        guard returnEndsLine else { return find(0x0A, from: searched, to: count) }
+        guard hasSeenReturn else { return find(0x0A, from: searched, to: count) }
         var from: Int = searched
         while from < count {
             let to: Int = min(from &+ Self.window, count)

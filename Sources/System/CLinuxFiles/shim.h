@@ -1,4 +1,4 @@
-/* The file calls that fail rather than wait for a disk, which Swift's Glibc module leaves out. */
+/* The file calls that Swift's Glibc module leaves out. Most of them fail rather than wait for a disk. */
 #pragma once
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -27,6 +27,11 @@ static inline int cokit_cached_status(int descriptor, struct stat *status) {
 static inline ssize_t cokit_read_cached(int descriptor, void *bytes, size_t count) {
     struct iovec room = {bytes, count};
     return syscall(SYS_preadv2, descriptor, &room, 1L, 0L, 0L, (long)COKIT_RWF_NOWAIT);
+}
+
+/* Fills `records` with the next of a directory's `struct dirent`s. Unlike opendir, it needs no fstat and no 32 KiB. */
+static inline ssize_t cokit_read_directory(int descriptor, void *records, size_t size) {
+    return syscall(SYS_getdents64, descriptor, records, size);
 }
 
 /* The file system's magic number, or 0. It may block. */
