@@ -62,7 +62,7 @@ let tests: [Target] = [
         name: "core-scenarios", dependencies: ["CoCore", "AllocationCounter", "SystemCallBan"],
         path: "Tests/core-scenarios"),
     .testTarget(name: "CoCoreTests", dependencies: ["CoCore", "TestSupport"]),
-    .executableTarget(name: "signal-probe", dependencies: ["CoKitLinux"], path: "Tests/signal-probe"),
+    .executableTarget(name: "process-probe", dependencies: ["CoKitLinux"], path: "Tests/process-probe"),
     .testTarget(name: "NetworkTests", dependencies: ["CoKitLinux", "TestSupport"]),
     .testTarget(name: "CoTLSTests", dependencies: ["CoTLS", "COpenSSL", "CoTesting", "TestSupport"]),
     .executableTarget(name: "race-gallery", dependencies: ["CoTesting", "CoKitLinux"], path: "Tests/race-gallery"),

@@ -36,7 +36,7 @@ import Testing
     /// Only a program that starts with a signal blocked has it blocked in every thread.
     @Test func signalThatEveryThreadBlocksIsCaughtAndStaysBlocked() async throws {
         try await inCoroutine {
-            let probe = try CoProcess.run(["env", "--block-signal=USR2", builtExecutable("signal-probe").path])
+            let probe = try CoProcess.run(["env", "--block-signal=USR2", builtExecutable("process-probe").path])
             #expect(probe.status == 0 && probe.output == Data("caught\npending\ncaught\n".utf8))
         }
     }

@@ -121,3 +121,8 @@ private let hasHTTP2Server = (try? installedExecutable("nghttpd")) != nil
         }
     }
 }
+
+/// Its clean-up would race with any thread that has used it and is ending.
+@Test func openSSLIsNotCleanedUpAtExit() async throws {
+    #expect(try await runProcess(builtExecutable("process-probe"), ["exit"]).stdout == "usable\n")
+}

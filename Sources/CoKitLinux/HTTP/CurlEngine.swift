@@ -4,7 +4,7 @@ import CoCore
 
 /// Runs a client's requests, and holds its connections.
 final class CurlEngine: @unchecked Sendable {  // The state is guarded.
-    static let isLibraryReady: Bool = curl_global_init(Int(CURL_GLOBAL_DEFAULT)) == CURLE_OK
+    static let isLibraryReady: Bool = cokit_curl_start() == CURLE_OK
 
     /// Set in an engine that stands in for a client's own during one run of an exploration, and on that run's thread.
     let simulated: SimulatedCurl?

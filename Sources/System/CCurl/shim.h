@@ -1,8 +1,19 @@
 /* libcurl, with typed forms of the variadic calls, which Swift cannot import. */
 #pragma once
 #include <curl/curl.h>
+#include <dlfcn.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
+
+/* If libcurl uses OpenSSL, that must not clean up at exit. A thread that ended meanwhile would free its own part a second
+   time, and a transfer might still be running. The name is looked up, since libcurl may use another library. */
+static inline CURLcode cokit_curl_start(void) {
+    enum { OPENSSL_NO_ATEXIT = 0x80000 };
+    int (*start_openssl)(uint64_t, const void *) = (int (*)(uint64_t, const void *))dlsym(NULL, "OPENSSL_init_crypto");
+    if (start_openssl) start_openssl(OPENSSL_NO_ATEXIT, NULL);
+    return curl_global_init(CURL_GLOBAL_DEFAULT);
+}
 
 static inline CURLcode cokit_curl_set_long(CURL *easy, CURLoption option, long value) {
     return curl_easy_setopt(easy, option, value);

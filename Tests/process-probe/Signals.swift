@@ -1,8 +1,8 @@
-// Started with SIGUSR2 blocked, it says what becomes of that signal with a channel open, closed, and open again.
 import CoKitLinux
 import Glibc
 
-try co_run {
+/// Started with SIGUSR2 blocked, it says what becomes of that signal with a channel open, closed, and open again.
+func probeBlockedSignal() throws {
     let signals = try co_signals(SIGUSR2)
     kill(getpid(), SIGUSR2)
     if try signals.receive() == SIGUSR2 { print("caught") }
