@@ -35,7 +35,10 @@ final class Merger<Element> {
         while openCount > 0 {
             switch try co_select(cases) {
             case .element(let element): return element
-            case .offered(let channel): select(channel)
+            case .offered(let channel):
+                select(channel)
+                // Left to chance, it might lose its place again before it had been chosen.
+                if let element = channels[channel].tryReceive() { return element }
             case .ended(let channel):
                 openCount -= 1
                 if let place = selected.firstIndex(of: channel) { deselect(at: place) }
