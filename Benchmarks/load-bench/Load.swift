@@ -97,13 +97,15 @@ private func spread(of served: [Int]) -> Figure {
 
 @Sendable func taskShares(_ bench: Bench) throws -> Figure {
     try CoPool.balanced(threads: bench.threads).becomeDefaultExecutor()
-    let end: ContinuousClock.Instant = .now + .milliseconds(800) / bench.divisor
+    // Counting begins once all exist. If their creator loses its CPU, the first few have the pool to themselves.
+    let begin: ContinuousClock.Instant = .now + .milliseconds(100) / bench.divisor
+    let end: ContinuousClock.Instant = begin + .milliseconds(800) / bench.divisor
     let clients: [Task<Int, Never>] = (0..<5000).map { _ in
         Task {
             var served: Int = 0
-            while .now < end {
+            while case let now:ContinuousClock.Instant = .now, now < end {
                 await Task { compute(for: .microseconds(5)) }.value
-                served += 1
+                if now >= begin { served += 1 }
             }
             return served
         }

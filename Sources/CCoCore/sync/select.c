@@ -46,13 +46,13 @@ CCO_INLINE cco_status try_each(const cco_case *cases, size_t *order, size_t coun
     for (size_t left = count; left > 0; left--) {
         size_t pick = cco_random_below(thread, left);
         size_t index = order[pick];
+        cco_status status = cases[index].source ? cco_case_try(&cases[index]) : CCO_WOULD_WAIT;
+        if (CCO_LIKELY(status != CCO_WOULD_WAIT)) {
+            *chosen = index;
+            return status;
+        }
         order[pick] = order[left - 1];
         order[left - 1] = index;
-
-        cco_status status = cases[index].source ? cco_case_try(&cases[index]) : CCO_WOULD_WAIT;
-        if (status == CCO_WOULD_WAIT) continue;
-        *chosen = index;
-        return status;
     }
     return CCO_WOULD_WAIT;
 }

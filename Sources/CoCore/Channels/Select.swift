@@ -22,22 +22,20 @@ func select<R>(among cases: UnsafeBufferPointer<SelectCase<R>>) throws -> R {
     // One piece of scratch memory: the engine's cases, then a slot for each.
     let casesSize: Int = cases.count &* MemoryLayout<cco_case>.stride
     var size: Int = casesSize &+ slotAlignment
-    var hasBrackets: Bool = false
-    for index in cases.indices {
-        size &+= cases[index].slotSize
-        if case .some = cases[index].bracket { hasBrackets = true }
-    }
+    for index in cases.indices { size &+= cases[index].slotSize }
     return try withUnsafeTemporaryAllocation(byteCount: size, alignment: slotAlignment) { scratch in
         let start: UnsafeMutableRawPointer = scratch.baseAddress.unsafelyUnwrapped
         let raw: UnsafeMutablePointer<cco_case> = start.bindMemory(to: cco_case.self, capacity: cases.count)
         var slot: UnsafeMutableRawPointer = start + casesSize
+        var hasBrackets: Bool = false
         for index in cases.indices {
             (raw + index).initialize(to: cases[index].raw)
             raw[index].slot = slot
+            if case .some = cases[index].bracket {
+                hasBrackets = true
+                cases[index].bracket?.begin(slot)
+            }
             slot += cases[index].slotSize
-        }
-        if hasBrackets {
-            for index in cases.indices { cases[index].bracket?.begin(raw[index].slot.unsafelyUnwrapped) }
         }
 
         var chosen: Int = 0

@@ -99,7 +99,6 @@ package struct Launch {
     private let site: cco_site
     private let stackSize: Int
     private let isDetached: Bool
-    private var group: OpaquePointer?
     /// Makes it an actor.
     var mailbox: OpaquePointer?
     /// Its parent's cancellation does not reach it.
@@ -118,14 +117,6 @@ package struct Launch {
         site = cco_site(file, line)
         self.stackSize = engineStackSize(stackSize)
         self.isDetached = isDetached || scope != nil
-    }
-
-    /// Waits for a place in the group, which this launch must then take.
-    @inline(__always)
-    init(joining group: OpaquePointer, name: String?, stackSize: Int?, file: StaticString, line: UInt) throws {
-        try cco_group_admit(group).check()
-        self.init(name: name, stackSize: stackSize, file: file, line: line)
-        self.group = group
     }
 
     @discardableResult @inline(__always)
@@ -151,6 +142,17 @@ package struct Launch {
     /// The first half of a launch. The coroutine gets a handle only if someone asks for one.
     @inline(__always)
     func create(_ body: consuming Coroutine.Body) -> OpaquePointer {
+        Self.create(
+            body, name: name, site: site, stackSize: stackSize, mailbox: mailbox, isDetached: isDetached,
+            isShielded: isShielded)
+    }
+
+    /// The same for a group, which has no use for the rest of a `Launch`.
+    @inline(__always)
+    static func create(
+        _ body: consuming Coroutine.Body, name: String?, site: cco_site, stackSize: Int, group: OpaquePointer? = nil,
+        mailbox: OpaquePointer? = nil, isDetached: Bool = false, isShielded: Bool = false
+    ) -> OpaquePointer {
         // Made where it is used: a copy, in wide loads, would stall behind the narrow stores that had just filled it.
         var options: cco_launch_options = cco_launch_options(
             entry: { Coroutine.enter(OpaquePointer($0), $1) }, context: nil, site: site, stack_size: stackSize,

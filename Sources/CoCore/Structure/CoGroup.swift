@@ -12,17 +12,15 @@ public struct CoGroup: Sendable {
         name: String? = nil, stackSize: Int? = nil, file: StaticString = #fileID, line: UInt = #line,
         _ body: sending @escaping () throws -> Void
     ) throws {
-        let launch: Launch = try Launch(joining: core.raw, name: name, stackSize: stackSize, file: file, line: line)
-        launch.start(launch.create(.member(body, .passUnretained(core))), onEngine: core.scheduler)
+        try core.launch(
+            .member(body, .passUnretained(core)), name: name, stackSize: stackSize, at: cco_site(file, line))
     }
 
     /// The same for one of many members that share `body`, so that none needs a closure of its own. The caller keeps
     /// that alive until the group has ended.
     @usableFromInline
     func launch(at place: UnsafeMutableRawPointer, file: StaticString, line: UInt, _ body: SharedBody) throws {
-        let launch: Launch = try Launch(joining: core.raw, name: nil, stackSize: nil, file: file, line: line)
-        let member: Coroutine.Body = .memberAt(place, .passUnretained(body), .passUnretained(core))
-        launch.start(launch.create(member), onEngine: core.scheduler)
+        try core.launch(.memberAt(place, .passUnretained(body), .passUnretained(core)), at: cco_site(file, line))
     }
 
     /// Launches a member as ``launch(name:stackSize:file:line:_:)`` does, and returns a promise of its result.
@@ -35,8 +33,7 @@ public struct CoGroup: Sendable {
     ) throws -> Promise<T> {
         let promise: Promise<T> = Promise()
         let state: PromiseState<T> = promise.state
-        try Launch(joining: core.raw, name: name, stackSize: nil, file: file, line: line).start(
-            onEngine: core.scheduler, producing: state,
+        try core.launch(
             .managed { [core] coroutine, refusal in
                 do {
                     if let refusal { throw refusal }
@@ -47,7 +44,7 @@ public struct CoGroup: Sendable {
                     // Before the group is cancelled, or the promise's last waiter would leave and cancel it.
                     core.memberFailed(error, wasCancelled: false) { state.reject(error, isSeen: true) }
                 }
-            })
+            }, name: name, producing: state, at: cco_site(file, line))
         return promise
     }
 }
@@ -102,6 +99,19 @@ package final class GroupCore: @unchecked Sendable {
 
     deinit {
         cco_group_release(raw)
+    }
+
+    /// Waits for a place, and launches a member in it.
+    @inline(__always)
+    func launch(
+        _ body: consuming Coroutine.Body, name: String? = nil, stackSize: Int? = nil,
+        producing promise: PromiseCore? = nil, at site: cco_site
+    ) throws {
+        try cco_group_admit(raw).check()
+        let member: OpaquePointer = Launch.create(
+            body, name: name, site: site, stackSize: engineStackSize(stackSize), group: raw)
+        promise?.setProducer(member)
+        cco_coroutine_start(member, scheduler, CCO_START_LATER)
     }
 
     func run<T>(_ body: () throws -> T) throws -> T {
