@@ -36,7 +36,7 @@ static int rebind_in(struct dl_phdr_info *object, size_t size, void *context) {
         if (strcmp(names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name, wanted->name) != 0) continue;
         uintptr_t slot = object->dlpi_addr + calls[i].r_offset;
         if (mprotect((void *)(slot - slot % (uintptr_t)getpagesize()), 1, PROT_READ | PROT_WRITE) != 0) {
-            perror("CoKit: Swift's Mutex cannot be made safe for coroutines that move; mprotect");
+            perror("CoKit: a call that Swift's libraries make cannot be redirected; mprotect");
             abort();
         }
         *(void **)slot = wanted->function;

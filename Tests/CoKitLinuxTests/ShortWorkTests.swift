@@ -87,6 +87,22 @@ import Testing
         }
     }
 
+    @Test func directoryThatTakesManyReadsIsListedWhole() async throws {
+        try await inCoroutine { folder in
+            let names = (0..<600).map { String(repeating: "n", count: 1 + $0 % 250) + "\($0)" }.sorted()
+            for name in names { try folder.makeTree(name) }
+            #expect(try FileManager.default.co_contentsOfDirectory(atPath: folder.path).await() == names)
+        }
+    }
+
+    @Test func errorsNameTheirCauseHoweverTheyArePrinted() async throws {
+        #expect((CoError.timedOut as any Error).localizedDescription == "timed out")
+        try await inCoroutine { folder in
+            let error = #expect(throws: CocoaError.self) { try Data.co_contents(ofFile: folder.path).await() }
+            #expect("\(try #require(error))".contains(#""Is a directory""#))
+        }
+    }
+
     @Test(arguments: [Place.run, .balanced]) func walkGivesEachEntrysType(place: Place) async throws {
         try await place.run { folder in
             try folder.makeTree("b/inner", "b/skipped/never", "a", "e\u{301}", "f")

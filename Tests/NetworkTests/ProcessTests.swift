@@ -41,7 +41,7 @@ private func pipesAndChildHandles() throws -> Int {
     @Test func talksBackAndForth() async throws {
         try await inCoroutine {
             let process = try CoProcess(["cat"])
-            try process.write(Data("one\n".utf8))
+            try process.write("one\n")
             #expect(try process.output.line() == "one")
             #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(5)) { try process.wait() } }
             try process.write(Data("two".utf8))

@@ -22,25 +22,24 @@ typedef struct cco_lock {
 
 CCO_HIDDEN CCO_ASIDE void cco_lock_unbiased(cco_lock *lock, cco_thread *thread);
 
-CCO_INLINE bool cco_lock_try_biased(cco_lock *lock, cco_thread *thread) {
+/* Returns whether it is biased to the thread, for a caller that can save cco_lock_release from asking. */
+CCO_INLINE bool cco_lock_acquire(cco_lock *lock, cco_thread *thread) {
     CCO_STORE(thread->holding, lock, release);
     atomic_signal_fence(memory_order_seq_cst); /* the light half; a lock is never biased without membarrier */
     if (CCO_LIKELY(CCO_LOAD(lock->bias, acquire) == thread)) return true;
     CCO_STORE(thread->holding, NULL, release);
+    cco_lock_unbiased(lock, thread);
     return false;
 }
 
-CCO_INLINE void cco_lock_acquire(cco_lock *lock, cco_thread *thread) {
-    if (CCO_UNLIKELY(!cco_lock_try_biased(lock, thread))) cco_lock_unbiased(lock, thread);
-}
-
-/* After cco_lock_try_biased. Release: pairs with the acquire in revoke_bias. */
-CCO_INLINE void cco_lock_release_biased(cco_thread *thread) { CCO_STORE(thread->holding, NULL, release); }
-
-CCO_INLINE void cco_lock_release(cco_lock *lock, cco_thread *thread) {
-    if (CCO_LIKELY(CCO_LOAD(thread->holding, relaxed))) {
-        cco_lock_release_biased(thread);
+CCO_INLINE void cco_lock_release_as(cco_lock *lock, cco_thread *thread, bool is_biased) {
+    if (CCO_LIKELY(is_biased)) {
+        CCO_STORE(thread->holding, NULL, release); /* pairs with the acquire in revoke_bias */
     } else {
         cco_spin_unlock(&lock->spin);
     }
+}
+
+CCO_INLINE void cco_lock_release(cco_lock *lock, cco_thread *thread) {
+    cco_lock_release_as(lock, thread, CCO_LOAD(thread->holding, relaxed));
 }

@@ -87,8 +87,8 @@ CCO_INLINE cco_waiter *claim_longest(cco_wait_queue *queue) {
     return entry->waiter;
 }
 
-CCO_INLINE void become_owner(cco_wait_queue *queue, cco_thread *thread) {
-    queue->owner = owner_on(thread);
+CCO_INLINE void set_owner(cco_wait_queue *queue, cco_owner owner) {
+    queue->owner = owner;
     if (CCO_UNLIKELY(queue->dependents > 0)) count_in_owner(queue);
 }
 
@@ -101,10 +101,11 @@ CCO_HOT static bool hand_to_longest(cco_wait_queue *queue, intptr_t if_woken, cc
 }
 
 /* It unlocks. */
-CCO_INLINE bool hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise, cco_thread *thread) {
+CCO_INLINE bool hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise, cco_thread *thread,
+                          bool is_biased) {
     queue->value = otherwise;
     if (CCO_UNLIKELY(!TAILQ_EMPTY(&queue->waiters))) return hand_to_longest(queue, if_woken, thread);
-    cco_lock_release(&queue->lock, thread);
+    cco_lock_release_as(&queue->lock, thread, is_biased);
     return false;
 }
 
@@ -203,18 +204,19 @@ CCO_NOINLINE static cco_status acquire_in_turn(cco_wait_queue *queue, intptr_t e
     cco_thread *thread = cco_this_thread();
     if (status == CCO_OK) {
         queue->value = desired;
-        become_owner(queue, thread);
+        set_owner(queue, owner_on(thread));
     }
     cco_lock_release(&queue->lock, thread);
     return status;
 }
 
 CCO_INLINE cco_status acquire(cco_wait_queue *queue, intptr_t expected, intptr_t desired, cco_thread *thread) {
-    cco_lock_acquire(&queue->lock, thread);
+    cco_owner owner = owner_on(thread);
+    bool is_biased = cco_lock_acquire(&queue->lock, thread);
     if (CCO_UNLIKELY(queue->value != expected)) return acquire_in_turn(queue, expected, desired);
     queue->value = desired;
-    become_owner(queue, thread);
-    cco_lock_release(&queue->lock, thread);
+    set_owner(queue, owner);
+    cco_lock_release_as(&queue->lock, thread, is_biased);
     return CCO_OK;
 }
 
@@ -231,11 +233,11 @@ CCO_HOT cco_status cco_wait_queue_acquire(cco_wait_queue *queue, intptr_t expect
 
 CCO_HOT void cco_wait_queue_release(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_this_thread();
-    cco_lock_acquire(&queue->lock, thread);
+    bool is_biased = cco_lock_acquire(&queue->lock, thread);
     if (CCO_UNLIKELY(queue->counted)) atomic_fetch_sub(&queue->counted->dependents, 1);
     queue->counted = NULL;
     queue->owner = 0;
-    hand_over(queue, if_woken, otherwise, thread);
+    hand_over(queue, if_woken, otherwise, thread, is_biased);
 }
 
 cco_status cco_refuse_own_lock(void) {
@@ -251,8 +253,8 @@ cco_status cco_refuse_own_lock(void) {
 
 CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {
     cco_thread *thread = cco_this_thread();
-    cco_lock_acquire(&queue->lock, thread);
-    return hand_over(queue, if_woken, otherwise, thread);
+    bool is_biased = cco_lock_acquire(&queue->lock, thread);
+    return hand_over(queue, if_woken, otherwise, thread, is_biased);
 }
 
 size_t cco_wait_queue_wake(cco_wait_queue *queue, size_t most) {

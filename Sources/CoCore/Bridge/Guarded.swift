@@ -8,6 +8,7 @@ package final class Guarded<State>: @unchecked Sendable {
     /// Unchecked because the lock already keeps two accesses apart.
     @usableFromInline @exclusivity(unchecked) var state: State
 
+    @inlinable
     package init(_ state: State) {
         self.state = state
         pthread_mutex_init(mutex, nil)

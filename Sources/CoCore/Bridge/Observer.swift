@@ -2,6 +2,7 @@ import CCoCore
 
 /// The engine's waiter for code that is not a coroutine: it calls back instead of resuming.
 /// Sendable because the engine does the locking.
+@usableFromInline
 package final class Observer: @unchecked Sendable {
     private let raw: OpaquePointer = cco_observer_create()
 
@@ -21,15 +22,17 @@ package final class Observer: @unchecked Sendable {
         cco_observer_cancel(raw)
     }
 
-    /// Has the current Task wait for what `start` begins with an observer, which the Task's cancellation interrupts.
-    nonisolated(nonsending) static func wait<Outcome>(
-        _ start: (Observer, @escaping (Outcome) -> Void) -> Void
-    ) async -> Outcome {
-        if cco_task_must_yield() { await Task.yield() }  // it may find that it need not wait
+    /// Whether a Task may do without `wait` for a case that is ready. In an exploration, others can come in there.
+    @usableFromInline
+    static var mayBeSkipped: Bool { !isSimulating }
+
+    /// Has the current Task wait for the case. Its cancellation interrupts that.
+    @usableFromInline
+    nonisolated(nonsending) static func wait(for what: cco_case) async -> cco_status {
         let observer: Observer = Observer()
         return await withTaskCancellationHandler {
             await withUnsafeContinuation { continuation in
-                start(observer) { continuation.resume(returning: handedOver($0)) }
+                observer.start(what) { continuation.resume(returning: $0) }
             }
         } onCancel: {
             observer.cancel()

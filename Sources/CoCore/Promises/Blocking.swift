@@ -43,7 +43,7 @@ package struct BlockingJob<T>: @unchecked Sendable {
     }
 
     /// Does the work here, as if outside a coroutine, unless it has been cancelled.
-    @inlinable
+    @inlinable @inline(__always)
     package func run(_ work: () throws -> T) {
         if begin() { conclude { try handingOnOutside(work) } }
     }

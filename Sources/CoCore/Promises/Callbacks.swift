@@ -4,11 +4,12 @@ import CCoCore
 ///
 /// Only the first call counts. If `done` is released unused, it throws ``CoError/abandoned``. Cancelling ends the
 /// wait only; a caller that is cancelled already does not call `start`.
+@inlinable
 public func co_callback<T: Sendable>(_ start: (_ done: @escaping @Sendable (T) -> Void) -> Void) throws -> T {
     try noteAwait {
         try cco_checkpoint().check()
         let state: PromiseState<T> = PromiseState()
-        defer { state.cancel() }  // with the waiter gone, a forgotten answer is nobody's error
+        defer { if state.isPending { state.cancel() } }  // with the waiter gone, a forgotten answer is nobody's error
         do {
             let resolver: Resolver<T> = Resolver(state)
             start { resolver.state.fulfill($0) }

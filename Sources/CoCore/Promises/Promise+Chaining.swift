@@ -1,10 +1,12 @@
 extension Promise {
+    @inlinable
     static func chained() -> Promise {
         Promise(state: PromiseState(), isChained: true)
     }
 
     /// A promise that `react` settles once this one is settled.
-    fileprivate func derive<Next>(
+    @inlinable @inline(__always)
+    func derive<Next>(
         _ interest: PromiseCore.Interest, _ react: @escaping (PromiseState<Value>, PromiseState<Next>) -> Void
     ) -> Promise<Next> {
         let next: Promise<Next> = .chained()
@@ -22,6 +24,7 @@ extension Promise {
     /// A promise of all the values, in the order given. Any code may call it.
     ///
     /// The first failure fails it. That, or cancelling it, cancels each of the rest that has no other waiter.
+    @inlinable
     public static func all(_ promises: [Promise]) -> Promise<[Value]> {
         let all: Promise<[Value]> = .chained()
         let state: PromiseState<[Value]> = all.state
@@ -62,7 +65,7 @@ extension Promise where Value: Sendable {
     ///
     /// Any code may call it. `work` runs where this promise settles, as if outside a coroutine. Cancelling the result
     /// cancels this promise if it has no other waiter.
-    @discardableResult
+    @inlinable @discardableResult
     public func then<U>(_ work: @escaping @Sendable (Value) throws -> U) -> Promise<U> {
         derive(.waits) { upstream, next in
             if !next.passOnFailure(of: upstream) { next.conclude(with: { try work(upstream.settledValue) }) }
@@ -73,7 +76,7 @@ extension Promise where Value: Sendable {
     ///
     /// Any code may call it. `work` runs where this promise settles, as if outside a coroutine. Cancelling the result
     /// cancels whichever of the two it is waiting for, if that has no other waiter.
-    @discardableResult
+    @inlinable @discardableResult
     public func then<U>(_ work: @escaping @Sendable (Value) throws -> Promise<U>) -> Promise<U> {
         derive(.waits) { upstream, next in
             guard !next.passOnFailure(of: upstream) else { return }
@@ -82,7 +85,7 @@ extension Promise where Value: Sendable {
                     $0.map { next.mirror($0) }
                 }
             } catch {
-                next.conclude(.failure(error))
+                next.conclude(throwing: error, wasCancelled: false, origin: nil)
             }
         }
     }

@@ -90,16 +90,10 @@ public final class Promise<Value>: CoCancellable {
     }
 
     /// The value, for async code. No thread blocks for it. Cancelling the last waiter cancels the promise.
+    @inlinable
     nonisolated(nonsending) public var value: Value {
         get async throws {
-            state.addWaiter()
-            let status: cco_status = await Observer.wait { $0.start(cco_case(CCO_CASE_LATCH, state.latch), $1) }
-            state.removeWaiter(cancels: status == CCO_CANCELLED)
-            let work: PromiseCore? = state.workToOutlast
-            if let work {
-                await withUnsafeContinuation { ended in work.whenComplete { ended.resume() } }
-            }
-            if work !== state { try status.check() }
+            try await state.waitInTask()
             return try state.outcome.get()
         }
     }

@@ -8,6 +8,7 @@ import CCoCore
 @usableFromInline
 package class PromiseCore: CoCancellable, @unchecked Sendable {
     /// How a chained promise bears on the one that it follows.
+    @usableFromInline
     enum Interest {
         /// It is a waiter, and if it leaves last it cancels.
         case waits
@@ -101,6 +102,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         return body()
     }
 
+    @usableFromInline
     package final var isPending: Bool { locked { !isSettled } }
 
     package final var isCancelled: Bool { locked { failure?.isCancellation ?? false } }
@@ -223,6 +225,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     }
 
     /// Settles it with what the work behind it threw. If it was settled already, the error is reported instead.
+    @usableFromInline
     final func conclude(throwing error: any Error, wasCancelled: Bool, origin: Coroutine?) {
         if error is CancellationError && (wasCancelled || isCancelled) {
             cancel()
@@ -326,10 +329,20 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
 
     /// Makes this promise wait for `source`. `done` gets that once it is settled, or nil if it is released while
     /// pending or this promise has given up on it.
+    @inlinable @inline(__always)
     final func follow<Upstream>(
         _ source: Promise<Upstream>, _ interest: Interest, _ done: @escaping (PromiseState<Upstream>?) -> Void
     ) {
-        let upstream: PromiseState<Upstream> = source.state
+        follow(source.state, heldBy: source, interest) {
+            done($0.map { unsafeDowncast($0, to: PromiseState<Upstream>.self) })
+        }
+    }
+
+    @usableFromInline
+    final func follow(
+        _ upstream: PromiseCore, heldBy source: AnyObject, _ interest: Interest,
+        _ done: @escaping (PromiseCore?) -> Void
+    ) {
         let observer: Observer = Observer()
         var tie: Tie = Tie(upstream: upstream, keptAlive: nil, observer: observer, interest: interest)
         if interest != .relays { upstream.addWaiter() }
@@ -341,10 +354,17 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
             return true
         }
         if !isTied { Self.untie(tie, for: nil) }
-        let loan: Loan = (upstream as PromiseCore).lend()
-        observer.start(cco_case(CCO_CASE_LATCH, upstream.latch)) { status in
-            done(status.succeeded ? loan.core.map { unsafeDowncast($0, to: PromiseState<Upstream>.self) } : nil)
-        }
+        let loan: Loan = upstream.lend()
+        observer.start(cco_case(CCO_CASE_LATCH, upstream.latch)) { done($0.succeeded ? loan.core : nil) }
+    }
+
+    /// If `upstream`, which is settled, has failed, fails in the same way, takes over the duty to report, and returns true.
+    @usableFromInline
+    final func passOnFailure(of upstream: PromiseCore, isSeen: Bool = false) -> Bool {
+        guard upstream.hasFailed, var failure = upstream.peekFailure() else { return false }
+        failure.isSeen = failure.isSeen || isSeen
+        if fail(failure) || isSeen { _ = upstream.takeFailure() }
+        return true
     }
 
     private func lend() -> Loan {

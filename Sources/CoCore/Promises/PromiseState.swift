@@ -67,6 +67,7 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
     }
 
     /// Settles it with the outcome of a user's callback.
+    @inlinable
     func conclude(with callback: () throws -> Value) {
         do {
             fulfill(try handingOnOutside(callback))
@@ -75,15 +76,8 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
         }
     }
 
-    /// If `upstream`, which is settled, has failed, fails in the same way, takes over the duty to report, and returns true.
-    func passOnFailure(of upstream: PromiseCore, isSeen: Bool = false) -> Bool {
-        guard upstream.hasFailed, var failure = upstream.peekFailure() else { return false }
-        failure.isSeen = failure.isSeen || isSeen
-        if fail(failure) || isSeen { _ = upstream.takeFailure() }
-        return true
-    }
-
     /// Ends as `upstream`, which is settled, did.
+    @inlinable
     func mirror(_ upstream: PromiseState<Value>, isSeen: Bool = false) {
         if !passOnFailure(of: upstream, isSeen: isSeen) { fulfill(upstream.settledValue) }
     }
@@ -95,9 +89,11 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
 
 /// Rejects a promise when the last closure that could have settled it is released.
 /// Sendable because its state is, and it passes each value to one reader.
+@usableFromInline
 final class Resolver<Value>: @unchecked Sendable {
-    let state: PromiseState<Value>
+    @usableFromInline let state: PromiseState<Value>
 
+    @inlinable
     init(_ state: PromiseState<Value>) {
         self.state = state
     }

@@ -9,6 +9,7 @@ extension CocoaError {
 
     init(_ code: Code, reason: String, path: String? = nil) {
         var details: [String: Any] = [NSLocalizedDescriptionKey: path.map { "\($0): \(reason)" } ?? reason]
+        details[NSLocalizedFailureReasonErrorKey] = reason  // Without it, `print` shows "(null)".
         details[NSFilePathErrorKey] = path
         self.init(code, userInfo: details)
     }

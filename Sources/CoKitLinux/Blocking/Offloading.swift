@@ -7,7 +7,7 @@ import Synchronization
 /// It takes values that the compiler cannot prove safe to share, such as `Any`. Asking for `sending` would stop a caller
 /// from using a `[String: Any]` again, though it is a value. So the wrappers take such arguments as Foundation does, and
 /// their docs say to leave mutable objects alone meanwhile.
-@inlinable
+@inlinable @inline(__always)
 func offload<Value>(abandoning: Bool = false, _ work: @escaping () throws -> Value) -> Promise<Value> {
     let job: BlockingJob<Value> = BlockingJob(abandoning: abandoning)
     Helper.offer { (mayBlock: Bool) in mayBlock ? job.run(work) : job.submit(to: CCO_LANE_FILES, work) }
@@ -49,9 +49,16 @@ enum Helper {
     private static let diversions: Atomic<Int> = Atomic(0)
 
     /// Has `call` made once: by a helper, or with false where it must hand its work to a thread.
+    ///
+    /// After a system call the processor mispredicts each return, so as few frames as possible lie under `call`.
     @inlinable @inline(__always)
     static func offer(_ call: @escaping (_ mayBlock: Bool) -> Void) {
-        cco_may_block() ? start { (_, status: cco_status) in serve(status, call) } : call(false)
+        guard cco_may_block() else { return call(false) }
+        start { (_, status: cco_status) in
+            let turn: Turn? = status.succeeded ? beginTurn() : nil
+            call(turn != nil)
+            turn.map(endTurn)
+        }
     }
 
     @usableFromInline
@@ -59,21 +66,26 @@ enum Helper {
         Launch(isDetached: true, stackSize: stackSize).startWithoutHandle(body)
     }
 
+    /// When a helper's call began, by the clock and, if it is checked for sleeping, by its thread's CPU time.
+    @usableFromInline typealias Turn = (start: Int, cpuAtStart: Int?)
+
+    /// Nil if the call should go to a thread after all.
     @usableFromInline
-    static func serve(_ status: cco_status, _ call: (_ mayBlock: Bool) -> Void) {
-        let isCrowded: Bool = running.add(1, ordering: .relaxed).newValue > mostAtOnce
-        defer { running.subtract(1, ordering: .relaxed) }
-        guard status.succeeded, !isCrowded, cco_may_block(), !takeDiversion() else { return call(false) }
-        timing { call(true) }
+    static func beginTurn() -> Turn? {
+        guard running.add(1, ordering: .relaxed).newValue <= mostAtOnce, cco_may_block(), !takeDiversion() else {
+            running.subtract(1, ordering: .relaxed)
+            return nil
+        }
+        return (nanoseconds(), wasSlow.load(ordering: .relaxed) ? nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) : nil)
     }
 
-    private static func timing(_ call: () -> Void) {
-        let isChecked: Bool = wasSlow.load(ordering: .relaxed)
-        let (start, cpuAtStart): (Int, Int) = (nanoseconds(), isChecked ? nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) : 0)
-        call()
-        let elapsed: Int = nanoseconds() - start
-        if isChecked != (elapsed > timeWorthAThread) { wasSlow.store(!isChecked, ordering: .relaxed) }
-        guard isChecked else { return }
+    @usableFromInline
+    static func endTurn(_ turn: Turn) {
+        running.subtract(1, ordering: .relaxed)
+        let elapsed: Int = nanoseconds() - turn.start
+        let isSlow: Bool = elapsed > timeWorthAThread
+        if isSlow != (turn.cpuAtStart != nil) { wasSlow.store(isSlow, ordering: .relaxed) }
+        guard let cpuAtStart: Int = turn.cpuAtStart else { return }
         let worth: Int = (elapsed - (nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) - cpuAtStart)) / timeWorthAThread
         if worth > 0 { diversions.store(min(worth, mostDiversions), ordering: .relaxed) }
     }

@@ -35,6 +35,7 @@ private let fileChanges: OrderedWork = OrderedWork()
 extension FileLocation {
     /// Runs `work`, which only looks at files, where it may block. Cancelling abandons it. Reads are not ordered: a read
     /// from a FIFO must not hold up the write to it.
+    @inline(__always)
     func inspect<Value>(_ work: @escaping (_ path: String) throws -> Value) -> Promise<Value> {
         offload(abandoning: true) { try work(self.checkedPath()) }
     }

@@ -84,6 +84,11 @@ public final class CoProcess: Sendable {
         try withExtendedLifetime(self) { try input.write(data) }
     }
 
+    /// Writes all of `text` as UTF-8, with the same rules as for data.
+    public func write(_ text: String) throws {
+        try write(Data(text.utf8))
+    }
+
     /// Ends its standard input. Any thread may call it, and it never waits.
     public func closeInput() {
         input?.close()
