@@ -99,7 +99,7 @@ import Testing
         #expect((CoError.timedOut as any Error).localizedDescription == "timed out")
         try await inCoroutine { folder in
             let error = #expect(throws: CocoaError.self) { try Data.co_contents(ofFile: folder.path).await() }
-            #expect("\(try #require(error))".contains(#""Is a directory""#))
+            #expect(error.map { "\($0)".contains(#""Is a directory""#) } == true)
         }
     }
 
