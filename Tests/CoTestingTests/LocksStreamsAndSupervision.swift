@@ -60,6 +60,29 @@ private func drainUnderDeadlines<Element>(_ generator: Generator<Element>) throw
         #expect(counts.count > 1)
     }
 
+    @Test func cycleThroughAnAskIsRefusedWhicheverWaitClosesIt() async throws {
+        let counts = try await outcomes {
+            let (mutex, refusals) = (CoMutex(), Locked(0))
+            @Sendable func counting(_ wait: () throws -> Void) {
+                do { try wait() } catch { refusals.add(CoError.deadlock ~= error ? 1 : 100) }
+            }
+            let locker = co_actor(of: Bool.self) { mailbox in
+                for message in mailbox {
+                    if message.value { counting { try mutex.withLock {} } }
+                    message.complete(())
+                }
+            }
+            try mutex.withLock {
+                try locker.tell(true)
+                counting { try locker.ask(false) }
+            }
+            locker.close()
+            try locker.join()
+            return refusals.value
+        }
+        #expect(counts == [1])
+    }
+
     @Test func readersShareButNeverMeetAWriter() async throws {
         let crowds = try await outcomes {
             let (lock, inside, most) = (CoReadWriteLock(), Locked(0), Locked(0))

@@ -88,9 +88,9 @@ CCO_HOT static cco_status unlock_and_follow_up(cco_thread *thread, cco_channel *
 }
 
 /* `sends` and `waits` are constants wherever this is inlined. */
-CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *slot, bool sends, bool waits) {
+CCO_INLINE cco_status transfer_and_unlock(cco_thread *thread, cco_channel *channel, void *slot, bool sends,
+                                          bool waits) {
     cco_aftermath after = {0};
-    cco_lock_acquire(&channel->lock, thread);
     cco_status status = sends ? send_locked(channel, slot, &after) : receive_locked(channel, slot, &after);
     if (waits && CCO_UNLIKELY(status == CCO_WOULD_WAIT)) {
         if (CCO_UNLIKELY(after.claimed.first)) return wake_and_retry(channel, slot, sends, after.claimed);
@@ -102,6 +102,15 @@ CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *s
     }
     cco_lock_release(&channel->lock, thread);
     return status;
+}
+
+CCO_INLINE cco_status transfer(cco_thread *thread, cco_channel *channel, void *slot, bool sends, bool waits) {
+    cco_lock_acquire(&channel->lock, thread);
+    return transfer_and_unlock(thread, channel, slot, sends, waits);
+}
+
+cco_status cco_channel_send_and_unlock(cco_channel *channel, void *element, cco_thread *thread) {
+    return transfer_and_unlock(thread, channel, element, true, true);
 }
 
 CCO_RARE static cco_status check_and_transfer(cco_channel *channel, void *slot, bool sends) {

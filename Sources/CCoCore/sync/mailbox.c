@@ -31,7 +31,8 @@ struct asking {
     /* The channel's lock guards the rest. */
     cco_waitlist asker;
     stage stage;
-    cco_status outcome; /* once it is answered */
+    bool is_about_to_send; /* it has found the actor busy, and is looking for a cycle first */
+    cco_status outcome;    /* once it is answered */
 };
 
 struct cco_mailbox {
@@ -96,9 +97,8 @@ static bool is_undelivered(cco_dependency *dependency) {
     asking *ask = CCO_CONTAINER(dependency, asking, dependency);
     cco_channel *channel = ask->mailbox->channel;
     cco_thread *thread = cco_this_thread();
-    if (dependency->fiber == thread->fiber) return true; /* the search is its own, and comes before the send */
-    bool is_found = false;
     cco_lock_acquire(&channel->lock, thread);
+    bool is_found = ask->is_about_to_send;
     if (ask->stage <= PENDING) {
         for (size_t i = 0; i < channel->buffer.count; i++) {
             is_found |= *address_in(cco_ring_at(&channel->buffer, &channel->element, i)) == (uintptr_t)ask->ticket;
@@ -123,11 +123,16 @@ static cco_status wait_unless_answered(asking *ask) {
     return ask->outcome;
 }
 
+/* Another may close a cycle between this one's search and its send, and must find the message undelivered then too. */
 CCO_NOINLINE static cco_status ask_busy_actor(cco_thread *thread, asking *ask) {
     cco_channel *channel = ask->mailbox->channel;
+    ask->is_about_to_send = true;
     cco_lock_release(&channel->lock, thread);
     cco_status status = cco_dependency_check(&ask->dependency);
-    if (status == CCO_OK) status = cco_channel_send(channel, ask->envelope);
+    if (status != CCO_OK) return status;
+    cco_lock_acquire(&channel->lock, thread);
+    ask->is_about_to_send = false;
+    status = cco_channel_send_and_unlock(channel, ask->envelope, thread);
     return status == CCO_OK ? wait_unless_answered(ask) : status;
 }
 
@@ -135,6 +140,7 @@ CCO_INLINE cco_status hand_over(cco_thread *thread, cco_mailbox *mailbox, asking
     static const cco_dependency_kind kind = {.verb = "asks", .blocker = find_actor, .is_undelivered = is_undelivered};
     cco_channel *channel = mailbox->channel;
     ask->stage = UNSENT;
+    ask->is_about_to_send = false;
     TAILQ_INIT(&ask->asker);
     cco_dependency_begin(thread, &ask->dependency, &kind);
     cco_lock_acquire(&channel->lock, thread);

@@ -34,8 +34,9 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
     func body(running body: consuming @escaping () throws -> Value) -> (OpaquePointer, cco_status) -> Void {
         work = body
         return { coroutine, status in
+            let work: () throws -> Value = self.work.take().unsafelyUnwrapped
+            defer { withExtendedLifetime(work) {} }  // A `deinit` of what it holds might cancel the promise first.
             do {
-                let work: () throws -> Value = self.work.take().unsafelyUnwrapped
                 try status.check()
                 self.fulfill(try handingOn(work))
             } catch {

@@ -88,8 +88,13 @@ extension FileManager {
             return Promise(settledBy: { answer })
         }
         return path.inspect {
-            mustBeDirectory
-                ? FileSystem.status(of: $0)?.isDirectory == true : faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) == 0
+            // A quarter quicker than `stat`, but some containers refuse the call.
+            if !mustBeDirectory, case let answer:Int32 = faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS),
+                answer == 0 || errno != EPERM
+            {
+                return answer == 0
+            }
+            return FileSystem.status(of: $0).map { $0.isDirectory || !mustBeDirectory } == true
         }
     }
 }
