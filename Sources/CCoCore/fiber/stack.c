@@ -21,7 +21,7 @@ enum {
     SLAB_CLASS = 26, /* 64 default stacks */
     MOST_IN_SLAB = 64,
     LARGEST_CLASS = 40,
-    MOST_WARM = 2048,    /* beyond this many free stacks, an empty slab is unmapped at once */
+    MOST_WARM = 32768,   /* beyond this many free stacks, an empty slab is unmapped at once and not by the trim */
     WORTH_TRIMMING = 32, /* fewer warm stacks than this do not justify waking a thread */
     LARGE_BURST = 512,   /* a guess; fewer coroutines leave too little on the heap to be worth a walk over all of it */
 };
