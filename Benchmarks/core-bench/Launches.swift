@@ -27,35 +27,29 @@ import Synchronization
     }
 }
 
-private func skynetNode(_ parent: Chan<Int>, first: Int, size: Int) throws {
+private func skynetNode(_ parent: Chan<Int>, first: Int, size: Int, isEager: Bool) throws {
     if size == 1 { return try parent.send(first) }
     let sums: Chan<Int> = Chan(capacity: 10)
     for index in 0..<10 {
-        co_launch { try skynetNode(sums, first: first + index * size / 10, size: size / 10) }
+        let child: @Sendable () throws -> Void = {
+            try skynetNode(sums, first: first + index * size / 10, size: size / 10, isEager: isEager)
+        }
+        _ = isEager ? co_launch_now(child) : co_launch(child)
     }
     try parent.send(consume(10, sums))
 }
 
-private func eagerSkynetNode(_ parent: Chan<Int>, first: Int, size: Int) throws {
-    if size == 1 { return try parent.send(first) }
-    let sums: Chan<Int> = Chan(capacity: 10)
-    for index in 0..<10 {
-        co_launch_now { try eagerSkynetNode(sums, first: first + index * size / 10, size: size / 10) }
-    }
-    try parent.send(consume(10, sums))
-}
+@Sendable func skynet(_ bench: Bench) throws -> Figure { try grow(bench, isEager: false) }
 
-@Sendable func skynet(_ bench: Bench) throws -> Figure { try grow(bench, skynetNode) }
+@Sendable func eagerSkynet(_ bench: Bench) throws -> Figure { try grow(bench, isEager: true) }
 
-@Sendable func eagerSkynet(_ bench: Bench) throws -> Figure { try grow(bench, eagerSkynetNode) }
-
-private func grow(_ bench: Bench, _ node: @escaping @Sendable (Chan<Int>, Int, Int) throws -> Void) throws -> Figure {
+private func grow(_ bench: Bench, isEager: Bool) throws -> Figure {
     var power: Int = 1
     while power * 10 <= bench.size(1_000_000) { power *= 10 }
     let leaves: Int = power
     return try measure(nanosecondsPerMillisecond, "ms", expecting: sumBelow(leaves)) {
         let sum: Chan<Int> = Chan(capacity: 1)
-        co_launch { try node(sum, 0, leaves) }
+        co_launch { try skynetNode(sum, first: 0, size: leaves, isEager: isEager) }
         return try sum.receive()
     }
 }

@@ -20,7 +20,8 @@ def unsettled(name: str, how: str, about: str, threads: int, busy_processes: int
 TABLES: list[Table] = [
     Table(
         "Under load",
-        "A share is the number of requests that one client gets through. The figure is the largest over the smallest.",
+        """A share is the number of requests that one client gets through once all the clients exist. The figure is the
+        largest over the smallest.""",
         [
             Row("siblings", "ms", "Five million values between two siblings, beside a busy process; the worst run",
                 Trial("load-bench", "siblings", busy_processes=1), [Trial("load-go", "siblings", busy_processes=1)],

@@ -5,8 +5,8 @@ import . "benchmarks/gokit"
 func main() {
 	RunWorkload(map[string]func() Figure{
 		"lines": lines, "short-lines": shortLines, "file-lines": fileLines, "short-file-lines": shortFileLines,
-		"write-file": writeFile, "write-socket": writeSocket, "connections": connections, "echo-lines": echoLines,
+		"writer-file": writeFile, "writer-socket": writeSocket, "connections": connections, "echo-lines": echoLines,
 		"run-echo": runEcho, "tls-bulk": tlsBulk, "tls-lines": tlsLines, "tls-handshakes": tlsHandshakes, "http": http,
-		"write-file-64k": writeFileLarge, "write-socket-64k": writeSocketLarge,
+		"writer-file-64k": writeFileLarge, "writer-socket-64k": writeSocketLarge,
 	})
 }
