@@ -75,15 +75,16 @@ import Testing
         try await inCoroutine { _ in
             let json = Data((String(repeating: #"{"inner":["#, count: 250) + String(repeating: "]}", count: 250)).utf8)
             let arrays = Data((String(repeating: "[", count: 500) + String(repeating: "]", count: 500)).utf8)
-            let kept = try co_async(on: CoPool.balanced(threads: 1), stackSize: 64 << 10) {
+            let kept = Locked<[Any]>([])
+            try co_async(on: CoPool.balanced(threads: 1), stackSize: 64 << 10) {
                 let decoded = JSONDecoder().co_decode(Nested.self, from: json)
                 #expect(try JSONEncoder().co_encode(decoded.await()).await() == json)
                 let parsed = try JSONSerialization.co_jsonObject(with: arrays).await()
                 #expect(try JSONSerialization.co_data(withJSONObject: parsed).await() == arrays)
-                // Releasing them recurses too.
-                return Locked<[Any]>([decoded, parsed])
+                kept.withLock { $0 = [decoded, parsed] }
             }.await()
-            withExtendedLifetime(kept) {}
+            // Releasing them recurses too. As a result of the coroutine's they might be released last on its stack.
+            kept.withLock { $0 = [] }
         }
     }
 

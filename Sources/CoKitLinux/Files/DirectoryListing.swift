@@ -46,7 +46,8 @@ enum DirectoryListing {
             if size == 0 { return }
             var offset: Int = 0
             while offset < size {
-                let record: UnsafePointer<dirent> = UnsafeRawPointer(buffer + offset).assumingMemoryBound(to: dirent.self)
+                let record: UnsafePointer<dirent> = UnsafeRawPointer(buffer + offset).assumingMemoryBound(
+                    to: dirent.self)
                 // A record ends with its name, so reading `d_name` as a whole would run past the buffer.
                 let name: UnsafePointer<CChar> = (UnsafeRawPointer(record) + MemoryLayout<dirent>.offset(of: \.d_name)!)
                     .assumingMemoryBound(to: CChar.self)
@@ -57,7 +58,9 @@ enum DirectoryListing {
         }
     }
 
-    private static func kind(of record: UnsafePointer<dirent>, named name: UnsafePointer<CChar>, in directory: Int32) -> UInt8 {
+    private static func kind(of record: UnsafePointer<dirent>, named name: UnsafePointer<CChar>, in directory: Int32)
+        -> UInt8
+    {
         var status: stat = stat()
         // A few file systems list no types. The top four bits of a mode are the same number.
         guard record.pointee.d_type == DT_UNKNOWN, fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0

@@ -44,12 +44,12 @@ final class FileWriter: Sendable {
         try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
             var done: Int = 0
             while done < bytes.count {
-                let (start, count): (UnsafeRawPointer?, Int) = (bytes.baseAddress?.advanced(by: done), bytes.count - done)
+                let start: UnsafeRawPointer? = bytes.baseAddress?.advanced(by: done)
+                let count: Int = bytes.count - done
                 done += try FileSystem.check(.write, name) {
-                    if let position, case let written: Int = pwrite(descriptor, start, count, position + done),
-                        written >= 0 || errno != ESPIPE
-                    {
-                        return written
+                    if let position {
+                        let written: Int = pwrite(descriptor, start, count, position + done)
+                        if written >= 0 || errno != ESPIPE { return written }
                     }
                     return withoutPipeSignal { Glibc.write(descriptor, start, count) }
                 }

@@ -62,7 +62,9 @@ struct ReadBuffer: ~Copyable {
     /// Records a read into the room. A count of 0 is the end of the input.
     mutating func didRead(_ count: Int) {
         end += count
-        if returnEndsLine && !hasSeenReturn { hasSeenReturn = find(0x0D, from: self.count - count, to: self.count) != nil }
+        if returnEndsLine && !hasSeenReturn {
+            hasSeenReturn = find(0x0D, from: self.count - count, to: self.count) != nil
+        }
         hasEnded = count == 0
         isASCII = nil
     }

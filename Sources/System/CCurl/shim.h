@@ -6,8 +6,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* If libcurl uses OpenSSL, that must not clean up at exit. A thread that ended meanwhile would free its own part a second
-   time, and a transfer might still be running. The name is looked up, since libcurl may use another library. */
+/* If libcurl uses OpenSSL, that must not clean up at exit. A thread that ended meanwhile would free its own part a
+   second time, and a transfer might still be running. The name is looked up, since libcurl may use another library. */
 static inline CURLcode cokit_curl_start(void) {
     enum { OPENSSL_NO_ATEXIT = 0x80000 };
     int (*start_openssl)(uint64_t, const void *) = (int (*)(uint64_t, const void *))dlsym(NULL, "OPENSSL_init_crypto");

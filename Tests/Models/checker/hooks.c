@@ -68,7 +68,7 @@ void __tsan_read_range(char *at, size_t size) { memory_access_plainly(at, size, 
 void __tsan_write_range(char *at, size_t size) { memory_access_plainly(at, size, true, CALLER); }
 
 /* The engine goes through a volatile pointer where it races on purpose. */
-void __tsan_volatile_write4(char *at) { (void)at; }
+void __tsan_volatile_write2(char *at) { (void)at; }
 
 void __tsan_volatile_read8(char *at) { (void)at; }
 
