@@ -1,8 +1,2 @@
 // One import gives a client the wrappers and the coroutines that await them.
 @_exported import CoCore
-import Foundation
-
-extension CoError: LocalizedError {
-    /// The same as its description. CoCore cannot say so itself, since it links no Foundation.
-    public var errorDescription: String? { description }
-}

@@ -89,10 +89,9 @@ extension FileManager {
         }
         return path.inspect {
             // A quarter quicker than `stat`, but some containers refuse the call.
-            if !mustBeDirectory, case let answer:Int32 = faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS),
-                answer == 0 || errno != EPERM
-            {
-                return answer == 0
+            if !mustBeDirectory {
+                if faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) == 0 { return true }
+                if errno != EPERM { return false }
             }
             return FileSystem.status(of: $0).map { $0.isDirectory || !mustBeDirectory } == true
         }
