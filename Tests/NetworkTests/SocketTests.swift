@@ -68,6 +68,28 @@ import Testing
         }
     }
 
+    /// A process that another thread is starting holds a copy of every descriptor until its `exec`.
+    @Test(arguments: [false, true]) func listeningEndsThoughACopyIsOpen(byRelease: Bool) async throws {
+        try await inCoroutine {
+            var listener: TCPListener? = try TCPListener(host: "127.0.0.97", port: 0)
+            let address = try #require(listener).address
+            let original = (0..<getdtablesize()).first { descriptor in
+                var (raw, size) = (sockaddr(), socklen_t(16))
+                guard getsockname(descriptor, &raw, &size) == 0, raw.sa_family == AF_INET else { return false }
+                let place = unsafeBitCast(raw, to: sockaddr_in.self)
+                return place.sin_addr.s_addr == inet_addr(address.host) && place.sin_port == address.port.bigEndian
+            }
+            let copy = fcntl(try #require(original), F_DUPFD_CLOEXEC, 0)
+            defer { close(copy) }
+            if byRelease { listener = nil } else { listener?.close() }
+            let refused = #expect(throws: SystemCallError.self) {
+                try TCPConnection.connect(host: address.host, port: address.port)
+            }
+            #expect(refused?.code == ECONNREFUSED)
+            _ = try TCPListener(host: address.host, port: address.port)
+        }
+    }
+
     @Test func readThatTimesOutLosesNothing() async throws {
         try await inCoroutine {
             let (client, server) = try connectedPair()

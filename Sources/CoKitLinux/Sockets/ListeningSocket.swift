@@ -3,13 +3,31 @@ import CoCore
 import Glibc
 
 /// A listening socket of any family: the one place where connections are accepted.
-struct ListeningSocket: Sendable {
+final class ListeningSocket: Sendable {
     /// Nothing announces a freed descriptor, so `accept` asks again this often. Shorter spins; longer delays clients.
     private static let exhaustionPause: Duration = .milliseconds(20)
 
-    let descriptor: PolledDescriptor
+    private let descriptor: PolledDescriptor
     /// What errors call it.
-    let name: String
+    private let name: String
+
+    init(descriptor: PolledDescriptor, name: String) {
+        self.descriptor = descriptor
+        self.name = name
+    }
+
+    deinit {
+        close()
+    }
+
+    /// Closing the descriptor is not enough. A process that another thread is starting holds a copy until its `exec`,
+    /// and the socket would go on taking clients and keeping its port.
+    func close() {
+        try? descriptor.withDescriptor { (listener: Int32) in
+            descriptor.close()  // first, so that those in `accept` are told that it is closed
+            shutdown(listener, Int32(SHUT_RD))
+        }
+    }
 
     /// Waits for a connection, and passes its descriptor to `adopt`. The address is meaningful only for TCP.
     func accept<Connection>(_ adopt: (Int32, _ remote: SocketAddress) -> Connection) throws -> Connection {
@@ -32,7 +50,7 @@ struct ListeningSocket: Sendable {
             let accepted: Int32 = remote.fill { cokit_accept(listener, $0, &$1) }
             if accepted >= 0 { return adopt(accepted, remote) }
             switch errno {
-            case EAGAIN:
+            case EAGAIN, EINVAL:  // The second is from a `close` under way, which the wait then reports.
                 return .none
             case EMFILE, ENFILE, ENOBUFS, ENOMEM:
                 return .some(nil)

@@ -63,7 +63,7 @@ public final class TCPListener: Sendable {
     /// Stops listening and wakes whoever waits in ``accept()``. Accepted connections stay open. Any thread may call it.
     public func close() {
         switch medium {
-        case .system(let socket): socket.descriptor.close()
+        case .system(let socket): socket.close()
         case .simulated(let listener): listener.close()
         }
     }

@@ -48,7 +48,7 @@ public final class UnixListener: Sendable {
         {
             unlink(path)
         }
-        socket.descriptor.close()
+        socket.close()
     }
 
     private static func isLeftOver(_ address: UnixAddress) -> Bool {
