@@ -23,8 +23,7 @@ enum DirectoryListing {
             guard let base: UnsafePointer<CChar> = bytes.baseAddress?.assumingMemoryBound(to: CChar.self) else {
                 return []
             }
-            starts.sort { strcmp(base + $0, base + $1) < 0 }
-            return starts.map {
+            return sorted(namesAt: starts, from: base).map {
                 DirectoryEntry(name: String(cString: base + $0), directory: directory, kind: bytes[$0 - 1])
             }
         }
@@ -32,8 +31,25 @@ enum DirectoryListing {
         return records.reduce(0, |) < 0x80 ? entries : entries.sorted { $0.name < $1.name }
     }
 
+    /// Most pairs are told apart by one number: the first eight bytes after those that all the names share.
+    private static func sorted(namesAt starts: [Int], from base: UnsafePointer<CChar>) -> [Int] {
+        guard let first: Int = starts.first else { return [] }
+        let shared: Int = starts.reduce(strlen(base + first)) { (length: Int, start: Int) in
+            (0..<length).first { base[start + $0] != base[first + $0] } ?? length
+        }
+        var keyed: [(key: UInt64, start: Int)] = starts.map { (start: Int) in
+            var key: UInt64 = 0
+            memcpy(&key, base + start + shared, strnlen(base + start + shared, 8))
+            return (key.bigEndian, start)
+        }
+        keyed.sort { $0.key != $1.key ? $0.key < $1.key : strcmp(base + $0.start, base + $1.start) < 0 }
+        return keyed.map(\.start)
+    }
+
     private static func forEachName(in path: String, _ body: (UnsafePointer<CChar>, _ kind: UInt8) -> Void) throws {
-        let descriptor: Int32 = try FileSystem.check(.read, path) { open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
+        let descriptor: Int32 = try FileSystem.check(.read, path) {
+            path.withCString { open($0, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
+        }
         defer { close(descriptor) }
         let buffer: UnsafeMutableRawPointer = .allocate(
             byteCount: bytesInOneRead, alignment: MemoryLayout<dirent>.alignment)

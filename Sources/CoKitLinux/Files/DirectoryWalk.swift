@@ -28,7 +28,7 @@ final class DirectoryWalk {
     func next() throws -> Entry? {
         if let directory: Entry = undecided.take(), shouldEnter(directory) { unlisted = directory.relativePath }
         if let path: String = unlisted {
-            pending += try list(path).reversed().lazy.map { ($0, false) }
+            for entry: Entry in try list(path).reversed() { pending.append((entry, false)) }
             unlisted = nil
         }
         while let (entry, isLeaving): (Entry, Bool) = pending.popLast() {
@@ -41,13 +41,16 @@ final class DirectoryWalk {
         return nil
     }
 
-    /// The next entries, up to where a directory would have to be asked about or listed. Nil at the end.
+    /// The next few entries, at most up to where a directory would have to be asked about or listed. Nil at the end.
+    /// A short run is still in the processor's cache when it is used.
     func nextRun<Element>(_ transform: (Entry) -> Element) throws -> [Element]? {
         guard let first: Entry = try next() else { return nil }
         var run: [Element] = []
         run.reserveCapacity(undecided == nil ? min(pending.count + 1, DirectoryListing.usualCount) : 1)
         run.append(transform(first))
-        while undecided == nil, let entry: Entry = try next() { run.append(transform(entry)) }
+        while undecided == nil, run.count < DirectoryListing.usualCount, let entry: Entry = try next() {
+            run.append(transform(entry))
+        }
         return run
     }
 

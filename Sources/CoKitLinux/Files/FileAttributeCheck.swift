@@ -21,6 +21,7 @@ extension Dictionary where Key == FileAttributeKey, Value == Any {
     }
 
     private static func isInteger(_ value: Any, upTo limit: Int) -> Bool {
-        (value as? NSNumber).flatMap { Int(exactly: $0) }.map((0...limit).contains) == true
+        let integer: Int? = exactly(value) ?? (value as? NSNumber).flatMap { Int(exactly: $0) }
+        return integer.map((0...limit).contains) == true
     }
 }

@@ -11,7 +11,9 @@ final class FileReader {
     init(_ location: some FileLocation) throws {
         let path: String = try location.checkedPath()
         self.path = path
-        descriptor = try FileSystem.check(.read, path) { open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) }
+        descriptor = try FileSystem.check(.read, path) {
+            path.withCString { open($0, O_RDONLY | O_CLOEXEC | O_NOCTTY) }
+        }
     }
 
     /// Nil unless `original` is open on a disk. A read that outlasts its caller then cannot meet a reused number.

@@ -36,7 +36,8 @@ enum FileSystem {
     /// Nil if the item cannot be reached.
     static func status(of path: String, followingLinks: Bool = true) -> stat? {
         var status: stat = stat()
-        return fstatat(AT_FDCWD, path, &status, followingLinks ? 0 : AT_SYMLINK_NOFOLLOW) == 0 ? status : nil
+        let flags: Int32 = followingLinks ? 0 : AT_SYMLINK_NOFOLLOW
+        return path.withCString { fstatat(AT_FDCWD, $0, &status, flags) } == 0 ? status : nil
     }
 
     static func status(ofDescriptor descriptor: Int32) -> stat? {

@@ -1,3 +1,4 @@
+import CoreFoundation
 import Foundation
 
 /// A parsed keyed archive: a table of objects, in which a record holds its fields and refers to others by number.
@@ -17,6 +18,8 @@ struct KeyedArchive {
         NSOrderedSet.self, NSMutableOrderedSet.self, NSString.self, NSMutableString.self, NSData.self,
         NSMutableData.self, NSNull.self, NSDate.self, NSURL.self, NSUUID.self, NSLocale.self, NSTimeZone.self,
     ]
+
+    private static let referenceClass: Any.Type = type(of: _CFKeyedArchiverUIDCreate(nil, 0) as AnyObject)
 
     let top: Record
     private let objects: [Any]
@@ -55,13 +58,12 @@ struct KeyedArchive {
         return record
     }
 
-    /// Makes a `Reference` of each of Foundation's in a field. It keeps their class to itself, and a mirror is slow.
+    /// Makes a `Reference` of each of Foundation's in a field. It keeps their class to itself, so CoreFoundation reads them.
     private static func resolved(_ field: Any) -> Any {
         func resolved(_ value: Any) -> Any {
-            guard type(of: value) is AnyClass, _typeName(type(of: value), qualified: false) == "_NSKeyedArchiverUID",
-                let number: UInt32 = exactly(Mirror(reflecting: value).children.first { $0.label == "value" }?.value)
-            else { return value }
-            return Reference(number: Int(number))
+            guard type(of: value) == referenceClass else { return value }
+            let uid: CFKeyedArchiverUID = unsafeBitCast(value as AnyObject, to: CFKeyedArchiverUID.self)
+            return Reference(number: Int(_CFKeyedArchiverUIDGetValue(uid)))
         }
         guard let members: [Any] = exactly(field) else { return resolved(field) }
         return members.map(resolved)
