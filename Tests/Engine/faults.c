@@ -124,13 +124,13 @@ COROUTINE_TEST(pool_with_no_thread_refuses_and_with_one_of_four_works) {
 }
 
 COROUTINE_TEST(blocking_work_with_no_thread_is_refused) {
-    cco_latch *done = cco_latch_create();
+    cco_latch *done = cco_latch_begin(&(cco_latch_room){0});
     threads_left = 0;
     CHECK_REFUSED(cco_blocking_submit(CCO_LANE_USER, open_latch, done), "a thread could not be started");
     threads_left = 1;
     CHECK_OK(cco_blocking_submit(CCO_LANE_USER, open_latch, done));
     CHECK_OK(cco_latch_wait(done));
-    cco_latch_free(done);
+    cco_latch_end(done);
 }
 
 TEST(deadline_with_no_thread_to_keep_it_is_refused) {

@@ -1,10 +1,6 @@
 #include "claim/waiter.h"
 #include "base/lock.h"
 
-void cco_waitlist_claim_all(cco_waitlist *list, cco_status status, cco_queue *claimed) {
-    for (cco_entry *entry; (entry = cco_waitlist_claim(list, status));) cco_queue_push(claimed, entry->waiter);
-}
-
 bool cco_waitlist_has_other(cco_waitlist *list, cco_waiter *self) {
     cco_entry *entry;
     TAILQ_FOREACH (entry, list, link) {

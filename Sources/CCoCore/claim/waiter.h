@@ -112,7 +112,10 @@ CCO_INLINE cco_entry *cco_waitlist_claim(cco_waitlist *list, cco_status status) 
     return NULL;
 }
 
-void cco_waitlist_claim_all(cco_waitlist *list, cco_status status, cco_queue *claimed);
+CCO_INLINE void cco_waitlist_claim_all(cco_waitlist *list, cco_status status, cco_queue *claimed) {
+    for (cco_entry *entry; (entry = cco_waitlist_claim(list, status));) cco_queue_push(claimed, entry->waiter);
+}
+
 /* Whether anyone but `self` could be claimed now. */
 bool cco_waitlist_has_other(cco_waitlist *list, cco_waiter *self);
 

@@ -39,17 +39,24 @@ CCO_INLINE cco_waiter *pop(cco_backlog *backlog, cco_queue *queue) {
     return cco_queue_pop(queue);
 }
 
-/* The backlog is not empty. The lower priorities take their rare turns in rotation. */
-CCO_INLINE cco_queue *next_queue(cco_backlog *backlog) {
-    unsigned highest = 0;
-    while (!queue_of(backlog, highest)->first) highest++;
-    unsigned lower[CCO_PRIORITIES];
-    unsigned count = 0;
-    for (unsigned priority = highest + 1; priority < CCO_PRIORITIES; priority++) {
-        if (CCO_UNLIKELY(queue_of(backlog, priority)->first)) lower[count++] = priority;
+/* `waiting` has a bit for each of several priorities. The lower ones take their rare turns in rotation. */
+CCO_NOINLINE static unsigned choose_priority(cco_backlog *backlog, unsigned waiting) {
+    if (++backlog->passes % PASSES == 0) {
+        waiting &= waiting - 1;
+        for (unsigned skips = backlog->passes / PASSES % __builtin_popcount(waiting); skips > 0; skips--) {
+            waiting &= waiting - 1;
+        }
     }
-    if (CCO_LIKELY(count == 0) || ++backlog->passes % PASSES != 0) return queue_of(backlog, highest);
-    return queue_of(backlog, lower[backlog->passes / PASSES % count]);
+    return __builtin_ctz(waiting);
+}
+
+/* The backlog is not empty. */
+CCO_INLINE cco_queue *next_queue(cco_backlog *backlog) {
+    unsigned waiting = (backlog->nested.first != NULL) << CCO_PRIORITY_DEFAULT;
+    for (unsigned priority = 0; priority < CCO_PRIORITIES; priority++) {
+        waiting |= (backlog->queues[priority].first != NULL) << priority;
+    }
+    return queue_of(backlog, waiting & (waiting - 1) ? choose_priority(backlog, waiting) : __builtin_ctz(waiting));
 }
 
 cco_runnable *cco_backlog_take(cco_backlog *backlog) {

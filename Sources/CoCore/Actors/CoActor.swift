@@ -25,7 +25,7 @@ public final class CoActor<M: Sendable, R: Sendable>: @unchecked Sendable, CoCan
 
     /// Sends a message and returns a promise of the reply. Any code may call it, and it never waits: the promise fails
     /// with ``CoError/full`` or ``CoError/closed`` instead. Cancelling the promise does not take the message back.
-    @discardableResult
+    @inlinable @discardableResult
     public func send(_ message: M) -> Promise<R> {
         let promise: Promise<R> = Promise()
         withSlot(for: Envelope<M>.self) { envelope in

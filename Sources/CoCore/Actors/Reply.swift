@@ -36,14 +36,15 @@ final class Reply: @unchecked Sendable {
         }
     }
 
-    @usableFromInline
+    @inlinable
     static func fulfillOrDrop<R: Sendable>(_ slot: UnsafeMutablePointer<R>, address: UInt) {
         let value: R = slot.move()
         guard let promise = promise(at: address) else { return }
         Unmanaged<PromiseState<R>>.fromOpaque(promise).takeRetainedValue().fulfill(value)
     }
 
-    private static func promise(at address: UInt) -> UnsafeRawPointer? {
+    @inlinable
+    static func promise(at address: UInt) -> UnsafeRawPointer? {
         address & 1 == 1 ? UnsafeRawPointer(bitPattern: address - 1) : nil
     }
 

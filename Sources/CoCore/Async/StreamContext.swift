@@ -12,7 +12,7 @@ struct StreamContext<Stream: AsyncSequence> {
             return nil
         }
         // One that was made with `unfolding:` has no buffer, and so nothing to lose.
-        guard Self.fields(of: context).load(as: UInt.self) != 0 else { return nil }
+        guard addressOfFirstProperty(of: context).load(as: UInt.self) != 0 else { return nil }
         self.context = context
         makeEmpty = { kind.empty }
     }
@@ -49,13 +49,9 @@ struct StreamContext<Stream: AsyncSequence> {
         return field.value as AnyObject
     }
 
-    private static func fields(of context: AnyObject) -> UnsafeMutableRawPointer {
-        Unmanaged.passUnretained(context).toOpaque() + 2 * MemoryLayout<Int>.size
-    }
-
     /// It is only copied, so its real type does not matter.
     private static func closure(of context: AnyObject) -> UnsafeMutablePointer<Stored> {
-        (fields(of: context) + MemoryLayout<AnyObject?>.size).assumingMemoryBound(to: Stored.self)
+        (addressOfFirstProperty(of: context) + MemoryLayout<AnyObject?>.size).assumingMemoryBound(to: Stored.self)
     }
 }
 

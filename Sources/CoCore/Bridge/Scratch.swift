@@ -19,3 +19,9 @@ package func handedOver<Value>(_ value: consuming Value) -> sending Value {
     nonisolated(unsafe) let moved: Value = value
     return moved
 }
+
+/// Where an object keeps its first stored property: after its class and its reference counts.
+@inlinable @inline(__always)
+func addressOfFirstProperty(of object: AnyObject) -> UnsafeMutableRawPointer {
+    Unmanaged.passUnretained(object).toOpaque() + 2 * MemoryLayout<Int>.size
+}

@@ -5,12 +5,13 @@ import CCoCore
 @usableFromInline
 package struct SpinLock: ~Copyable {
     /// Only its lock is used.
-    @usableFromInline let latch: OpaquePointer = cco_latch_create()
+    @usableFromInline let latch: OpaquePointer = cco_latch_begin(.allocate(capacity: 1))
 
     package init() {}
 
     deinit {
-        cco_latch_free(latch)
+        cco_latch_end(latch)
+        UnsafeMutablePointer<cco_latch_room>(latch).deallocate()
     }
 
     /// `body` must not suspend, take another such lock, call user code or drop the last reference to a user's value.

@@ -27,11 +27,11 @@ public func co_launch(
 @usableFromInline
 func launch(
     on scheduler: SchedulerHandle?, in scope: CoScope?, name: String?, stackSize: Int?, file: StaticString, line: UInt,
-    _ body: __owned @escaping () throws -> Void
+    _ body: consuming @escaping () throws -> Void
 ) -> Coroutine {
     defer { withExtendedLifetime(scheduler) {} }
     return Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
-        .start(onEngine: scheduler?.raw, .plain(body))
+        .start(onEngine: scheduler?.raw, .plain(consume body))
 }
 
 /// Launches a coroutine as `co_launch` does, and returns a promise of what its body returns or throws.
@@ -54,11 +54,11 @@ public func co_async<T>(
 @usableFromInline
 func launch(
     producing core: PromiseCore, on scheduler: SchedulerHandle?, in scope: CoScope?, name: String?, stackSize: Int?,
-    file: StaticString, line: UInt, _ body: __owned @escaping (OpaquePointer, cco_status) -> Void
+    file: StaticString, line: UInt, _ body: consuming @escaping (OpaquePointer, cco_status) -> Void
 ) {
     defer { withExtendedLifetime(scheduler) {} }
     Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
-        .start(onEngine: scheduler?.raw, producing: core, .bare(body))
+        .start(onEngine: scheduler?.raw, producing: core, .bare(consume body))
 }
 
 /// Launches a coroutine on the main queue, as `co_launch` does. Any code may call it.
@@ -158,8 +158,8 @@ package struct Launch {
             entry: { Coroutine.enter(OpaquePointer($0), $1) }, context: nil, site: site, stack_size: stackSize,
             group: group, mailbox: mailbox, detached: isDetached, shielded: isShielded)
         let raw: OpaquePointer =
-            if let name { cco_coroutine_create(&options, name) } else { cco_coroutine_create(&options, nil) }
-        Coroutine.room(of: raw).initialize(to: body)
+            name?.withCString { cco_coroutine_create(&options, $0) } ?? cco_coroutine_create(&options, nil)
+        Coroutine.room(of: raw).initialize(to: consume body)
         return raw
     }
 

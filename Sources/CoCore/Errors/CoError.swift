@@ -53,6 +53,7 @@ public struct CoError: Error, Hashable, CustomStringConvertible {
     }
 
     /// The same kind, with its cause.
+    @usableFromInline
     package func because(_ detail: String?) -> CoError {
         CoError(summary, detail: detail)
     }

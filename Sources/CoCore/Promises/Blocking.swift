@@ -15,61 +15,65 @@ import CCoCore
 public func co_blocking<T>(
     abandoning: Bool = false, _ work: sending @escaping () throws -> sending T, onCancel: (@Sendable () -> Void)? = nil
 ) -> Promise<T> {
-    let job: BlockingJob<T> = BlockingJob(abandoning: abandoning, onCancel: onCancel)
-    if !abandoning { job.rules.followCallersCancellation() }
-    job.submit(to: CCO_LANE_USER, work)
+    let job: BlockingJob<T> = BlockingJob(abandoning: abandoning, onCancel: onCancel, work)
+    if !abandoning { job.followCallersCancellation() }
+    job.submit(to: CCO_LANE_USER)
     return job.promise
 }
 
-/// The promise of work that cannot be interrupted.
+/// Work that cannot be interrupted, and its promise.
 ///
-/// Call `submit` or `run` once; or `begin`, and if that returns true `conclude`. Sendable because those come in that order.
+/// Call `submit` or `run`, once.
 @usableFromInline
-package struct BlockingJob<T>: @unchecked Sendable {
-    @usableFromInline package let promise: Promise<T>
-    @usableFromInline let rules: BlockingRules
-
+package final class BlockingJob<T>: BlockingRules, @unchecked Sendable {
     /// Unless it is `abandoning`, the promise has failed already if the caller is cancelled or has an error pending.
     @inlinable
-    package init(abandoning: Bool, onCancel: (@Sendable () -> Void)? = nil) {
-        promise = Promise()
-        rules = BlockingRules(for: promise.state, abandoning: abandoning, onCancel: onCancel)
+    package init(
+        abandoning: Bool, onCancel: (@Sendable () -> Void)? = nil, _ work: consuming @escaping () throws -> T
+    ) {
+        let state: PromiseState<T> = PromiseState()
+        state.work = work
+        super.init(for: state, abandoning: abandoning, onCancel: onCancel)
     }
+
+    @inlinable
+    var typedState: PromiseState<T> { unsafeDowncast(state, to: PromiseState<T>.self) }
+
+    @inlinable
+    package var promise: Promise<T> { Promise(state: typedState, isChained: false) }
 
     /// Has a blocking thread `run` the work, with the calling code's task-local values.
     @inlinable
-    package func submit(to lane: cco_lane, _ work: @escaping () throws -> T) {
-        rules.submit(to: lane) { run(work) }
+    package func submit(to lane: cco_lane) {
+        submit(to: lane) { self.run() }
     }
 
     /// Does the work here, as if outside a coroutine, unless it has been cancelled.
     @inlinable @inline(__always)
-    package func run(_ work: () throws -> T) {
-        if begin() { conclude { try handingOnOutside(work) } }
+    package func run() {
+        run(by: handingOnOutside)
     }
 
-    /// Returns false if the work must not begin.
-    @inlinable
-    package func begin() -> Bool {
-        rules.begin()
-    }
-
+    /// The same, but `call` is given the work to call.
     @inlinable @inline(__always)
-    package func conclude(with work: () throws -> T) {
+    package func run(by call: (() throws -> T) throws -> T) {
+        let work: () throws -> T = typedState.work.take().unsafelyUnwrapped
+        defer { withExtendedLifetime(work) {} }  // A `deinit` of what it holds might cancel the promise first.
+        guard begin() else { return }
         do {
-            let value: T = try work()
-            rules.end { promise.state.fulfill(value) }
+            let value: T = try call(work)
+            end { typedState.fulfill(value) }
         } catch {
-            rules.end(throwing: error)
+            end(throwing: error)
         }
     }
 }
 
 /// When a job's work is dropped, stopped and waited for. It is apart from the job because it needs no type of result,
-/// and the wrappers' many types would each pay for one.
+/// and the wrappers' many types would each pay for one. Sendable because the job is made, begun and ended in that order.
 @usableFromInline
-final class BlockingRules {
-    private let state: PromiseCore
+package class BlockingRules: @unchecked Sendable {
+    @usableFromInline let state: PromiseCore
     private let isWaitedFor: Bool
     /// Nil once the work has ended. It is called under this lock, so that the result waits for a call that is under way.
     private let stopRequest: Guarded<(@Sendable () -> Void)?>?
@@ -98,7 +102,7 @@ final class BlockingRules {
     }
 
     /// Makes the work a child of the caller, as that of `co_async` is, so that it is cancelled even if nobody awaits it.
-    fileprivate func followCallersCancellation() {
+    fileprivate final func followCallersCancellation() {
         followsCaller = standIn != nil
         guard followsCaller, stopRequest != nil else { return }
         Launch(name: "co_blocking").start(
@@ -110,8 +114,8 @@ final class BlockingRules {
     }
 
     @usableFromInline
-    func submit(to lane: cco_lane, _ run: @escaping () -> Void) {
-        guard state.isPending else { return dismissStandIn() }
+    final func submit(to lane: cco_lane, _ run: @escaping () -> Void) {
+        guard state.isPending else { return run() }  // which only releases the work
         if isSimulating {
             co_shield { _ = Launch().start(on: nil, .managed { _, _ in run() }) }
             return
@@ -125,7 +129,7 @@ final class BlockingRules {
     }
 
     @usableFromInline
-    func begin() -> Bool {
+    final func begin() -> Bool {
         if followsCaller, let standIn, cco_coroutine_is_cancelled(standIn) { state.cancel() }
         guard state.beginBlockingWork(isWaitedFor: isWaitedFor) else {
             dismissStandIn()
@@ -136,14 +140,14 @@ final class BlockingRules {
     }
 
     @usableFromInline
-    func end(settle: () -> Void) {
+    final func end(settle: () -> Void) {
         _ = stopRequest?.withLock { $0.take() }
         settle()
         dismissStandIn()
     }
 
     @usableFromInline
-    func end(throwing error: any Error) {
+    final func end(throwing error: any Error) {
         end {
             if error is CancellationError, state.workToOutlast != nil {
                 state.reject(error, isSeen: true)  // it has stopped as it was asked to
@@ -159,6 +163,7 @@ final class BlockingRules {
 }
 
 /// Stands for the blocking work that one failure has asked to stop. Each such piece of work holds it until it ends.
+@usableFromInline
 final class Stragglers: Sendable {
     let ended: PromiseState<Void> = PromiseState()
 

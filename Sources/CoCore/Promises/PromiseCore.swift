@@ -66,8 +66,9 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     /// Its value means nothing. A `Void` would share an address with the lock's object, to Thread Sanitizer a race.
     private static let relaying: Guarded<Bool> = Guarded(false)
 
-    let latch: OpaquePointer = cco_latch_create()
-    @exclusivity(unchecked) private var isSettled: Bool = false
+    /// First, for `latch` to find. Keeping it here saves each promise an allocation.
+    private var latchRoom: cco_latch_room = cco_latch_room()
+    @usableFromInline @exclusivity(unchecked) final var isSettled: Bool = false
     /// It never changes once the promise is settled, and needs no lock then.
     @usableFromInline @exclusivity(unchecked) final var hasFailed: Bool = false
     @exclusivity(unchecked) private var hasHandle: Bool = true
@@ -79,12 +80,17 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     @exclusivity(unchecked) private var producer: OpaquePointer?
 
     @usableFromInline
-    init() {}
+    init() {
+        cco_latch_begin(UnsafeMutablePointer(latch))
+    }
 
     deinit {
         if hasFailed, let failure, !failure.isSeen { Coroutine.report(failure.error, from: failure.origin) }
-        cco_latch_free(latch)
+        cco_latch_end(latch)
     }
+
+    @inlinable @inline(__always)
+    final var latch: OpaquePointer { OpaquePointer(addressOfFirstProperty(of: self)) }
 
     /// With the lock held, while it is pending.
     private func linked() -> Links {
@@ -126,7 +132,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     }
 
     /// Returns whether this call won. `store` runs under the lock if it did.
-    @usableFromInline @discardableResult
+    @inlinable @inline(__always) @discardableResult
     final func succeed(store: () -> Void) -> Bool {
         cco_latch_lock(latch)
         guard !isSettled else {
@@ -162,30 +168,28 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         hasFailed = true
         self.failure = failure
         settleAndUnlock(cancels: failure.isCancellation, for: stragglers)
-        return true
+        return withExtendedLifetime(stragglers) { true }
     }
 
-    @inline(__always)
-    private func settleAndUnlock(cancels: Bool, for stragglers: Stragglers?) {
+    @usableFromInline
+    final func settleAndUnlock(cancels: Bool, for stragglers: Stragglers?) {
         isSettled = true
         let producer: OpaquePointer? = producer.take()
         let links: Links? = links.take()
         links?.loan?.core = self
         let isCounted: Bool = waiters > 0
-        let claimed: UnsafeMutableRawPointer? = cco_latch_open_locked(latch)
-        cco_latch_unlock(latch)
+        let claimed: UnsafeMutableRawPointer? = cco_latch_open_and_unlock(latch)
 
         if let producer {
             if cancels { cco_cancel(producer) }
             cco_release(producer)
         }
-        if let links {
-            if cancels { links.cancelHandlers.forEach(callOutside) }
-            links.relayed?.relayCount(isCounted ? -1 : 0)
-            if !links.ties.isEmpty { Self.untie(links.ties, for: stragglers) }
-        }
+        guard let links else { return cco_latch_wake(claimed) }
+        if cancels { links.cancelHandlers.forEach(callOutside) }
+        links.relayed?.relayCount(isCounted ? -1 : 0)
+        if !links.ties.isEmpty { Self.untie(links.ties, for: stragglers) }
         cco_latch_wake(claimed)
-        withExtendedLifetime((links, stragglers)) {}
+        withExtendedLifetime(links) {}
     }
 
     /// Nil if it follows no promise, so that its failure can stop nothing.
@@ -286,12 +290,17 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     }
 
     private func countWaiters(_ change: Int) {
-        let relays: Bool = locked {
-            let relays: Bool = links?.ties.first?.interest == .relays
-            if !relays { waiters += change }
-            return relays
-        }
-        if relays { relayCount(change) }
+        countWaitersAndLock(change)
+        cco_latch_unlock(latch)
+    }
+
+    @usableFromInline
+    final func countWaitersAndLock(_ change: Int) {
+        cco_latch_lock(latch)
+        guard _slowPath(links?.ties.first?.interest == .relays) else { return waiters &+= change }
+        cco_latch_unlock(latch)
+        relayCount(change)
+        cco_latch_lock(latch)
     }
 
     /// The first or last waiter passes up a chain of relays, in a loop since that may be very long. One count travels at
@@ -312,12 +321,17 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         withExtendedLifetime(visited) {}
     }
 
-    /// Returns once it is settled, however that was.
-    @usableFromInline
+    /// Returns once it is settled, however that was. Inlined, since each return after a switch is mispredicted.
+    @inlinable @inline(__always)
     package final func wait() throws {
-        addWaiter()
-        let status: cco_status = cco_latch_wait(latch)
-        if status.succeeded && !hasFailed { return }  // its waiters no longer count, and a value leaves no work to stop
+        countWaitersAndLock(1)
+        let status: cco_status = cco_latch_unlock_and_wait(latch)
+        // After a value its waiters no longer count, and there is no work to stop.
+        if _slowPath(!status.succeeded || hasFailed) { try endWait(after: status) }
+    }
+
+    @usableFromInline
+    final func endWait(after status: cco_status) throws {
         // The error that a loop has left pending unwinds the caller too, so blocking work must not outlive that either.
         let givesUp: Bool = status == CCO_CANCELLED || (status == CCO_ERROR_PENDING && locked { blocking != .none })
         removeWaiter(cancels: givesUp)

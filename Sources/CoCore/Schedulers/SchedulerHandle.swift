@@ -77,7 +77,6 @@ extension DispatchQueue {
     package static let layoutIsKnown: Bool = DispatchQueue.main.firstStoredWord == cco_dispatch_main_queue()
 
     private var firstStoredWord: UnsafeMutableRawPointer? {
-        let header: Int = 2 * MemoryLayout<Int>.size
-        return Unmanaged.passUnretained(self).toOpaque().load(fromByteOffset: header, as: UnsafeMutableRawPointer?.self)
+        addressOfFirstProperty(of: self).load(as: UnsafeMutableRawPointer?.self)
     }
 }

@@ -7,22 +7,33 @@ import Synchronization
 /// It takes values that the compiler cannot prove safe to share, such as `Any`. Asking for `sending` would stop a caller
 /// from using a `[String: Any]` again, though it is a value. So the wrappers take such arguments as Foundation does, and
 /// their docs say to leave mutable objects alone meanwhile.
+///
+/// Work that `recurses`, as a serializer does, gets a stack as large as a thread's.
 @inlinable @inline(__always)
-func offload<Value>(abandoning: Bool = false, _ work: @escaping () throws -> Value) -> Promise<Value> {
-    let job: BlockingJob<Value> = BlockingJob(abandoning: abandoning)
-    Helper.offer { (mayBlock: Bool) in mayBlock ? job.run(work) : job.submit(to: CCO_LANE_FILES, work) }
+func offload<Value>(
+    abandoning: Bool = false, recurses: Bool = true, _ work: consuming @escaping () throws -> Value
+) -> Promise<Value> {
+    let job: BlockingJob<Value> = BlockingJob(abandoning: abandoning, work)
+    guard cco_may_block() else {
+        job.submit(to: CCO_LANE_FILES)
+        return job.promise
+    }
+    Helper.start(recurses: recurses) { (_, status: cco_status) in
+        if !Helper.takeTurn(after: status, { job.run() }) { job.submit(to: CCO_LANE_FILES) }
+    }
     return job.promise
 }
 
 /// Calls `action` where `offload` would, and for certain: with no thread to be had, it is called here.
 func offloadUnwatched(_ action: @escaping () -> Void) {
-    Helper.offer { (mayBlock: Bool) in
-        if !mayBlock {
-            let job: BlockingJob<Void> = BlockingJob(abandoning: true)
-            job.submit(to: CCO_LANE_FILES, action)
-            if job.promise.error == nil { return }
-        }
-        action()
+    func handToThread() {
+        let job: BlockingJob<Void> = BlockingJob(abandoning: true, action)
+        job.submit(to: CCO_LANE_FILES)
+        if job.promise.error != nil { action() }
+    }
+    guard cco_may_block() else { return handToThread() }
+    Helper.start(recurses: true) { (_, status: cco_status) in
+        if !Helper.takeTurn(after: status, action) { handToThread() }
     }
 }
 
@@ -33,56 +44,59 @@ func offloadUnwatched(_ action: @escaping () -> Void) {
 /// pipe that the helper reads.
 @usableFromInline
 enum Helper {
-    /// As much as a thread has, for the serializers' recursion.
-    private static let stackSize: Int = 8 << 20
+    private static let threadStackSize: Int = 8 << 20
     /// Helpers that are stuck must leave the pool most of its spare threads.
     private static let mostAtOnce: Int = ProcessInfo.processInfo.activeProcessorCount + 8
     /// A call that sleeps for this many nanoseconds would have lost about a tenth by going to a thread.
     private static let timeWorthAThread: Int = 100_000
     private static let mostDiversions: Int = 64
 
-    private static let running: Atomic<Int> = Atomic(0)
-    /// Whether the last call took long. If so the next one is checked for sleeping, which costs two system calls.
+    /// Reading the clock for every call would add a twentieth to a short one. Prime, to stay out of step with loops.
+    private static let callsPerTimedCall: Int = 7
+
+    private static let begun: Atomic<Int> = Atomic(0)
+    private static let ended: Atomic<Int> = Atomic(0)
+    /// Whether the last timed call took long. If so the next one is checked for sleeping, which costs two system calls.
     private static let wasSlow: Atomic<Bool> = Atomic(false)
     /// How many of the next calls go to threads, because one has slept. The monitor does not notice waits of under a
     /// millisecond, so without this a disk would be given only one request for each worker at a time.
     private static let diversions: Atomic<Int> = Atomic(0)
 
-    /// Has `call` made once: by a helper, or with false where it must hand its work to a thread.
+    @usableFromInline
+    static func start(recurses: Bool, _ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
+        Launch(isDetached: true, stackSize: recurses ? threadStackSize : nil).startWithoutHandle(body)
+    }
+
+    /// For a helper that has started with `status`. Returns false if the call should go to a thread after all.
     ///
     /// After a system call the processor mispredicts each return, so as few frames as possible lie under `call`.
     @inlinable @inline(__always)
-    static func offer(_ call: @escaping (_ mayBlock: Bool) -> Void) {
-        guard cco_may_block() else { return call(false) }
-        start { (_, status: cco_status) in
-            let turn: Turn? = status.succeeded ? beginTurn() : nil
-            call(turn != nil)
-            turn.map(endTurn)
-        }
+    static func takeTurn(after status: cco_status, _ call: () -> Void) -> Bool {
+        guard status.succeeded, let turn: Turn = beginTurn() else { return false }
+        call()
+        endTurn(turn)
+        return true
     }
 
-    @usableFromInline
-    static func start(_ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
-        Launch(isDetached: true, stackSize: stackSize).startWithoutHandle(body)
-    }
+    /// When a helper's call began: by the clock if it is timed, and by its thread's CPU time if it is checked for sleeping.
+    @usableFromInline typealias Turn = (start: Int?, cpuAtStart: Int?)
 
-    /// When a helper's call began, by the clock and, if it is checked for sleeping, by its thread's CPU time.
-    @usableFromInline typealias Turn = (start: Int, cpuAtStart: Int?)
-
-    /// Nil if the call should go to a thread after all.
     @usableFromInline
     static func beginTurn() -> Turn? {
-        guard running.add(1, ordering: .relaxed).newValue <= mostAtOnce, cco_may_block(), !takeDiversion() else {
-            running.subtract(1, ordering: .relaxed)
+        let number: Int = begun.wrappingAdd(1, ordering: .relaxed).oldValue
+        guard number &- ended.load(ordering: .relaxed) < mostAtOnce, cco_may_block(), !takeDiversion() else {
+            ended.wrappingAdd(1, ordering: .relaxed)
             return nil
         }
-        return (nanoseconds(), wasSlow.load(ordering: .relaxed) ? nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) : nil)
+        if wasSlow.load(ordering: .relaxed) { return (nanoseconds(), nanoseconds(by: CLOCK_THREAD_CPUTIME_ID)) }
+        return (number.isMultiple(of: callsPerTimedCall) ? nanoseconds() : nil, nil)
     }
 
     @usableFromInline
     static func endTurn(_ turn: Turn) {
-        running.subtract(1, ordering: .relaxed)
-        let elapsed: Int = nanoseconds() - turn.start
+        ended.wrappingAdd(1, ordering: .relaxed)
+        guard let start: Int = turn.start else { return }
+        let elapsed: Int = nanoseconds() - start
         let isSlow: Bool = elapsed > timeWorthAThread
         if isSlow != (turn.cpuAtStart != nil) { wasSlow.store(isSlow, ordering: .relaxed) }
         guard let cpuAtStart: Int = turn.cpuAtStart else { return }

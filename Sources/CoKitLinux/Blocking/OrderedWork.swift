@@ -22,10 +22,14 @@ final class OrderedWork: Sendable {
     /// overtake a write that is still running. No key may occur twice.
     func submit<Value>(keys: [String], abandoning: Bool = false, _ work: @escaping () throws -> Value) -> Promise<Value>
     {
-        let blocking: BlockingJob<Value> = BlockingJob(abandoning: abandoning)
-        let job: Job = Job(keys: keys) { blocking.run(work) }
-        if blocking.promise.isPending, enqueue(job) { start(job) }
-        return blocking.promise
+        let blocking: BlockingJob<Value> = BlockingJob(abandoning: abandoning, work)
+        let (job, promise): (Job, Promise<Value>) = (Job(keys: keys) { blocking.run() }, blocking.promise)
+        if !promise.isPending {
+            blocking.run()  // which only releases the work
+        } else if enqueue(job) {
+            start(job)
+        }
+        return promise
     }
 
     /// Returns whether the job can start at once.

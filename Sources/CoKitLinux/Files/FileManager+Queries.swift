@@ -57,7 +57,7 @@ extension FileManager {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_contentsEqual(atPath path: String, andPath other: String) -> Promise<Bool> {
-        path.inspect { try self.contentsEqual(atPath: $0, andPath: other.checkedPath()) }
+        path.inspect(recurses: true) { try self.contentsEqual(atPath: $0, andPath: other.checkedPath()) }
     }
 
     /// The attributes of an item, or of a symbolic link itself.
@@ -90,7 +90,7 @@ extension FileManager {
         return path.inspect {
             // A quarter quicker than `stat`, but some containers refuse the call.
             if !mustBeDirectory {
-                if faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) == 0 { return true }
+                if $0.withCString({ faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) }) == 0 { return true }
                 if errno != EPERM { return false }
             }
             return FileSystem.status(of: $0).map { $0.isDirectory || !mustBeDirectory } == true

@@ -36,15 +36,14 @@ final class CurlEngine: @unchecked Sendable {  // The state is guarded.
         let worker: Guarded<Coroutine?> = Guarded(nil)
         // Made outside the caller, or its `co_run` would wait for a request that nobody wants.
         let job: BlockingJob<Value> = outsideCoroutine {
-            BlockingJob(abandoning: false, onCancel: { worker.withLock { $0 }?.cancel() })
+            BlockingJob(abandoning: false, onCancel: { worker.withLock { $0 }?.cancel() }, body)
         }
         let staysHere: Bool = simulated != nil || cco_may_block()
         Launch(isDetached: true, timing: staysHere ? .later : .unsimulated, name: name).start(
             on: staysHere ? nil : CoPool.shared,
             .managed { (coroutine: Coroutine, refusal: (any Error)?) in
                 worker.withLock { $0 = coroutine }
-                guard job.begin() else { return }
-                job.conclude {
+                job.run { (body: () throws -> Value) in
                     if let refusal { throw refusal }
                     return try body()
                 }

@@ -55,8 +55,8 @@ public struct SocketAddress: Sendable, Hashable, CustomStringConvertible {
         // C would read only up to the NUL, and so find another host.
         guard !host.utf8.contains(0) else { throw SystemCallError("resolve \(host.debugDescription)", code: EINVAL) }
         if let numeric: [SocketAddress] = try? lookUp(host, port, flags: AI_NUMERICHOST) { return numeric }
-        let job: BlockingJob<[SocketAddress]> = BlockingJob(abandoning: true)
-        job.submit(to: CCO_LANE_LOOKUPS) { try lookUp(host, port, flags: 0) }
+        let job: BlockingJob<[SocketAddress]> = BlockingJob(abandoning: true) { try lookUp(host, port, flags: 0) }
+        job.submit(to: CCO_LANE_LOOKUPS)
         return try job.promise.await()
     }
 

@@ -86,15 +86,20 @@ cco_scheduler *CCO_NULLABLE cco_scheduler_of_thread(void);
 void cco_pin_enter(cco_frame *frame);
 void cco_pin_leave(cco_frame *frame);
 
-cco_latch *cco_latch_create(void);
+/* Room for a latch inside its owner. It must not move between the next two calls. */
+typedef struct {
+    void *CCO_NULLABLE storage[5];
+} cco_latch_room;
+cco_latch *cco_latch_begin(cco_latch_room *room);
 /* Observers still waiting complete with CCO_ABANDONED. */
-void cco_latch_free(cco_latch *latch);
+void cco_latch_end(cco_latch *latch);
 cco_status cco_latch_wait(cco_latch *latch);
 /* Lends the latch's lock to its owner. Neither the engine nor user code may be called while it is held. */
 void cco_latch_lock(cco_latch *latch);
 void cco_latch_unlock(cco_latch *latch);
-/* With that lock held, so that it opens as its owner's state changes. Wake the result after the unlock. */
-void *CCO_NULLABLE cco_latch_open_locked(cco_latch *latch);
+cco_status cco_latch_unlock_and_wait(cco_latch *latch);
+/* So that it opens as its owner's state changes. The caller must wake the result. */
+void *CCO_NULLABLE cco_latch_open_and_unlock(cco_latch *latch);
 void cco_latch_wake(void *CCO_NULLABLE claimed);
 
 CCO_HOST_END
