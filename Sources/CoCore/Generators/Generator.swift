@@ -79,6 +79,12 @@ public final class Generator<Element>: Sequence {
         self.init(PulledSteps(pull, cleanUp: cleanUp.map(maskingCalls)))
     }
 
+    /// The same for a source that reads ahead. `atHand` is asked first, and must neither wait nor hold a resource.
+    @inlinable
+    package convenience init(pulling pull: @escaping () throws -> Element?, atHand: @escaping () -> Element?) {
+        self.init(PulledSteps(pull, atHand: atHand, cleanUp: nil))
+    }
+
     /// The same for a source that gives many values at once, which then cost no call each. Empty batches are skipped.
     @inlinable
     package convenience init(pullingBatches pull: @escaping () throws -> [Element]?, cleanUp: (() -> Void)? = nil) {

@@ -5,13 +5,16 @@ import CCoCore
 final class PulledSteps<Element>: PullCore {
     /// Elements that are pulled and not yet handed out, the next one last. Only the consumer uses it.
     @usableFromInline @exclusivity(unchecked) var stock: [Element] = []
+    /// Gives what a pull would, if that takes no wait. It saves the cost of a pull, and is kept after the end.
+    @usableFromInline let atHand: (() -> Element?)?
 
     /// `pull` gives what `store` then puts in the stock, or nil at the end.
     @inlinable @inline(__always)
     init<Pulled>(
         _ pull: @escaping () throws -> Pulled?, store: @escaping (consuming Pulled, inout [Element]) -> Void,
-        cleanUp: (() -> Void)?
+        atHand: (() -> Element?)? = nil, cleanUp: (() -> Void)?
     ) {
+        self.atHand = atHand
         super.init(cleanUp: cleanUp) { core in
             let steps: PulledSteps = unsafeDowncast(core, to: PulledSteps.self)
             while steps.stock.isEmpty, let pulled = try handingOn(pull) { store(consume pulled, &steps.stock) }
@@ -21,18 +24,21 @@ final class PulledSteps<Element>: PullCore {
 
     /// `pull` gives one element at a time.
     @inlinable @inline(__always)
-    convenience init(_ pull: @escaping () throws -> Element?, cleanUp: (() -> Void)?) {
-        self.init(pull, store: { $1.append($0) }, cleanUp: cleanUp)
+    convenience init(
+        _ pull: @escaping () throws -> Element?, atHand: (() -> Element?)? = nil, cleanUp: (() -> Void)?
+    ) {
+        self.init(pull, store: { $1.append($0) }, atHand: atHand, cleanUp: cleanUp)
     }
 
     @inlinable @inline(__always)
     func next() throws -> Element? {
         let status: cco_status = cco_pull_check(raw)
-        if _slowPath(!status.succeeded || stock.isEmpty) {
-            if status != CCO_CLOSED { try status.check() }
-            guard try restock() else { return nil }
+        if _fastPath(status.succeeded) {
+            if let element = stock.popLast() ?? atHand?() { return element }
+        } else if status != CCO_CLOSED {
+            throw status.error
         }
-        return stock.removeLast()
+        return try restock() ? stock.removeLast() : nil
     }
 }
 

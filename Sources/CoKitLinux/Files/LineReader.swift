@@ -1,76 +1,78 @@
 import Foundation
 
-/// Reads a text file's lines. It holds one piece of the file and one unfinished line.
+/// What has been read of a text file and not yet taken: one piece of the file and one unfinished line.
 ///
-/// Only the reading may block. The consumer makes the strings, a few at a time, so that they are still in the cache
-/// when it uses them, and are freed by the thread that made them.
-final class LineReader {
-    /// With fewer, asking for a batch costs more than its lines; with more, the strings leave the cache.
-    private static let batchSize: Int = 128
-
-    private let location: any FileLocation
-    private let maximumLength: Int
-    private let step: BlockingStep<Void> = BlockingStep()
+/// The consumer makes each string as it asks for it, so that the allocator reuses the last one's memory.
+final class HeldLines {
     /// Set from the start of a read until its wait has succeeded. Meanwhile only the read uses the rest.
-    private var isReading: Bool = false
+    @exclusivity(unchecked) fileprivate var isReading: Bool = false
+    /// In UTF-8.
+    @exclusivity(unchecked) fileprivate var text: ReadBuffer = ReadBuffer(returnEndsLine: true)
+    /// The file's.
+    @exclusivity(unchecked) fileprivate var encoding: String.Encoding
+    @exclusivity(unchecked) fileprivate var isConverted: Bool = false
+    @exclusivity(unchecked) fileprivate var lineNumber: Int = 1
+    fileprivate let maximumLength: Int
+
+    init(encoding: String.Encoding, maximumLength: Int) {
+        (self.encoding, self.maximumLength) = (encoding, maximumLength)
+    }
+
+    /// Nil unless a whole line is held. A bad line stays where it is.
+    @inline(__always)
+    func take() throws(ReadError) -> String? {
+        guard !isReading else { return nil }
+        // The limit counts the file's own bytes, of which one may have become three.
+        let limit: Int = maximumLength
+        let line: String? = try text.takeLine(limit: isConverted ? 3 * min(max(limit, -1), .max / 3) : limit) {
+            (bytes: UnsafeRawBufferPointer, isKnownASCII: Bool) throws(ReadError) -> String? in
+            let line: String? = String(validatingUTF8Bytes: bytes, isKnownASCII: isKnownASCII)
+            if isConverted && bytes.count > limit / 4, line?.data(using: encoding)?.count ?? 0 > limit {
+                throw ReadBuffer.tooLong(limit)
+            }
+            return line
+        }
+        if line != nil { lineNumber &+= 1 }
+        return line
+    }
+}
+
+/// Reads a text file's lines. Only the reading may block.
+final class LineReader {
+    private let location: any FileLocation
+    private let lines: HeldLines
+    private let step: BlockingStep<Void> = BlockingStep()
 
     private var file: FileReader?
-    private var encoding: String.Encoding
     private var hasSeenStart: Bool = false
     /// Nil for UTF-8.
     private var transcoder: Transcoder?
     private var unconverted: ReadBuffer = ReadBuffer(returnEndsLine: true)
-    @exclusivity(unchecked) private var text: ReadBuffer = ReadBuffer(returnEndsLine: true)
-    private var lineNumber: Int = 1
 
-    init(_ location: some FileLocation, encoding: String.Encoding, maximumLength: Int) {
-        (self.location, self.encoding, self.maximumLength) = (location, encoding, maximumLength)
+    init(_ location: some FileLocation, into lines: HeldLines) {
+        (self.location, self.lines) = (location, lines)
     }
 
-    /// The next lines, or nil at the end. A call that is cancelled leaves this as the next call needs it.
-    func nextBatch() throws -> [String]? {
+    /// The next line, or nil at the end. A call that is cancelled leaves this as the next call needs it.
+    func next() throws -> String? {
         while true {
-            if !isReading {
-                let lines: [String] = try takeLines()
-                if !lines.isEmpty { return lines }
-                if text.hasEnded { return nil }
-            }
-            isReading = true
+            if let line: String = try takeLine() { return line }
+            if !lines.isReading && lines.text.hasEnded { return nil }
+            lines.isReading = true
             try step.run(readMore)
-            isReading = false
+            lines.isReading = false
         }
     }
 
-    /// A bad line stays where it is, and is thrown once the lines before it have been returned.
-    private func takeLines() throws -> [String] {
-        var lines: [String] = []
-        lines.reserveCapacity(Self.batchSize)
-        defer { lineNumber += lines.count }
-        // The limit counts the file's own bytes, of which one may have become three.
-        let (limit, isConverted): (Int, Bool) = (maximumLength, transcoder != nil)
-        let limitInUTF8: Int = isConverted ? 3 * min(max(limit, -1), .max / 3) : limit
+    private func takeLine() throws -> String? {
         do {
-            while lines.count < Self.batchSize,
-                let line: String = try text.takeLine(
-                    limit: limitInUTF8,
-                    {
-                        (bytes: UnsafeRawBufferPointer, isKnownASCII: Bool) throws(ReadError) -> String? in
-                        let line: String? = String(validatingUTF8Bytes: bytes, isKnownASCII: isKnownASCII)
-                        if isConverted && bytes.count > limit / 4, line?.data(using: encoding)?.count ?? 0 > limit {
-                            throw ReadBuffer.tooLong(limit)
-                        }
-                        return line
-                    })
-            {
-                lines.append(line)
-            }
+            return try lines.take()
         } catch {
-            guard lines.isEmpty else { return lines }
+            let line: String = "Line \(lines.lineNumber)"
             throw error.kind == .lineTooLong
-                ? failure(.fileReadTooLarge, "Line \(lineNumber) is longer than \(maximumLength) bytes")
-                : failure(.fileReadInapplicableStringEncoding, "Line \(lineNumber) is not valid \(encoding)")
+                ? failure(.fileReadTooLarge, "\(line) is longer than \(lines.maximumLength) bytes")
+                : failure(.fileReadInapplicableStringEncoding, "\(line) is not valid \(lines.encoding)")
         }
-        return lines
     }
 
     /// May block. A file's last piece is followed by another read at once, which saves a small file half of its steps.
@@ -78,28 +80,30 @@ final class LineReader {
         let file: FileReader = try self.file ?? FileReader(location)
         self.file = file
         try readPiece(of: file)
-        if !text.hasEnded && text.count < ReadBuffer.usualCapacity / 2 && file.length != nil { try readPiece(of: file) }
+        guard !lines.text.hasEnded && lines.text.count < ReadBuffer.usualCapacity / 2 else { return }
+        if file.length != nil { try readPiece(of: file) }
     }
 
     private func readPiece(of file: FileReader) throws {
-        if hasSeenStart && transcoder == nil { return text.didRead(try file.read(into: text.makeRoom())) }
+        if hasSeenStart && transcoder == nil { return lines.text.didRead(try file.read(into: lines.text.makeRoom())) }
         unconverted.didRead(try file.read(into: unconverted.makeRoom()))
         if !hasSeenStart {
             if !unconverted.hasEnded && String.Encoding.mayBecomeByteOrderMark(unconverted.held) { return }
             try chooseEncoding()
         }
-        transcoder?.convert(&unconverted, into: &text)
+        transcoder?.convert(&unconverted, into: &lines.text)
     }
 
     private func chooseEncoding() throws {
         let markLength: Int
-        (encoding, markLength) = encoding.resolved(byStartOf: unconverted.held)
+        (lines.encoding, markLength) = lines.encoding.resolved(byStartOf: unconverted.held)
         unconverted.drop(markLength)
         hasSeenStart = true
-        if encoding == .utf8 { return swap(&unconverted, &text) }
-        transcoder = Transcoder(from: encoding)
+        if lines.encoding == .utf8 { return swap(&unconverted, &lines.text) }
+        transcoder = Transcoder(from: lines.encoding)
+        lines.isConverted = true
         guard transcoder != nil else {
-            throw failure(.fileReadUnknownStringEncoding, "Lines cannot be read as \(encoding)")
+            throw failure(.fileReadUnknownStringEncoding, "Lines cannot be read as \(lines.encoding)")
         }
     }
 

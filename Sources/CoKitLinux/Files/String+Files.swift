@@ -25,7 +25,8 @@ extension String {
     public static func co_lines(
         of url: URL, encoding: Encoding = .utf8, maximumLength: Int = 16 << 20
     ) -> Generator<String> {
-        CoCore.Generator(pullingBatches: LineReader(url, encoding: encoding, maximumLength: maximumLength).nextBatch)
+        let lines: HeldLines = HeldLines(encoding: encoding, maximumLength: maximumLength)
+        return CoCore.Generator(pulling: LineReader(url, into: lines).next, atHand: { try? lines.take() })
     }
 
     private static func text(of data: Data, at path: String, encoding: Encoding) throws -> String {
