@@ -134,9 +134,13 @@ package struct Launch {
         return coroutine
     }
 
-    /// On the scheduler at hand. `body` is as for ``Coroutine/Body/bare(_:)``.
-    package func startWithoutHandle(_ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
-        start(create(.bare(body)), onEngine: nil)
+    /// On the scheduler at hand, with no parent and no handle. `body` is as for ``Coroutine/Body/bare(_:)``.
+    package static func startBare(
+        stackSize: Int?, file: StaticString = #fileID, line: UInt = #line,
+        _ body: consuming @escaping (OpaquePointer, cco_status) -> Void
+    ) {
+        let launch: Launch = Launch(isDetached: true, stackSize: stackSize, file: file, line: line)
+        launch.start(launch.create(.bare(consume body)), onEngine: nil)
     }
 
     /// The first half of a launch. The coroutine gets a handle only if someone asks for one.

@@ -64,7 +64,7 @@ enum Helper {
 
     @usableFromInline
     static func start(recurses: Bool, _ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
-        Launch(isDetached: true, stackSize: recurses ? threadStackSize : nil).startWithoutHandle(body)
+        Launch.startBare(stackSize: recurses ? threadStackSize : nil, consume body)
     }
 
     /// For a helper that has started with `status`. Returns false if the call should go to a thread after all.
