@@ -103,6 +103,22 @@ extension Contract {
             }
         }
 
+        @Test func whatIsAtHandSavesAPullUntilACancel() async {
+            await outside {
+                var (held, pulls): ([Int?], Int) = ([], 0)
+                let generator = Generator<Int?>(
+                    pulling: {
+                        pulls += 1
+                        held = [pulls * 10, nil]
+                        return pulls
+                    }, atHand: { held.popLast() })
+                checkEqual(try generator.take(4), [1, nil, 10, 2])
+                generator.cancel()
+                checkEqual(try generator.take(1), [])
+                checkEqual([pulls, held.count], [2, 2])
+            }
+        }
+
         @Test func batchesComeOutInOrderUntilACancel() async {
             await outside {
                 var left: [[Int?]] = [[4, 5], [], [nil], [1, 2]]

@@ -82,6 +82,17 @@ extension Contract {
             }
         }
 
+        @Test func fileIsFreeAfterItsTraceThoughACopyIsOpen() async {
+            await on([.run]) {
+                try withFolder { folder in
+                    let path = folder.file("trace").path
+                    let copies = try Coroutine.trace(to: path) { try folder.copyDescriptors(on: "trace") }
+                    try Coroutine.trace(to: path) {}
+                    checkEqual(copies.count, 1)
+                }
+            }
+        }
+
         @Test func traceIsCompleteWhenItsBodyThrows() async {
             await outside {
                 try withFolder { folder in

@@ -119,6 +119,19 @@ private let files = FileManager.default
         }
     }
 
+    @Test(arguments: ["", "a", "a long shared beginning "])
+    func namesAreSortedHoweverMuchTheyShare(prefix: String) async throws {
+        try await inCoroutine { folder in
+            var random = SeededGenerator(seed: 1)
+            let parts = ["a", "b", "Z", "~", "aaaaaaa", "aaaaaaaa"]
+            let names = Set(
+                (0..<200).map { _ in prefix + (0...random.below(4)).map { _ in parts[random.below(6)] }.joined() })
+            for name in names { try folder.write("", to: "./" + name) }
+            #expect(try files.co_contentsOfDirectory(atPath: folder.path).await() == names.sorted())
+            #expect(Array(files.co_enumerator(atPath: folder.path)) == names.sorted())
+        }
+    }
+
     @Test func walkIsLazyPrunableAndFollowsNoLink() async throws {
         try await inCoroutine { folder in
             try folder.makeTree("a/1", "b/skipped", "c/1")

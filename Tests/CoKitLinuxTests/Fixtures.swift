@@ -55,14 +55,6 @@ extension TemporaryFolder {
         try #require(mkfifo(self[name], 0o600) == 0)
         return file(name)
     }
-
-    /// How many of this process's descriptors are open on the file.
-    func descriptorCount(_ name: String) throws -> Int {
-        let target = file(name).resolvingSymlinksInPath().path
-        return try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").count {
-            (try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/fd/\($0)")) == target
-        }
-    }
 }
 
 /// Both ends of a named pipe, held open so that a reader waits for bytes and never sees an end.

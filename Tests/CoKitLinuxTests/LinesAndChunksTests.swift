@@ -119,11 +119,11 @@ import Testing
     @Test func fileIsOpenOnlyWhileItIsBeingRead() async throws {
         try await inCoroutine { folder in
             let lines = String.co_lines(of: try folder.write("a\nb\n", to: "f"))
-            #expect(try folder.descriptorCount("f") == 0)
+            #expect(try folder.descriptors(on: "f").count == 0)
             #expect(try lines.next() == "a")
-            #expect(try folder.descriptorCount("f") == 1)
+            #expect(try folder.descriptors(on: "f").count == 1)
             lines.cancel()
-            try waitUntil { try folder.descriptorCount("f") == 0 }
+            try waitUntil { try folder.descriptors(on: "f").count == 0 }
         }
     }
 
@@ -142,7 +142,7 @@ import Testing
             #expect(throws: CoError.timedOut) { try co_timeout(.milliseconds(3)) { try lines.next() } }
             lines.cancel()
             pipe.send("ends the read that is still running\n")
-            try waitUntil { try folder.descriptorCount("pipe") == 1 }
+            try waitUntil { try folder.descriptors(on: "pipe").count == 1 }
         }
     }
 

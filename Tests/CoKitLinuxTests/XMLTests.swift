@@ -107,7 +107,7 @@ private let sampleEvents: [XMLEvent] = {
             let pipe = try OpenPipe("pipe", in: folder)
             pipe.send("<feed><title>First</title><item>")
             for event in XMLEvent.co_parse(contentsOf: pipe.url) where event == .text("First") { break }
-            try waitUntil { try folder.descriptorCount("pipe") == 1 }
+            try waitUntil { try folder.descriptors(on: "pipe").count == 1 }
             #expect(try XMLEvent.co_parse(Data("<a><b></a>".utf8)).next() == .startElement("a", attributes: [:]))
         }
     }

@@ -131,6 +131,8 @@ import Testing
             defer { folder.remove() }
             let first = client.co_resumableDownload(HTTPRequest(server.url()), to: folder.file("out"))
             try poll { (try? Data.co_contents(of: folder.file("out.part")).await())?.isEmpty == false }
+            let copies = try folder.copyDescriptors(on: "out.part")
+            defer { #expect(copies.count == 1) }
             first.response.cancel()
             for path in ["/", "/other"] {
                 let again = HTTPRequest(server.url(path), headers: ["X-Again": "1"])

@@ -54,7 +54,8 @@ private func pipesAndChildHandles() throws -> Int {
             let deaf = try CoProcess(["sleep", "100"])
             try deaf.send(signal: SIGINT)
             #expect(try deaf.wait() == 128 + SIGINT)
-            let refusal = #expect(throws: SystemCallError.self) { try deaf.write(Data([1])) }
+            // A child that another test is starting may hold the pipe's other end for a moment.
+            let refusal = #expect(throws: SystemCallError.self) { while true { try deaf.write(Data([1])) } }
             #expect(refusal?.code == EPIPE)
         }
     }

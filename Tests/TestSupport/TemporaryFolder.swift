@@ -33,6 +33,21 @@ package final class TemporaryFolder: Sendable {
         try write(Data(text.utf8), to: name)
     }
 
+    /// Copies of the descriptors that are open on `name`, such as a process holds while it is being started.
+    package func copyDescriptors(on name: String) throws -> [FileHandle] {
+        try descriptors(on: name).map {
+            FileHandle(fileDescriptor: fcntl($0, F_DUPFD_CLOEXEC, 0), closeOnDealloc: true)
+        }
+    }
+
+    /// This process's descriptors that are open on `name`.
+    package func descriptors(on name: String) throws -> [Int32] {
+        let target: String = file(name).resolvingSymlinksInPath().path
+        return try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").compactMap(Int32.init).filter {
+            (try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/fd/\($0)")) == target
+        }
+    }
+
     package func remove() {
         try? FileManager.default.removeItem(at: url)
     }

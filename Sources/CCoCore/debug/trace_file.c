@@ -95,6 +95,7 @@ int cco_trace_file_close(cco_trace *file) {
         write_at(file, tail, TAIL_LENGTH, file->stored);
         if (!file->failure && ftruncate(file->descriptor, file->stored + TAIL_LENGTH) != 0) file->failure = errno;
     }
+    flock(file->descriptor, LOCK_UN); /* a process that another thread is starting holds a copy, and so the lock */
     if (close(file->descriptor) != 0 && !file->failure) file->failure = errno;
     int failure = file->failure;
     free(file);

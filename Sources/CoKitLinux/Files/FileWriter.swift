@@ -12,6 +12,7 @@ final class FileWriter: Sendable {
     }
 
     deinit {
+        flock(descriptor, LOCK_UN)  // A process that another thread is starting holds a copy, and with it the lock.
         close(descriptor)
     }
 
@@ -64,7 +65,7 @@ final class FileWriter: Sendable {
         status.flatMap { FileSystem.status(of: path)?.isSameFile(as: $0) } == true
     }
 
-    /// Locks the file until it is closed. False if someone else has it locked.
+    /// Locks the file until this is released. False if someone else has it locked.
     func lock() -> Bool {
         flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK
     }
