@@ -5,10 +5,11 @@ package struct WatchdogExpired: Error, CustomStringConvertible {
     package let description: String
 }
 
-/// Long enough for a loaded machine under a sanitizer. Only a test that hangs ever waits this long.
+/// Long enough for a loaded machine under a sanitizer. Explorations take turns, so one may first wait for all the others,
+/// which takes over a minute in a debug build. Only a test that hangs ever waits this long.
 /// `COKIT_WATCHDOG_SECONDS` changes it, for a debugger or for a run that is expected to hang.
 package let watchdogLimit: Duration = .seconds(
-    ProcessInfo.processInfo.environment["COKIT_WATCHDOG_SECONDS"].flatMap { Int($0) } ?? 180)
+    ProcessInfo.processInfo.environment["COKIT_WATCHDOG_SECONDS"].flatMap { Int($0) } ?? 300)
 
 /// Runs a blocking `body` on a new thread, and throws `WatchdogExpired` if it outlasts `limit`.
 ///
