@@ -79,9 +79,11 @@ private final class Lease {
             let read = Data.co_contents(of: pipe)
             try sent.co_write(to: pipe).await()
             #expect(try read.await() == sent)
-            let write = sent.co_write(to: pipe)
+            // A child that another test is starting may still hold the first pipe's reading end.
+            let second = try folder.makePipe("second")
+            let write = sent.co_write(to: second)
             try co_delay(.milliseconds(5))
-            #expect(try Data.co_contents(of: pipe).await() == sent)
+            #expect(try Data.co_contents(of: second).await() == sent)
             try write.await()
         }
     }

@@ -68,6 +68,21 @@ import Testing
         }
     }
 
+    @Test func portIsFreeForWhoeverACloseWakes() async throws {
+        struct Inline: CoroutineScheduler {
+            func scheduleTask(_ task: @escaping @Sendable () -> Void) { task() }
+        }
+        try await inCoroutine {
+            let listener = try TCPListener(host: "127.0.0.96", port: 0)
+            let again = co_async(on: Inline()) {
+                #expect(throws: CoError.closed) { try listener.accept() }
+                return try TCPListener(host: listener.address.host, port: listener.address.port).address
+            }
+            listener.close()
+            #expect(try again.await() == listener.address)
+        }
+    }
+
     /// A process that another thread is starting holds a copy of every descriptor until its `exec`.
     @Test(arguments: [false, true]) func listeningEndsThoughACopyIsOpen(byRelease: Bool) async throws {
         try await inCoroutine {

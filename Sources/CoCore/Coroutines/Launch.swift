@@ -136,7 +136,7 @@ package struct Launch {
 
     /// On the scheduler at hand, with no parent and no handle. `body` is as for ``Coroutine/Body/bare(_:)``.
     package static func startBare(
-        stackSize: Int?, file: StaticString = #fileID, line: UInt = #line,
+        stackSize: Int, file: StaticString = #fileID, line: UInt = #line,
         _ body: consuming @escaping (OpaquePointer, cco_status) -> Void
     ) {
         let launch: Launch = Launch(isDetached: true, stackSize: stackSize, file: file, line: line)

@@ -7,18 +7,14 @@ import Synchronization
 /// It takes values that the compiler cannot prove safe to share, such as `Any`. Asking for `sending` would stop a caller
 /// from using a `[String: Any]` again, though it is a value. So the wrappers take such arguments as Foundation does, and
 /// their docs say to leave mutable objects alone meanwhile.
-///
-/// Work that `recurses`, as a serializer does, gets a stack as large as a thread's.
 @inlinable @inline(__always)
-func offload<Value>(
-    abandoning: Bool = false, recurses: Bool = true, _ work: consuming @escaping () throws -> Value
-) -> Promise<Value> {
+func offload<Value>(abandoning: Bool = false, _ work: consuming @escaping () throws -> Value) -> Promise<Value> {
     let job: BlockingJob<Value> = BlockingJob(abandoning: abandoning, work)
     guard cco_may_block() else {
         job.submit(to: CCO_LANE_FILES)
         return job.promise
     }
-    Helper.start(recurses: recurses) { (_, status: cco_status) in
+    Helper.start { (_, status: cco_status) in
         if !Helper.takeTurn(after: status, { job.run() }) { job.submit(to: CCO_LANE_FILES) }
     }
     return job.promise
@@ -32,7 +28,7 @@ func offloadUnwatched(_ action: @escaping () -> Void) {
         if job.promise.error != nil { action() }
     }
     guard cco_may_block() else { return handToThread() }
-    Helper.start(recurses: true) { (_, status: cco_status) in
+    Helper.start { (_, status: cco_status) in
         if !Helper.takeTurn(after: status, action) { handToThread() }
     }
 }
@@ -44,7 +40,8 @@ func offloadUnwatched(_ action: @escaping () -> Void) {
 /// pipe that the helper reads.
 @usableFromInline
 enum Helper {
-    private static let threadStackSize: Int = 8 << 20
+    /// As much as a thread has, for the recursion of serializers and of the callbacks that follow a promise.
+    private static let stackSize: Int = 8 << 20
     /// Helpers that are stuck must leave the pool most of its spare threads.
     private static let mostAtOnce: Int = ProcessInfo.processInfo.activeProcessorCount + 8
     /// A call that sleeps for this many nanoseconds would have lost about a tenth by going to a thread.
@@ -63,8 +60,8 @@ enum Helper {
     private static let diversions: Atomic<Int> = Atomic(0)
 
     @usableFromInline
-    static func start(recurses: Bool, _ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
-        Launch.startBare(stackSize: recurses ? threadStackSize : nil, consume body)
+    static func start(_ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
+        Launch.startBare(stackSize: stackSize, consume body)
     }
 
     /// For a helper that has started with `status`. Returns false if the call should go to a thread after all.

@@ -36,8 +36,8 @@ extension FileLocation {
     /// Runs `work`, which only looks at files, where it may block. Cancelling abandons it. Reads are not ordered: a read
     /// from a FIFO must not hold up the write to it.
     @inline(__always)
-    func inspect<Value>(recurses: Bool = false, _ work: @escaping (_ path: String) throws -> Value) -> Promise<Value> {
-        offload(abandoning: true, recurses: recurses) { try work(self.checkedPath()) }
+    func inspect<Value>(_ work: @escaping (_ path: String) throws -> Value) -> Promise<Value> {
+        offload(abandoning: true) { try work(self.checkedPath()) }
     }
 
     /// The path, if it is worth asking `CachedFile` about: the answer would otherwise take a thread. A helper's plain

@@ -57,7 +57,7 @@ extension FileManager {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_contentsEqual(atPath path: String, andPath other: String) -> Promise<Bool> {
-        path.inspect(recurses: true) { try self.contentsEqual(atPath: $0, andPath: other.checkedPath()) }
+        path.inspect { try self.contentsEqual(atPath: $0, andPath: other.checkedPath()) }
     }
 
     /// The attributes of an item, or of a symbolic link itself.

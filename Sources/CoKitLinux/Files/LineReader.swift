@@ -35,6 +35,11 @@ final class HeldLines {
         if line != nil { lineNumber &+= 1 }
         return line
     }
+
+    /// Frees the buffer, since a generator that has ended keeps this object.
+    fileprivate func discard() {
+        text = ReadBuffer(returnEndsLine: true)
+    }
 }
 
 /// Reads a text file's lines. Only the reading may block.
@@ -57,7 +62,10 @@ final class LineReader {
     func next() throws -> String? {
         while true {
             if let line: String = try takeLine() { return line }
-            if !lines.isReading && lines.text.hasEnded { return nil }
+            if !lines.isReading && lines.text.hasEnded {
+                lines.discard()
+                return nil
+            }
             lines.isReading = true
             try step.run(readMore)
             lines.isReading = false
@@ -68,6 +76,7 @@ final class LineReader {
         do {
             return try lines.take()
         } catch {
+            lines.discard()
             let line: String = "Line \(lines.lineNumber)"
             throw error.kind == .lineTooLong
                 ? failure(.fileReadTooLarge, "\(line) is longer than \(lines.maximumLength) bytes")

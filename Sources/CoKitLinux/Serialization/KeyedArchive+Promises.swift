@@ -47,6 +47,6 @@ extension NSKeyedUnarchiver {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public static func co_unarchiveObject(withFile path: String) -> Promise<Any?> {
-        path.inspect(recurses: true) { try ArchiveDecoder.root(of: FileReader.contents(of: $0), allowing: nil) }
+        path.inspect { try ArchiveDecoder.root(of: FileReader.contents(of: $0), allowing: nil) }
     }
 }

@@ -1,6 +1,7 @@
 import CLinuxEvents
 import CoCore
 import Glibc
+import Synchronization
 
 /// A listening socket of any family: the one place where connections are accepted.
 final class ListeningSocket: Sendable {
@@ -10,6 +11,7 @@ final class ListeningSocket: Sendable {
     private let descriptor: PolledDescriptor
     /// What errors call it.
     private let name: String
+    private let isClosing: Atomic<Bool> = Atomic(false)
 
     init(descriptor: PolledDescriptor, name: String) {
         self.descriptor = descriptor
@@ -23,10 +25,9 @@ final class ListeningSocket: Sendable {
     /// Closing the descriptor is not enough. A process that another thread is starting holds a copy until its `exec`,
     /// and the socket would go on taking clients and keeping its port.
     func close() {
-        try? descriptor.withDescriptor { (listener: Int32) in
-            descriptor.close()  // first, so that those in `accept` are told that it is closed
-            shutdown(listener, Int32(SHUT_RD))
-        }
+        isClosing.store(true, ordering: .releasing)
+        _ = try? descriptor.withDescriptor { shutdown($0, Int32(SHUT_RD)) }
+        descriptor.close()  // last, since whoever it wakes may listen on the address again
     }
 
     /// Waits for a connection, and passes its descriptor to `adopt`. The address is meaningful only for TCP.
@@ -50,8 +51,10 @@ final class ListeningSocket: Sendable {
             let accepted: Int32 = remote.fill { cokit_accept(listener, $0, &$1) }
             if accepted >= 0 { return adopt(accepted, remote) }
             switch errno {
-            case EAGAIN, EINVAL:  // The second is from a `close` under way, which the wait then reports.
+            case EAGAIN:
                 return .none
+            case EINVAL where isClosing.load(ordering: .acquiring):
+                return .none  // The wait ends with the close.
             case EMFILE, ENFILE, ENOBUFS, ENOMEM:
                 return .some(nil)
             case EINTR, ECONNABORTED, EPROTO, ENETDOWN, ENETUNREACH, EHOSTDOWN, EHOSTUNREACH, ENONET, ENOPROTOOPT:
