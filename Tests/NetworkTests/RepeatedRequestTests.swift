@@ -67,6 +67,8 @@ import Testing
             try request.reply()
         } body: { server, client throws in
             _ = try client.co_get(server.url()).await()
+            // A close alone would not reach the client while a child that another test is starting holds the socket.
+            try server.requests.value[0].connection.closeWrite()
             server.requests.value[0].connection.close()
             #expect(try client.co_send(Self.request("POST", .small, to: server.url())).await().isSuccess)
         }

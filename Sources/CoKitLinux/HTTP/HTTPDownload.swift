@@ -23,9 +23,16 @@ final class HTTPDownload {
     }
 
     /// Closes the files, and deletes those that are not to be kept. For a large one that takes a while.
+    ///
+    /// Releasing them would not do: the thread that made the last write may hold them a moment longer.
     func cleanUp() {
         guard replacement != nil || part != nil else { return }
-        try? co_shield { try offload { (self.replacement, self.part) = (nil, nil) }.await() }
+        try? co_shield {
+            try offload {
+                self.replacement.take()?.discard()
+                self.part.take()?.abandon()
+            }.await()
+        }
     }
 
     /// Downloads from the first byte, and keeps nothing after a failure.

@@ -20,7 +20,8 @@ final class PartialDownload: Sendable {
         heading = Data("\(url.withoutPassword)\n".utf8)
     }
 
-    deinit {
+    /// Deletes the part, unless it is committed or another attempt could go on from it.
+    func abandon() {
         guard !isCommitted.withLock({ $0 }), resumePoint == nil else { return }
         unlink(tagPath)
         replacement.discard()
