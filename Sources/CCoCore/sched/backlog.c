@@ -40,7 +40,7 @@ CCO_INLINE cco_waiter *pop(cco_backlog *backlog, cco_queue *queue) {
 }
 
 /* `waiting` has a bit for each of several priorities. The lower ones take their rare turns in rotation. */
-CCO_NOINLINE static unsigned choose_priority(cco_backlog *backlog, unsigned waiting) {
+CCO_NOINLINE static int choose_priority(cco_backlog *backlog, unsigned waiting) {
     if (++backlog->passes % PASSES == 0) {
         waiting &= waiting - 1;
         for (unsigned skips = backlog->passes / PASSES % __builtin_popcount(waiting); skips > 0; skips--) {
