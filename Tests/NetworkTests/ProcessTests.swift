@@ -50,13 +50,19 @@ private func pipesAndChildHandles() throws -> Int {
             #expect(try [process.wait(), process.wait()] == [0, 0])
             #expect(try process.output.allLines() == ["two"] && process.errors.read() == nil)
             try process.send(signal: SIGTERM)
+        }
+    }
 
-            let deaf = try CoProcess(["sleep", "100"])
-            try deaf.send(signal: SIGINT)
-            #expect(try deaf.wait() == 128 + SIGINT)
-            // A child that another test is starting may hold the pipe's other end for a moment.
-            let refusal = #expect(throws: SystemCallError.self) { while true { try deaf.write(Data([1])) } }
-            #expect(refusal?.code == EPIPE)
+    /// In a process of its own, where no other test's child can hold the pipe's other end as it starts.
+    @Test func firstWriteToAChildThatASignalEndedFails() async {
+        await #expect(processExitsWith: .success) {
+            try await inCoroutine {
+                let deaf = try CoProcess(["sleep", "100"])
+                try deaf.send(signal: SIGINT)
+                try #require(deaf.wait() == 128 + SIGINT)
+                let refusal = try #require(throws: SystemCallError.self) { try deaf.write(Data([1])) }
+                try #require(refusal.code == EPIPE)
+            }
         }
     }
 
