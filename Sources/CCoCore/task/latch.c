@@ -34,8 +34,7 @@ void cco_latch_open(cco_latch *latch) { release_waiters(latch, CCO_OK); }
 void *cco_latch_open_and_unlock(cco_latch *latch) { return open_and_unlock(latch, CCO_OK); }
 
 void cco_latch_wake(void *claimed) {
-    cco_queue queue = {.first = claimed};
-    for (cco_waiter *waiter; (waiter = cco_queue_pop(&queue));) cco_wake(cco_this_thread(), waiter);
+    if (claimed) cco_wake_all(&(cco_queue){.first = claimed});
 }
 
 cco_status cco_latch_wait_in(cco_latch *latch, cco_region *region, const char *what) {

@@ -41,16 +41,13 @@ final class DirectoryWalk {
         return nil
     }
 
-    /// The next few entries, at most up to where a directory would have to be asked about or listed. Nil at the end.
-    /// A short run is still in the processor's cache when it is used.
+    /// The next entries, up to where a directory would have to be asked about or listed. Nil at the end.
     func nextRun<Element>(_ transform: (Entry) -> Element) throws -> [Element]? {
         guard let first: Entry = try next() else { return nil }
         var run: [Element] = []
         run.reserveCapacity(undecided == nil ? min(pending.count + 1, DirectoryListing.usualCount) : 1)
         run.append(transform(first))
-        while undecided == nil, run.count < DirectoryListing.usualCount, let entry: Entry = try next() {
-            run.append(transform(entry))
-        }
+        while undecided == nil, let entry: Entry = try next() { run.append(transform(entry)) }
         return run
     }
 

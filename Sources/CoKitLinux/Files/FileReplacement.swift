@@ -45,7 +45,7 @@ final class FileReplacement: Sendable {
     }
 
     deinit {
-        if !outlivesFailure { discard() }
+        if outlivesFailure { writer.unlock() } else { discard() }
     }
 
     var length: Int { writer.status?.st_size ?? 0 }

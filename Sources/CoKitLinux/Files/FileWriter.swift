@@ -12,7 +12,6 @@ final class FileWriter: Sendable {
     }
 
     deinit {
-        flock(descriptor, LOCK_UN)  // A process that another thread is starting holds a copy, and with it the lock.
         close(descriptor)
     }
 
@@ -65,9 +64,14 @@ final class FileWriter: Sendable {
         status.flatMap { FileSystem.status(of: path)?.isSameFile(as: $0) } == true
     }
 
-    /// Locks the file until this is released. False if someone else has it locked.
+    /// Locks the file. False if someone else has it locked.
     func lock() -> Bool {
         flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK
+    }
+
+    /// Closing is not enough: a process that another thread is starting holds a copy, and with it the lock.
+    func unlock() {
+        flock(descriptor, LOCK_UN)
     }
 
     func truncate() throws {
