@@ -17,7 +17,8 @@ cco_fiber *cco_fiber_on_new_stack(uint8_t stack_class) {
 }
 
 void cco_fibers_free_spares(cco_thread *thread) {
-    for (cco_fiber *fiber; (fiber = cco_fiber_take_spare(thread, CCO_DEFAULT_STACK_CLASS));) {
+    for (cco_fiber *fiber; (fiber = cco_fiber_take_spare(thread, CCO_DEFAULT_STACK_CLASS)) ||
+                           (fiber = cco_fiber_take_spare(thread, CCO_THREAD_STACK_CLASS));) {
         cco_stack_return_to_pool(fiber->stack);
     }
 }

@@ -1,5 +1,6 @@
 /* Making a fiber and giving it back. A thread keeps a few that have ended, each still on its stack, so that a launch
- * takes no lock and finds the stack's top in its cache. */
+ * takes no lock and finds the stack's top in its cache. They are of the default size, but for one of a thread's size,
+ * on which CoKitLinux makes its blocking calls. */
 #pragma once
 
 #include "fiber/switch.h"
@@ -14,12 +15,17 @@ void cco_fibers_free_spares(cco_thread *thread);
 void cco_fiber_announce_birth(cco_fiber *fiber);
 void cco_fiber_announce_death(cco_fiber *fiber);
 
-/* A spare of that class, or NULL. Only stacks of the default size are kept. */
+CCO_INLINE cco_spare_fibers *cco_spare_fibers_for(cco_thread *thread, uint8_t stack_class) {
+    return &cco_fibers_of(thread)->spares[stack_class != CCO_DEFAULT_STACK_CLASS];
+}
+
+/* A spare of that class, or NULL. */
 CCO_INLINE cco_fiber *cco_fiber_take_spare(cco_thread *thread, uint8_t stack_class) {
-    cco_fiber *fiber = cco_fibers_of(thread)->spare_fibers;
-    if (CCO_UNLIKELY(!fiber || stack_class != CCO_DEFAULT_STACK_CLASS)) return NULL;
-    cco_fibers_of(thread)->spare_fibers = fiber->next_spare;
-    cco_fibers_of(thread)->spare_fiber_count--;
+    cco_spare_fibers *spares = cco_spare_fibers_for(thread, stack_class);
+    cco_fiber *fiber = spares->first;
+    if (CCO_UNLIKELY(!fiber || fiber->stack.size_class != stack_class)) return NULL;
+    spares->first = fiber->next_spare;
+    spares->count--;
     return fiber;
 }
 
@@ -50,14 +56,25 @@ CCO_INLINE cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, 
     return fiber;
 }
 
+CCO_INLINE bool cco_fiber_is_worth_keeping(cco_fiber *fiber, cco_thread *thread) {
+    uint8_t stack_class = fiber->stack.size_class;
+    unsigned most = stack_class == CCO_DEFAULT_STACK_CLASS ? CCO_MOST_SPARE_FIBERS : stack_class == CCO_THREAD_STACK_CLASS;
+    return cco_spare_fibers_for(thread, stack_class)->count < most;
+}
+
+/* Only this thread can take it, so it may be the running fiber, if that does nothing more but leave. */
+CCO_INLINE void cco_fiber_keep(cco_fiber *fiber, cco_thread *thread) {
+    cco_spare_fibers *spares = cco_spare_fibers_for(thread, fiber->stack.size_class);
+    fiber->next_spare = spares->first;
+    spares->first = fiber;
+    spares->count++;
+}
+
 CCO_INLINE void cco_fiber_destroy(cco_fiber *fiber, cco_thread *thread) {
     if (CCO_SANITIZED) cco_fiber_announce_death(fiber);
     cco_count_add(thread, CCO_COUNT_STACKS, -1);
-    if (CCO_LIKELY(fiber->stack.size_class == CCO_DEFAULT_STACK_CLASS &&
-                   cco_fibers_of(thread)->spare_fiber_count < CCO_MOST_SPARE_FIBERS)) {
-        fiber->next_spare = cco_fibers_of(thread)->spare_fibers;
-        cco_fibers_of(thread)->spare_fibers = fiber;
-        cco_fibers_of(thread)->spare_fiber_count++;
+    if (CCO_LIKELY(cco_fiber_is_worth_keeping(fiber, thread))) {
+        cco_fiber_keep(fiber, thread);
     } else {
         cco_stack_return_to_pool(fiber->stack);
     }

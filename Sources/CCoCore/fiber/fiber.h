@@ -74,6 +74,11 @@ struct cco_fiber {
 #endif
 };
 
+typedef struct {
+    cco_fiber *first;
+    unsigned count;
+} cco_spare_fibers;
+
 /* This layer's part of a thread's record. */
 typedef struct {
     cco_thread below;
@@ -84,8 +89,7 @@ typedef struct {
     bool prepared;
     bool swaps_by_calls;
     cco_fiber *switched_from;
-    cco_fiber *spare_fibers; /* see creation.h */
-    unsigned spare_fiber_count;
+    cco_spare_fibers spares[2]; /* see creation.h */
 } cco_fiber_state;
 
 CCO_INLINE cco_fiber_state *cco_fibers_of(cco_thread *thread) { return (cco_fiber_state *)thread; }

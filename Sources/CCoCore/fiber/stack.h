@@ -6,7 +6,8 @@
 enum {
     CCO_GUARD_SIZE = 64 << 10, /* Swift emits no stack probes, and single frames in Foundation reach 33 KiB */
     CCO_SMALLEST_STACK_CLASS = 16,
-    CCO_DEFAULT_STACK_CLASS = 20 /* JSON nested 512 deep takes 861 KiB */
+    CCO_DEFAULT_STACK_CLASS = 20, /* JSON nested 512 deep takes 861 KiB */
+    CCO_THREAD_STACK_CLASS = 23   /* as much as a thread has */
 };
 
 typedef struct {

@@ -66,6 +66,15 @@ cco_runnable *cco_backlog_take(cco_backlog *backlog) {
     return cco_runnable_of(next);
 }
 
+cco_runnable *cco_backlog_take_only_child(cco_backlog *backlog) {
+    cco_spin_lock(&backlog->lock);
+    cco_queue *queue = queue_of(backlog, CCO_PRIORITY_DEFAULT);
+    bool has_it = cco_backlog_size(backlog) == 1 && queue->first && !cco_runnable_of(queue->first)->is_job;
+    cco_waiter *child = has_it ? pop(backlog, queue) : NULL;
+    cco_spin_unlock(&backlog->lock);
+    return cco_runnable_of(child);
+}
+
 void cco_backlog_end_slice(cco_backlog *backlog) {
     cco_spin_lock(&backlog->lock);
     unnest(backlog);

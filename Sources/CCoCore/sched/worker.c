@@ -51,6 +51,24 @@ CCO_INLINE uint32_t starts_owed(cco_worker *worker) {
     return owed;
 }
 
+/* For what has been taken from a backlog. False if it has gone to another worker instead. */
+CCO_INLINE bool adopt(cco_worker *worker, cco_runnable *work) {
+    if (!worker->loop.is_movable && cco_worker_deal(worker, work)) return false;
+    work->waiter.loop = &worker->loop;
+    CCO_BUMP(worker->loop.calls, 2); /* its launch and its start */
+    return true;
+}
+
+/* A child that is awaited at once is alone in the backlog, so there is no order to keep and no help to call. While
+ * strays compute, what starts is for go_round to decide. */
+void cco_worker_supply(cco_loop *loop) {
+    cco_worker *worker = (cco_worker *)loop;
+    if (cco_backlog_size(&worker->backlog) != 1 || CCO_LOAD(worker->pool->computing, relaxed) > 0) return;
+    cco_runnable *child = cco_backlog_take_only_child(&worker->backlog);
+    if (child && adopt(worker, child)) cco_queue_push(&loop->ready, &child->waiter);
+    CCO_STORE(worker->launches, 0, relaxed);
+}
+
 /* Returns whether the thread still has the worker. */
 static bool start_some(cco_worker *worker, cco_backlog *backlog, cco_thread *thread) {
     cco_loop *loop = &worker->loop;
@@ -61,14 +79,12 @@ static bool start_some(cco_worker *worker, cco_backlog *backlog, cco_thread *thr
     for (uint32_t left = STARTS + starts_owed(worker); left > 0; left += starts_owed(worker) - 1) {
         cco_runnable *next = cco_backlog_take(backlog);
         if (!next) break;
-        if (!loop->is_movable && cco_worker_deal(worker, next)) continue;
+        if (!adopt(worker, next)) continue;
         if (cco_worker_is_computing(worker) && !has_called_help && cco_backlog_size(&worker->backlog) > 0) {
             has_called_help = true;
             cco_backlog_age(&worker->backlog, cco_clock());
             cco_pool_wake_idle_worker(worker->pool);
         }
-        next->waiter.loop = loop;
-        CCO_BUMP(loop->calls, 2); /* its launch and its start */
         CCO_STORE(worker->running_priority, is_own ? next->priority : CCO_PRIORITIES, relaxed);
         cco_run_ready(next, thread);
         if (!cco_loop_hold(loop, thread)) return false;

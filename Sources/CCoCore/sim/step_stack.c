@@ -6,8 +6,6 @@
 #include "fiber/creation.h"
 #include "sim/simulation.h"
 
-enum { STACK_CLASS = 23 }; /* 8 MiB, as Swift's own threads have */
-
 struct cco_step_stack {
     cco_fiber *own;
     cco_fiber *top; /* where it goes on */
@@ -49,7 +47,7 @@ static cco_fiber_exit serve(cco_fiber *fiber) {
 cco_step_stack *cco_step_stack_create(void) {
     cco_thread *thread = cco_this_thread();
     cco_thread_prepare(thread);
-    cco_fiber *fiber = cco_fiber_create(thread, STACK_CLASS, serve);
+    cco_fiber *fiber = cco_fiber_create(thread, CCO_THREAD_STACK_CLASS, serve);
     if (!fiber) cco_die("a simulation has no stack for its next step: %s", cco_take_reason());
     fiber->region = &cco_root_region;
     fiber->site = (cco_site){"co_explore", 0};

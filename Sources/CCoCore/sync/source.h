@@ -33,5 +33,5 @@ CCO_INLINE cco_status cco_case_try(const cco_case *what) {
 
 CCO_INLINE void cco_aftermath_run(cco_aftermath *after, cco_thread *thread, void *slot) {
     if (CCO_UNLIKELY(after->displaced)) after->displaced->destroy(after->displaced->type, slot);
-    for (cco_waiter *waiter; (waiter = cco_queue_pop(&after->claimed));) cco_wake(thread, waiter);
+    cco_wake_each(thread, after->claimed);
 }

@@ -61,6 +61,8 @@ CCO_INLINE void cco_coroutine_free(cco_coroutine *coroutine, cco_thread *thread)
 
 /* Gives the coroutine a fiber; or, if its body must not run, ends it and returns false. */
 bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread);
+/* The same only if that runs no code and makes no system call. Otherwise it does nothing, and returns false. */
+bool cco_coroutine_bind_to_spare(cco_coroutine *coroutine, cco_thread *thread);
 /* Off its own stack, once its body has returned. */
 void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loop/ownership.h"
-#include "task/coroutine.h"
+#include "task/wait.h"
 
 /* Takes the next to run from wherever it waits, or returns NULL. The loop is held. */
 typedef cco_runnable *(*cco_chooser)(cco_loop *loop);
@@ -17,7 +17,23 @@ CCO_INLINE void cco_run_ready(cco_runnable *next, cco_thread *thread) {
     }
 }
 
-/* Runs up to `turns` entries. A coroutine that waits switches straight to the oldest in the ready queue, which also
+/* Whether a coroutine that `resumer` ran may pass the thread on by itself. The loop is held. */
+CCO_INLINE bool cco_may_pass_on(cco_loop *loop, cco_fiber *resumer) {
+    return CCO_LOAD(loop->turns, relaxed) > 0 && resumer == loop->driver;
+}
+
+/* If so: takes the oldest in the ready queue, which must then be switched to. NULL if that one needs the driver. */
+CCO_INLINE cco_coroutine *cco_take_successor(cco_loop *loop, cco_thread *thread, cco_coroutine *leaving) {
+    cco_coroutine *next = cco_coroutine_of(loop->ready.first);
+    if (CCO_UNLIKELY(!next || !next->ready.top || next == leaving || next->pinned_to)) return NULL;
+    next->resumer = loop->driver;
+    cco_queue_pop(&loop->ready);
+    CCO_BUMP(loop->turns, -1);
+    thread->budget = CCO_BUDGET;
+    return next;
+}
+
+/* Runs up to `turns` entries. A coroutine that waits or ends switches straight to the oldest in the ready queue, which also
  * takes a turn, unless `choose` has cleared `loop->driver`. The caller holds the loop, and must hold it anew
  * afterwards. Returns false if it ran out of work. */
 CCO_INLINE bool cco_drive(cco_loop *loop, cco_thread *thread, int turns, cco_chooser choose) {

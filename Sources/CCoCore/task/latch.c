@@ -31,10 +31,14 @@ void cco_latch_end(cco_latch *latch) {
 
 void cco_latch_open(cco_latch *latch) { release_waiters(latch, CCO_OK); }
 
+void cco_latch_open_locked(cco_latch *latch) {
+    cco_wake_each(cco_thread_if_attached(), (cco_queue){.first = open_and_unlock(latch, CCO_OK)});
+}
+
 void *cco_latch_open_and_unlock(cco_latch *latch) { return open_and_unlock(latch, CCO_OK); }
 
 void cco_latch_wake(void *claimed) {
-    if (claimed) cco_wake_all(&(cco_queue){.first = claimed});
+    if (claimed) cco_wake_each(cco_thread_if_attached(), (cco_queue){.first = claimed});
 }
 
 cco_status cco_latch_wait_in(cco_latch *latch, cco_region *region, const char *what) {

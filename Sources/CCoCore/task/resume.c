@@ -97,7 +97,8 @@ void cco_coroutine_resume(cco_coroutine *coroutine) {
     }
     (void)CCO_LOAD(coroutine->handshake, acquire); /* before any other read; see cco_coroutine_submit */
     cco_thread_prepare(thread);
-    if (!coroutine->ready.top && !cco_coroutine_bind(coroutine, thread)) return;
+    bool has_fiber = coroutine->ready.top || cco_coroutine_bind_to_spare(coroutine, thread);
+    if (CCO_UNLIKELY(!has_fiber) && !cco_coroutine_bind(coroutine, thread)) return;
     int32_t outer_budget = thread->budget; /* a caller that keeps running others inline must still yield */
     cco_tasks_of(thread)->resume_depth++;
     do {

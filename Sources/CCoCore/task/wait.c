@@ -2,8 +2,7 @@
 #include "task/wait.h"
 #include "base/dispatch.h"
 #include "fiber/switch.h"
-#include "loop/loop.h"
-#include "loop/ownership.h"
+#include "task/drive.h"
 #include "task/pin.h"
 #include "task/scheduler.h"
 #include "task/scope.h"
@@ -45,24 +44,31 @@ CCO_NOINLINE static cco_status report_and_switch(cco_thread *thread, cco_fiber *
     return switch_with_care(thread, from, next->ready.top);
 }
 
-/* Switches straight to the next coroutine that is ready, and returns to the loop's driver only now and then. */
-CCO_INLINE cco_status switch_to_next(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop) {
-    cco_coroutine *next = cco_coroutine_of(loop->ready.first);
-    int turns = CCO_LOAD(loop->turns, relaxed);
-    if (CCO_UNLIKELY(turns <= 0 || coroutine->resumer != loop->driver || !next || !next->ready.top ||
-                     next == coroutine || next->pinned_to)) {
-        return cco_depart(thread, CCO_PARKED);
-    }
+CCO_INLINE cco_status switch_to(cco_coroutine *next, cco_thread *thread, cco_fiber *fiber) {
     cco_fiber *to = next->ready.top;
-    next->resumer = coroutine->resumer;
-    cco_queue_pop(&loop->ready);
-    CCO_STORE(loop->turns, turns - 1, relaxed);
-    coroutine->ready.top = fiber;
-    thread->budget = CCO_BUDGET;
+    fiber->coroutine->ready.top = fiber;
     if (CCO_UNLIKELY(cco_events_are_observed())) return report_and_switch(thread, fiber, next);
     bool was_interrupted = CCO_LOAD(next->ready.waiter.claim, relaxed) == CCO_INTERRUPTED;
     if (CCO_UNLIKELY(was_interrupted || !cco_switch_is_plain(thread, to))) return switch_with_care(thread, fiber, to);
     return cco_switch_stacks_for_status(fiber, to, cco_wait_take_status(to), thread);
+}
+
+/* The next to run may be one that has not started, such as the child that this one waits for. The driver must start it
+ * if the thread has yet to be prepared, or if the driver is an actor's code, whose isolation a new fiber borrows. */
+CCO_HOT static cco_status start_next(cco_thread *thread, cco_loop *loop) {
+    if (!cco_fibers_of(thread)->prepared || loop->driver->has_swift_words) return cco_depart(thread, CCO_PARKED);
+    if (!loop->ready.first && loop->scheduler->kind->supply) loop->scheduler->kind->supply(loop);
+    cco_runnable *first = cco_runnable_of(loop->ready.first);
+    if (first && !first->top && !first->is_job) cco_coroutine_bind_to_spare(cco_coroutine_of(&first->waiter), thread);
+    cco_coroutine *next = cco_take_successor(loop, thread, thread->fiber->coroutine);
+    return next ? switch_to(next, thread, thread->fiber) : cco_depart(thread, CCO_PARKED);
+}
+
+/* Switches straight to the next coroutine, and returns to the loop's driver only now and then. */
+CCO_INLINE cco_status switch_to_next(cco_thread *thread, cco_fiber *fiber, cco_coroutine *coroutine, cco_loop *loop) {
+    if (CCO_UNLIKELY(!cco_may_pass_on(loop, coroutine->resumer))) return cco_depart(thread, CCO_PARKED);
+    cco_coroutine *next = cco_take_successor(loop, thread, coroutine);
+    return CCO_LIKELY(next) ? switch_to(next, thread, fiber) : start_next(thread, loop);
 }
 
 /* For a cancellation that came before the waiter was armed, and so found nothing to claim. */

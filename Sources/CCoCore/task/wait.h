@@ -85,6 +85,10 @@ CCO_INLINE void cco_wake(cco_thread *thread, cco_waiter *waiter) {
     }
 }
 
+CCO_INLINE void cco_wake_each(cco_thread *thread, cco_queue claimed) {
+    for (cco_waiter *waiter; (waiter = cco_queue_pop(&claimed));) cco_wake(thread, waiter);
+}
+
 /* A coroutine's wake function. */
 void cco_coroutine_wake(cco_waiter *waiter);
 

@@ -111,10 +111,10 @@ public func co_actor<M: Sendable, R: Sendable>(
     let desk: Desk<M, R> = Desk(capacity: capacity)
     let mailbox: OpaquePointer = cco_mailbox_retain(desk.mailbox)
     let ending: Termination = Termination()
-    var launch: Launch = Launch(scope: scope, name: name, stackSize: stackSize, file: file, line: line)
-    launch.mailbox = desk.channel
+    var launch: Launch = Launch(stackSize: stackSize, file: file, line: line)
+    launch.options.mailbox = desk.channel
     let coroutine: Coroutine = launch.start(
-        on: scheduler,
+        on: scheduler, in: scope, name: name,
         .managed { coroutine, refusal in
             if let refusal { coroutine.reportUnlessCancelled(refusal) }
             if let error = refusal ?? desk.serve(as: coroutine, restarts: restarts, body) {

@@ -78,8 +78,8 @@ final class AsyncReader<Source: AsyncSequence> {
         nameWaits(on: requests.raw, send: "", receive: "the consumer of its async sequence")
         nameWaits(on: results.raw, send: "", receive: "an async sequence's next element")
         requests.trySend(())
-        let coroutine: Coroutine = Launch(isDetached: true, name: "co_elements").start(
-            on: nil,
+        let coroutine: Coroutine = Launch(isDetached: true).start(
+            on: nil, name: "co_elements",
             .managed { [weak self, results] _, refusal in
                 while refusal == nil, (try? requests.receive()) != nil, let self {
                     results.trySend(handedOver(Result(catching: read)))

@@ -20,13 +20,15 @@
         func enqueue<C: Clock>(_ job: consuming ExecutorJob, after delay: C.Duration, tolerance: C.Duration?, clock: C)
         {
             let (job, delay): (UnownedJob, Duration) = (UnownedJob(job), delay as? Duration ?? .zero)
-            Launch(isDetached: true, name: "Task.sleep").start(
-                onEngine: elsewhere,
+            let launch: Launch = Launch(isDetached: true)
+            let sleeper: OpaquePointer = launch.create(
+                name: "Task.sleep",
                 .managed { _, _ in
                     _ = try? co_shield { try co_timeout(delay) { try self.call.receive() } }
                     // The job is a Task that prefers no executor. Run on this one, it would leave for Swift's pool.
                     outsideCoroutine { job.runOnNoExecutor() }
                 })
+            launch.start(sleeper, onEngine: elsewhere)
         }
 
         override func endCall() -> Bool {

@@ -30,6 +30,7 @@ extension cco_site {
 }
 
 /// The engine takes 0 for the default, and raises a small size to its least.
+@inlinable
 func engineStackSize(_ requested: Int?) -> Int {
     requested.map { max($0, 1) } ?? 0
 }

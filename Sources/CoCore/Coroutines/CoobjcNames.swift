@@ -25,7 +25,7 @@ public func co_launch_onqueue(
 public func co_launch_now(
     file: StaticString = #fileID, line: UInt = #line, _ body: sending @escaping () throws -> Void
 ) -> Coroutine {
-    Launch(timing: .atOnce, file: file, line: line).start(onEngine: nil, .plain(body))
+    Launch(timing: .atOnce, file: file, line: line).start(on: nil, .plain(body))
 }
 
 /// coobjc's name for `co_sequence(type, on: queue)`.

@@ -6,6 +6,7 @@ import Glibc
 /// Sendable because the engine does the locking, and `locals` belongs to the coroutine's own code.
 public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringConvertible {
     /// It waits in the engine's record until the coroutine starts.
+    @usableFromInline
     package enum Body {
         /// What it throws is reported.
         case plain(() throws -> Void)
@@ -82,6 +83,7 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
     }
 
     /// Only for its creator before it starts, and for its own code.
+    @usableFromInline
     init(adopting raw: OpaquePointer) {
         self.raw = raw
         cco_coroutine_retain(raw)
@@ -107,10 +109,9 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         handle(of: raw) ?? Coroutine(adopting: raw)
     }
 
-    @inline(__always)
+    @inlinable @inline(__always)
     static func room(of raw: OpaquePointer) -> UnsafeMutablePointer<Body> {
-        assert(MemoryLayout<Body>.size <= MemoryLayout<cco_room>.offset(of: \.handle)!)
-        return UnsafeMutableRawPointer(cco_coroutine_room(raw)).assumingMemoryBound(to: Body.self)
+        UnsafeMutableRawPointer(cco_coroutine_room(raw)).assumingMemoryBound(to: Body.self)
     }
 
     /// The calling coroutine's, if it has any yet.
@@ -132,8 +133,17 @@ public final class Coroutine: @unchecked Sendable, CoCancellable, CustomStringCo
         return fresh
     }
 
-    /// The engine calls this once, on the coroutine's stack, or elsewhere with the reason that it has none.
-    static func enter(_ raw: OpaquePointer, _ status: cco_status) {
+    /// What the engine calls once, on the coroutine's stack, or elsewhere with the reason that it has none. Every launch
+    /// asks for it, and so prepares the runtime.
+    @usableFromInline
+    static var entry: cco_completion {
+        SwiftRuntime.prepare()
+        return { Coroutine.enter(OpaquePointer($0), $1) }
+    }
+
+    @inline(__always)
+    private static func enter(_ raw: OpaquePointer, _ status: cco_status) {
+        assert(MemoryLayout<Body>.size <= MemoryLayout<cco_room>.offset(of: \.handle)!)
         switch room(of: raw).move() {
         case .plain(let body):
             do {

@@ -140,7 +140,7 @@ private final class Supervisor {
     private func start(_ index: Int, after delay: Duration = .zero) {
         let body: @Sendable () throws -> Void = children[index].body
         // The caller's cancellation reaches only the one that stops first. The supervisor passes it on to the others.
-        launch.isShielded = index < children.count - 1
+        launch.options.shielded = index < children.count - 1
         let coroutine: Coroutine = launch.start(
             on: nil,
             .managed { [news] coroutine, refusal in

@@ -31,9 +31,7 @@ package final class BlockingJob<T>: BlockingRules, @unchecked Sendable {
     package init(
         abandoning: Bool, onCancel: (@Sendable () -> Void)? = nil, _ work: consuming @escaping () throws -> T
     ) {
-        let state: PromiseState<T> = PromiseState()
-        state.work = work
-        super.init(for: state, abandoning: abandoning, onCancel: onCancel)
+        super.init(for: PromiseState(work: consume work), abandoning: abandoning, onCancel: onCancel)
     }
 
     @inlinable
@@ -93,7 +91,7 @@ package class BlockingRules: @unchecked Sendable {
         } else if cco_is_cancelled() {
             state.cancel()
         } else if cco_coroutine_current() != nil {
-            standIn = Launch(name: "co_blocking").create(.bare { _, _ in })
+            standIn = Launch().create(name: "co_blocking", .bare { _, _ in })
         }
     }
 
@@ -105,8 +103,8 @@ package class BlockingRules: @unchecked Sendable {
     fileprivate final func followCallersCancellation() {
         followsCaller = standIn != nil
         guard followsCaller, stopRequest != nil else { return }
-        Launch(name: "co_blocking").start(
-            on: nil,
+        Launch().start(
+            on: nil, name: "co_blocking",
             .managed { [state] watcher, refusal in
                 if refusal == nil { try? state.waitAsBystander() }
                 if watcher.isCancelled { state.cancel() }

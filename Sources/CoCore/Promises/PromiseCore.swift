@@ -20,7 +20,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         case shields
     }
 
-    private struct Tie {
+    fileprivate struct Tie {
         weak var upstream: PromiseCore?
         var keptAlive: AnyObject?
         let observer: Observer
@@ -29,7 +29,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
 
     /// How callbacks reach the promise that they wait on. It is empty while that is pending, or they would keep it
     /// alive; once it is settled it holds it, since a callback that is put off may outlive every other reference.
-    private final class Loan {
+    fileprivate final class Loan {
         var core: PromiseCore?
     }
 
@@ -54,10 +54,11 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
 
     /// What only some promises have. A settlement takes it out under the lock, since using or releasing it can run a
     /// user's code.
-    private final class Links {
-        @exclusivity(unchecked) var ties: [Tie] = []
+    @usableFromInline
+    final class Links {
+        @exclusivity(unchecked) fileprivate var ties: [Tie] = []
         weak var relayed: PromiseCore?
-        @exclusivity(unchecked) var loan: Loan?
+        @exclusivity(unchecked) fileprivate var loan: Loan?
         @exclusivity(unchecked) var cancelHandlers: [() -> Void] = []
         /// The failures, of promises that followed this one, which are waiting for its blocking work to stop.
         var stoppedFor: [Stragglers] = []
@@ -74,10 +75,11 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     @exclusivity(unchecked) private var hasHandle: Bool = true
     @exclusivity(unchecked) private var blocking: BlockingStage = .none
     @exclusivity(unchecked) private var failure: Failure?
-    @exclusivity(unchecked) private var waiters: Int = 0
-    @exclusivity(unchecked) private var links: Links?
-    /// The coroutine that will settle it, and that cancelling it cancels. It is released when the promise is settled.
-    @exclusivity(unchecked) private var producer: OpaquePointer?
+    @usableFromInline @exclusivity(unchecked) final var waiters: Int = 0
+    @usableFromInline @exclusivity(unchecked) final var links: Links?
+    /// The coroutine that will settle it, and that cancelling it cancels. Set it before either is shared. It needs no
+    /// reference: the coroutine cannot end without taking the lock to settle the promise, which clears this.
+    @usableFromInline @exclusivity(unchecked) final var producer: OpaquePointer?
 
     @usableFromInline
     init() {
@@ -171,17 +173,24 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         return withExtendedLifetime(stragglers) { true }
     }
 
-    @usableFromInline
+    @inlinable @inline(__always)
     final func settleAndUnlock(cancels: Bool, for stragglers: Stragglers?) {
         isSettled = true
         let producer: OpaquePointer? = producer.take()
+        if !cancels && links == nil { return cco_latch_open_locked(latch) }
+        unlockAndFollowUp(cancels: cancels, stopping: cancels ? producer : nil, for: stragglers)
+    }
+
+    @usableFromInline
+    final func unlockAndFollowUp(cancels: Bool, stopping producer: OpaquePointer?, for stragglers: Stragglers?) {
+        if let producer { cco_coroutine_retain(producer) }
         let links: Links? = links.take()
         links?.loan?.core = self
         let isCounted: Bool = waiters > 0
         let claimed: UnsafeMutableRawPointer? = cco_latch_open_and_unlock(latch)
 
         if let producer {
-            if cancels { cco_cancel(producer) }
+            cco_cancel(producer)
             cco_release(producer)
         }
         guard let links else { return cco_latch_wake(claimed) }
@@ -220,12 +229,6 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
             return failure?.isCancellation ?? false
         }
         if wasCancelled { callOutside(handler) }
-    }
-
-    /// Before the coroutine has started, and the promise is shared.
-    final func setProducer(_ coroutine: OpaquePointer) {
-        cco_coroutine_retain(coroutine)
-        producer = coroutine
     }
 
     /// Settles it with what the work behind it threw. If it was settled already, the error is reported instead.
@@ -294,13 +297,20 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         cco_latch_unlock(latch)
     }
 
-    @usableFromInline
+    @inlinable @inline(__always)
     final func countWaitersAndLock(_ change: Int) {
         cco_latch_lock(latch)
-        guard _slowPath(links?.ties.first?.interest == .relays) else { return waiters &+= change }
+        if _fastPath(links == nil) || !relayIfNeeded(change) { waiters &+= change }
+    }
+
+    /// With the lock held, which it lets go of meanwhile. Returns whether it has counted the change.
+    @usableFromInline
+    final func relayIfNeeded(_ change: Int) -> Bool {
+        guard links?.ties.first?.interest == .relays else { return false }
         cco_latch_unlock(latch)
         relayCount(change)
         cco_latch_lock(latch)
+        return true
     }
 
     /// The first or last waiter passes up a chain of relays, in a loop since that may be very long. One count travels at

@@ -20,7 +20,8 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
     @usableFromInline @exclusivity(unchecked) var work: (() throws -> Value)?
 
     @inlinable
-    package init() {
+    package init(work: consuming (() throws -> Value)? = nil) {
+        self.work = work
         super.init(nil)
     }
 
@@ -31,17 +32,14 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
 
     /// The body of the coroutine that is its producer.
     @inlinable @inline(__always)
-    func body(running body: consuming @escaping () throws -> Value) -> (OpaquePointer, cco_status) -> Void {
-        work = body
-        return { coroutine, status in
-            let work: () throws -> Value = self.work.take().unsafelyUnwrapped
-            defer { withExtendedLifetime(work) {} }  // A `deinit` of what it holds might cancel the promise first.
-            do {
-                try status.check()
-                self.fulfill(try handingOn(work))
-            } catch {
-                self.conclude(throwing: error, in: coroutine)
-            }
+    func produce(in coroutine: OpaquePointer, after status: cco_status) {
+        let work: () throws -> Value = work.take().unsafelyUnwrapped
+        defer { withExtendedLifetime(work) {} }  // A `deinit` of what it holds might cancel the promise first.
+        do {
+            try status.check()
+            fulfill(try handingOn(work))
+        } catch {
+            conclude(throwing: error, in: coroutine)
         }
     }
 

@@ -13,7 +13,7 @@ package final class SchedulerHandle: @unchecked Sendable {
         }
     }
 
-    let raw: OpaquePointer
+    @usableFromInline let raw: OpaquePointer
     private let pool: CoPool?
     private let isMainQueue: Bool
 

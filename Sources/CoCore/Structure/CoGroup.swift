@@ -13,14 +13,14 @@ public struct CoGroup: Sendable {
         _ body: sending @escaping () throws -> Void
     ) throws {
         try core.launch(
-            .member(body, .passUnretained(core)), name: name, stackSize: stackSize, at: cco_site(file, line))
+            Launch(stackSize: stackSize, file: file, line: line), .member(body, .passUnretained(core)), name: name)
     }
 
     /// The same for one of many members that share `body`, so that none needs a closure of its own. The caller keeps
     /// that alive until the group has ended.
     @usableFromInline
     func launch(at place: UnsafeMutableRawPointer, file: StaticString, line: UInt, _ body: SharedBody) throws {
-        try core.launch(.memberAt(place, .passUnretained(body), .passUnretained(core)), at: cco_site(file, line))
+        try core.launch(Launch(file: file, line: line), .memberAt(place, .passUnretained(body), .passUnretained(core)))
     }
 
     /// Launches a member as ``launch(name:stackSize:file:line:_:)`` does, and returns a promise of its result.
@@ -34,6 +34,7 @@ public struct CoGroup: Sendable {
         let promise: Promise<T> = Promise()
         let state: PromiseState<T> = promise.state
         try core.launch(
+            Launch(file: file, line: line),
             .managed { [core] coroutine, refusal in
                 do {
                     if let refusal { throw refusal }
@@ -44,7 +45,7 @@ public struct CoGroup: Sendable {
                     // Before the group is cancelled, or the promise's last waiter would leave and cancel it.
                     core.memberFailed(error, wasCancelled: false) { state.reject(error, isSeen: true) }
                 }
-            }, name: name, producing: state, at: cco_site(file, line))
+            }, name: name, producing: state)
         return promise
     }
 }
@@ -73,6 +74,7 @@ public func co_group<T>(
 }
 
 /// A group's errors, over the engine's group. Sendable because the engine does the locking, and the rest is guarded.
+@usableFromInline
 package final class GroupCore: @unchecked Sendable {
     private struct Errors {
         /// The one that is thrown.
@@ -90,7 +92,6 @@ package final class GroupCore: @unchecked Sendable {
     init(on scheduler: (any CoroutineScheduler)?, limit: Int?) throws {
         if let limit, limit < 1 { throw CoError.misuse.because("a limit must be at least 1, but is \(limit)") }
         try cco_checkpoint().check()
-        SwiftRuntime.prepare()
         handle = scheduler.map(SchedulerHandle.init)
         // A generator can outlive its consumer's scheduler, so there each launch takes the one at hand.
         self.scheduler = handle?.raw ?? (cco_generator_current() == nil ? cco_scheduler_current() : nil)
@@ -104,14 +105,14 @@ package final class GroupCore: @unchecked Sendable {
     /// Waits for a place, and launches a member in it.
     @inline(__always)
     func launch(
-        _ body: consuming Coroutine.Body, name: String? = nil, stackSize: Int? = nil,
-        producing promise: PromiseCore? = nil, at site: cco_site
+        _ launch: Launch, _ body: consuming Coroutine.Body, name: String? = nil, producing promise: PromiseCore? = nil
     ) throws {
         try cco_group_admit(raw).check()
-        let member: OpaquePointer = Launch.create(
-            body, name: name, site: site, stackSize: engineStackSize(stackSize), group: raw)
-        promise?.setProducer(member)
-        cco_coroutine_start(member, scheduler, CCO_START_LATER)
+        var launch: Launch = launch
+        launch.options.group = raw
+        let member: OpaquePointer = launch.create(name: name, consume body)
+        promise?.producer = member
+        launch.start(member, onEngine: scheduler)
     }
 
     func run<T>(_ body: () throws -> T) throws -> T {

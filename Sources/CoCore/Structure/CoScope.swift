@@ -50,6 +50,7 @@ public final class CoScope: Sendable, CoCancellable {
     /// Nil once it is cancelled.
     package var memberCount: Int? { roll.withLock { $0.members?.count } }
 
+    @usableFromInline
     package func adopt(_ member: any CoCancellable) {
         let work: any CoCancellable = (member as? any WorkHandle)?.work ?? member
         let number: Int? = roll.withLock { roll in

@@ -61,7 +61,8 @@ enum Helper {
 
     @usableFromInline
     static func start(_ body: consuming @escaping (OpaquePointer, cco_status) -> Void) {
-        Launch.startBare(stackSize: stackSize, consume body)
+        let launch: Launch = Launch(isDetached: true, stackSize: stackSize)
+        launch.start(launch.create(.bare(consume body)), onEngine: nil)
     }
 
     /// For a helper that has started with `status`. Returns false if the call should go to a thread after all.

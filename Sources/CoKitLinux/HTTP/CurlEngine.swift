@@ -39,8 +39,8 @@ final class CurlEngine: @unchecked Sendable {  // The state is guarded.
             BlockingJob(abandoning: false, onCancel: { worker.withLock { $0 }?.cancel() }, body)
         }
         let staysHere: Bool = simulated != nil || cco_may_block()
-        Launch(isDetached: true, timing: staysHere ? .later : .unsimulated, name: name).start(
-            on: staysHere ? nil : CoPool.shared,
+        Launch(isDetached: true, timing: staysHere ? .later : .unsimulated).start(
+            on: staysHere ? nil : CoPool.shared, name: name,
             .managed { (coroutine: Coroutine, refusal: (any Error)?) in
                 worker.withLock { $0 = coroutine }
                 job.run { (body: () throws -> Value) in

@@ -8,7 +8,7 @@ enum NetworkThread {
 
     /// Runs `body` there, as nobody's child. Cancelling the promise cancels it.
     static func run<Value: Sendable>(name: String, _ body: @escaping @Sendable () throws -> Value) -> Promise<Value> {
-        Launch(isDetached: true, timing: .unsimulated, name: name).promise(on: pool) {
+        Launch(isDetached: true, timing: .unsimulated).promise(on: pool, name: name) {
             _ = isSafeFromBrokenPipes
             return try body()
         }

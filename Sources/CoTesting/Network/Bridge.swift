@@ -59,8 +59,8 @@ final class Bridge: SocketBridge, @unchecked Sendable {  // See Network.
         let pair: Pair = Pair(outer: ends[0], inner: ends[1])
         pairs[pair.outer] = pair
         cct_disguise_socket(pair.outer)
-        pair.dialer = Launch(isDetached: true, name: "HTTP connection")
-            .start(on: nil, .plain { try self.carry(pair, by: route) })
+        pair.dialer = Launch(isDetached: true)
+            .start(on: nil, name: "HTTP connection", .plain { try self.carry(pair, by: route) })
         return pair.outer
     }
 

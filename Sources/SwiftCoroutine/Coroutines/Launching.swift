@@ -57,9 +57,9 @@ extension CoroutineScheduler {
         ended: @escaping (Result<T, any Error>, Coroutine) -> Void
     ) -> Coroutine {
         let isInline: Bool = self is InlineScheduler
-        return Launch(scope: scope, isDetached: true, timing: isInline ? .atOnce : .later, file: file, line: line)
+        return Launch(isDetached: true, timing: isInline ? .atOnce : .later, file: file, line: line)
             .start(
-                on: self,
+                on: self, in: scope,
                 .managed { coroutine, refusal in
                     if let refusal { return ended(.failure(translated(refusal)), coroutine) }
                     if isInline { InlineScheduler.markCurrent() }

@@ -98,7 +98,8 @@ cco_status cco_latch_wait(cco_latch *latch);
 void cco_latch_lock(cco_latch *latch);
 void cco_latch_unlock(cco_latch *latch);
 cco_status cco_latch_unlock_and_wait(cco_latch *latch);
-/* So that it opens as its owner's state changes. The caller must wake the result. */
+/* So that it opens as its owner's state changes. Both unlock, and the second leaves it to the caller to wake. */
+void cco_latch_open_locked(cco_latch *latch);
 void *CCO_NULLABLE cco_latch_open_and_unlock(cco_latch *latch);
 void cco_latch_wake(void *CCO_NULLABLE claimed);
 
