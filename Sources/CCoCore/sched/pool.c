@@ -172,6 +172,7 @@ bool cco_may_block(void) {
     cco_loop *loop = thread->loop;
     if (!coroutine || !loop || !loop->is_movable || coroutine->ready.waiter.loop != loop) return false;
     cco_pool *pool = ((cco_worker *)loop)->pool;
-    return CCO_LOAD(cco_tasks_of(thread)->pins, relaxed) == 0 && !cco_is_pinned(thread->fiber) &&
+    if (cco_may_be_pinned(thread, thread->fiber) && cco_is_pinned(thread->fiber)) return false;
+    return CCO_LOAD(cco_tasks_of(thread)->pins, relaxed) == 0 &&
            CCO_LOAD(pool->strays, relaxed) < pool->most_strays / 2;
 }

@@ -16,34 +16,35 @@ public func co_blocking<T>(
     abandoning: Bool = false, _ work: sending @escaping () throws -> sending T, onCancel: (@Sendable () -> Void)? = nil
 ) -> Promise<T> {
     let job: BlockingJob<T> = BlockingJob(abandoning: abandoning, onCancel: onCancel, work)
-    if !abandoning { job.followCallersCancellation() }
+    if !abandoning { job.rules.followCallersCancellation(for: job) }
     job.submit(to: CCO_LANE_USER)
     return job.promise
 }
 
-/// Work that cannot be interrupted, and its promise.
+/// The state of a promise whose work cannot be interrupted.
 ///
-/// Call `submit` or `run`, once.
+/// Call `submit` or `run`, once. Sendable because it is made, begun and ended in that order.
 @usableFromInline
-package final class BlockingJob<T>: BlockingRules, @unchecked Sendable {
+package final class BlockingJob<T>: PromiseState<T>, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var rules: BlockingRules
+
     /// Unless it is `abandoning`, the promise has failed already if the caller is cancelled or has an error pending.
     @inlinable
     package init(
         abandoning: Bool, onCancel: (@Sendable () -> Void)? = nil, _ work: consuming @escaping () throws -> T
     ) {
-        super.init(for: PromiseState(work: consume work), abandoning: abandoning, onCancel: onCancel)
+        rules = BlockingRules(abandoning: abandoning, onCancel: onCancel)
+        super.init(work: consume work)
+        rules.prepare(self)
     }
 
     @inlinable
-    var typedState: PromiseState<T> { unsafeDowncast(state, to: PromiseState<T>.self) }
-
-    @inlinable
-    package var promise: Promise<T> { Promise(state: typedState, isChained: false) }
+    package var promise: Promise<T> { Promise(state: self, isChained: false) }
 
     /// Has a blocking thread `run` the work, with the calling code's task-local values.
     @inlinable
     package func submit(to lane: cco_lane) {
-        submit(to: lane) { self.run() }
+        BlockingRules.submit(self, to: lane) { self.run() }
     }
 
     /// Does the work here, as if outside a coroutine, unless it has been cancelled.
@@ -55,35 +56,40 @@ package final class BlockingJob<T>: BlockingRules, @unchecked Sendable {
     /// The same, but `call` is given the work to call.
     @inlinable @inline(__always)
     package func run(by call: (() throws -> T) throws -> T) {
-        let work: () throws -> T = typedState.work.take().unsafelyUnwrapped
+        let work: () throws -> T = work.take().unsafelyUnwrapped
         defer { withExtendedLifetime(work) {} }  // A `deinit` of what it holds might cancel the promise first.
-        guard begin() else { return }
+        defer { rules.dismissStandIn() }
+        guard rules.begin(self) else { return }
         do {
             let value: T = try call(work)
-            end { typedState.fulfill(value) }
+            rules.forgetStopRequest()
+            fulfill(value)
         } catch {
-            end(throwing: error)
+            rules.end(self, throwing: error)
         }
     }
 }
 
 /// When a job's work is dropped, stopped and waited for. It is apart from the job because it needs no type of result,
-/// and the wrappers' many types would each pay for one. Sendable because the job is made, begun and ended in that order.
+/// and the wrappers' many types would each pay for one.
 @usableFromInline
-package class BlockingRules: @unchecked Sendable {
-    @usableFromInline let state: PromiseCore
+struct BlockingRules {
     private let isWaitedFor: Bool
-    /// Nil once the work has ended. It is called under this lock, so that the result waits for a call that is under way.
+    /// Empty once the work has ended. It is called under this lock, so that the result waits for a call that is under way.
     private let stopRequest: Guarded<(@Sendable () -> Void)?>?
     /// A child of the caller that is never started, and ends with the work. That is how `co_run` comes to wait for it.
-    @exclusivity(unchecked) private var standIn: OpaquePointer?
-    @exclusivity(unchecked) private var followsCaller: Bool = false
+    @usableFromInline var standIn: OpaquePointer?
+    private var followsCaller: Bool = false
 
     @usableFromInline
-    init(for state: PromiseCore, abandoning: Bool, onCancel: (@Sendable () -> Void)?) {
-        self.state = state
+    init(abandoning: Bool, onCancel: (@Sendable () -> Void)?) {
         isWaitedFor = !abandoning
         stopRequest = onCancel.map { Guarded($0) }
+    }
+
+    /// Before the promise is shared.
+    @usableFromInline
+    mutating func prepare(_ state: PromiseCore) {
         state.expectBlockingWork()
         guard isWaitedFor else { return }
         if let pending = Coroutine.pendingError {
@@ -95,24 +101,20 @@ package class BlockingRules: @unchecked Sendable {
         }
     }
 
-    deinit {
-        dismissStandIn()
-    }
-
     /// Makes the work a child of the caller, as that of `co_async` is, so that it is cancelled even if nobody awaits it.
-    fileprivate final func followCallersCancellation() {
+    fileprivate mutating func followCallersCancellation(for state: PromiseCore) {
         followsCaller = standIn != nil
         guard followsCaller, stopRequest != nil else { return }
         Launch().start(
             on: nil, name: "co_blocking",
-            .managed { [state] watcher, refusal in
+            .managed { watcher, refusal in
                 if refusal == nil { try? state.waitAsBystander() }
                 if watcher.isCancelled { state.cancel() }
             })
     }
 
     @usableFromInline
-    final func submit(to lane: cco_lane, _ run: @escaping () -> Void) {
+    static func submit(_ state: PromiseCore, to lane: cco_lane, _ run: @escaping () -> Void) {
         guard state.isPending else { return run() }  // which only releases the work
         if isSimulating {
             co_shield { _ = Launch().start(on: nil, .managed { _, _ in run() }) }
@@ -127,10 +129,10 @@ package class BlockingRules: @unchecked Sendable {
     }
 
     @usableFromInline
-    final func begin() -> Bool {
+    func begin(_ state: PromiseCore) -> Bool {
         if followsCaller, let standIn, cco_coroutine_is_cancelled(standIn) { state.cancel() }
         guard state.beginBlockingWork(isWaitedFor: isWaitedFor) else {
-            dismissStandIn()
+            forgetStopRequest()
             return false
         }
         if let stopRequest { state.onCancel { stopRequest.withLock { $0?() } } }
@@ -138,25 +140,23 @@ package class BlockingRules: @unchecked Sendable {
     }
 
     @usableFromInline
-    final func end(settle: () -> Void) {
+    func forgetStopRequest() {
         _ = stopRequest?.withLock { $0.take() }
-        settle()
-        dismissStandIn()
     }
 
     @usableFromInline
-    final func end(throwing error: any Error) {
-        end {
-            if error is CancellationError, state.workToOutlast != nil {
-                state.reject(error, isSeen: true)  // it has stopped as it was asked to
-            } else {
-                state.conclude(throwing: error, wasCancelled: false, origin: nil)
-            }
+    func end(_ state: PromiseCore, throwing error: any Error) {
+        forgetStopRequest()
+        if error is CancellationError, state.workToOutlast != nil {
+            state.reject(error, isSeen: true)  // it has stopped as it was asked to
+        } else {
+            state.conclude(throwing: error, wasCancelled: false, origin: nil)
         }
     }
 
-    private func dismissStandIn() {
-        if let standIn = standIn.take() { cco_coroutine_refuse(standIn, CCO_CANCELLED) }
+    @inlinable
+    func dismissStandIn() {
+        if let standIn { cco_coroutine_refuse(standIn, CCO_CANCELLED) }
     }
 }
 

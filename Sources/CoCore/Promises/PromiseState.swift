@@ -15,9 +15,9 @@ package class PromiseStorage<Stored>: PromiseCore, @unchecked Sendable {
 
 /// A promise's core with its value.
 @usableFromInline
-package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Sendable {
+package class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Sendable {
     /// The producer's code, until that starts. Waiting here saves it an allocation.
-    @usableFromInline @exclusivity(unchecked) var work: (() throws -> Value)?
+    @usableFromInline @exclusivity(unchecked) final var work: (() throws -> Value)?
 
     @inlinable
     package init(work: consuming (() throws -> Value)? = nil) {
@@ -26,13 +26,13 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
     }
 
     @inlinable @discardableResult
-    package func fulfill(_ value: Value) -> Bool {
+    package final func fulfill(_ value: Value) -> Bool {
         succeed { self.value = .some(value) }
     }
 
     /// The body of the coroutine that is its producer.
     @inlinable @inline(__always)
-    func produce(in coroutine: OpaquePointer, after status: cco_status) {
+    final func produce(in coroutine: OpaquePointer, after status: cco_status) {
         let work: () throws -> Value = work.take().unsafelyUnwrapped
         defer { withExtendedLifetime(work) {} }  // A `deinit` of what it holds might cancel the promise first.
         do {
@@ -45,7 +45,7 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
 
     /// Waits until it is settled. Reading counts as handling the error.
     @inlinable @inline(__always)
-    func awaitValue() throws -> Value {
+    final func awaitValue() throws -> Value {
         try wait()
         if hasFailed { throw takeError() }
         return settledValue
@@ -53,12 +53,12 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
 
     /// Once it is settled. Reading counts as handling the error.
     @inlinable
-    package var outcome: Result<Value, any Error> {
+    package final var outcome: Result<Value, any Error> {
         hasFailed ? .failure(takeError()) : .success(settledValue)
     }
 
     /// Settles it with how the work behind it ended. If it was settled already, an error is reported instead.
-    func conclude(_ outcome: Result<Value, any Error>, wasCancelled: Bool = false, origin: Coroutine? = nil) {
+    final func conclude(_ outcome: Result<Value, any Error>, wasCancelled: Bool = false, origin: Coroutine? = nil) {
         switch outcome {
         case .success(let value): fulfill(value)
         case .failure(let error): conclude(throwing: error, wasCancelled: wasCancelled, origin: origin)
@@ -67,7 +67,7 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
 
     /// Settles it with the outcome of a user's callback.
     @inlinable
-    func conclude(with callback: () throws -> Value) {
+    final func conclude(with callback: () throws -> Value) {
         do {
             fulfill(try handingOnOutside(callback))
         } catch {
@@ -77,13 +77,13 @@ package final class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Send
 
     /// Ends as `upstream`, which is settled, did.
     @inlinable
-    func mirror(_ upstream: PromiseState<Value>, isSeen: Bool = false) {
+    final func mirror(_ upstream: PromiseState<Value>, isSeen: Bool = false) {
         if !passOnFailure(of: upstream, isSeen: isSeen) { fulfill(upstream.settledValue) }
     }
 
     /// Once it is fulfilled.
     @inlinable
-    var settledValue: Value { value.unsafelyUnwrapped }
+    final var settledValue: Value { value.unsafelyUnwrapped }
 }
 
 /// Rejects a promise when the last closure that could have settled it is released.

@@ -44,6 +44,12 @@ extension FileLocation {
     /// system calls are quicker than those that never wait.
     var pathForCache: String? { cco_may_block() ? nil : try? checkedPath() }
 
+    /// Whether it leads to an item, or with `O_DIRECTORY` to a directory, if that can be told at once.
+    func cachedExistence(flags: Int32 = 0) -> Promise<Bool>? {
+        guard let path: String = pathForCache, let answer: Bool = CachedFile.exists(path, flags: flags) else { return nil }
+        return Promise(settledBy: { answer })
+    }
+
     /// The file's bytes, if they can be had at once.
     var cachedContents: (Data, path: String)? {
         pathForCache.flatMap { (path: String) in CachedFile.contents(of: path).map { ($0, path) } }

@@ -5,14 +5,14 @@ extension FileManager {
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_fileExists(atPath path: String) -> Promise<Bool> {
-        exists(path, mustBeDirectory: false)
+        path.cachedExistence() ?? path.inspect(FileSystem.exists)
     }
 
     /// Whether a directory exists, following symbolic links. It stands in for `fileExists(atPath:isDirectory:)`.
     ///
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_directoryExists(atPath path: String) -> Promise<Bool> {
-        exists(path, mustBeDirectory: true)
+        path.cachedExistence(flags: O_DIRECTORY) ?? path.inspect { FileSystem.status(of: $0)?.isDirectory == true }
     }
 
     /// Whether this process may read an item.
@@ -79,21 +79,5 @@ extension FileManager {
     /// Call it from anywhere. Cancelling drops a call that has not begun, and otherwise stops only the wait.
     public func co_destinationOfSymbolicLink(atPath path: String) -> Promise<String> {
         path.inspect(destinationOfSymbolicLink(atPath:))
-    }
-
-    private func exists(_ path: String, mustBeDirectory: Bool) -> Promise<Bool> {
-        if let checked: String = path.pathForCache,
-            let answer: Bool = CachedFile.exists(checked, flags: mustBeDirectory ? O_DIRECTORY : 0)
-        {
-            return Promise(settledBy: { answer })
-        }
-        return path.inspect {
-            // A quarter quicker than `stat`, but some containers refuse the call.
-            if !mustBeDirectory {
-                if $0.withCString({ faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) }) == 0 { return true }
-                if errno != EPERM { return false }
-            }
-            return FileSystem.status(of: $0).map { $0.isDirectory || !mustBeDirectory } == true
-        }
     }
 }

@@ -40,6 +40,11 @@ enum FileSystem {
         return path.withCString { fstatat(AT_FDCWD, $0, &status, flags) } == 0 ? status : nil
     }
 
+    static func exists(_ path: String) -> Bool {
+        // A quarter quicker than `stat`, but some containers refuse the call.
+        path.withCString { faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) } == 0 || (errno == EPERM && status(of: path) != nil)
+    }
+
     static func status(ofDescriptor descriptor: Int32) -> stat? {
         var status: stat = stat()
         return fstat(descriptor, &status) == 0 ? status : nil
