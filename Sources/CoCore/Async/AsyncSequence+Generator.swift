@@ -7,6 +7,7 @@ extension AsyncSequence {
     /// element. Leaving a loop between two elements leaves the rest in the sequence. If the generator is released while a
     /// read is under way, an `AsyncStream` or `AsyncThrowingStream` keeps that read for its next `co_elements`. Any other
     /// sequence has it cancelled, as in async code.
+    @inlinable
     public var co_elements: Generator<Element> {
         let stream: StreamContext<Self>? = StreamContext(of: self)
         var reader: AsyncReader<Self>?
@@ -25,80 +26,120 @@ extension AsyncSequence {
 
 /// Reads in a coroutine of its own, which its consumer's cancellation does not reach. An async sequence ends for good
 /// when its reader is cancelled, and would then pass for complete.
-final class AsyncReader<Source: AsyncSequence> {
-    private let source: Source
-    /// The reading coroutine's while `isReading`, and otherwise the consumer's.
-    private var iterator: Source.AsyncIterator?
-    private(set) var isReading: Bool = false
-    private var reader: (coroutine: Coroutine, requests: Chan<Void>)?
-    private let results: Chan<Result<Source.Element?, any Error>> = Chan(capacity: 1)
-    private let hasFoundEnd: Guarded<Bool> = Guarded(false)
+@usableFromInline
+final class AsyncReader<Source: AsyncSequence>: ReadingCoroutine {
+    @usableFromInline let source: Source
+    /// These two are the reading coroutine's while `isReading`, and otherwise the consumer's.
+    @usableFromInline @exclusivity(unchecked) var iterator: Source.AsyncIterator?
+    @usableFromInline @exclusivity(unchecked) var element: Source.Element?
 
+    @inlinable
     init(_ source: Source) {
         self.source = source
+        super.init()
     }
 
-    deinit {
-        guard case .failure(let error)? = results.tryReceive(), !(CoError.abandoned ~= error) else { return }
-        Coroutine.reportOvertaken(error)
-    }
-
+    @inlinable
     func next() throws -> Source.Element? {
         if !isReading {
             try cco_check_may_wait().check()
             if iterator == nil { iterator = source.makeAsyncIterator() }
-            isReading = true
-            // A reader ends with its scheduler, which the generator may outlive.
-            if reader?.requests.trySend(()) != true { startReader() }
+            request { try unsafeDowncast($0, to: AsyncReader.self).read() }
         }
-        let result: Result<Source.Element?, any Error> = try results.receive()
-        isReading = false
-        return try result.get()
+        try awaitRead()
+        return element.take()
     }
 
-    /// Lets the reading coroutine end after the read that is under way. If that read finds the end of the sequence, which
+    @inlinable
+    func read() throws -> Bool {
+        element = try co_await { try await iterator?.next(isolation: nil) }
+        return element != nil
+    }
+
+    /// Where it cannot wait, a read that is under way ends by itself.
+    @usableFromInline
+    func stop() {
+        guard let coroutine = cancel() else { return }
+        if isReading { co_shield { try? coroutine.join() } } else { iterator = nil }
+    }
+}
+
+/// All of that which does not depend on the sequence's type.
+@usableFromInline
+class ReadingCoroutine {
+    /// Returns false at the end of the sequence.
+    @usableFromInline typealias Read = (ReadingCoroutine) throws -> Bool
+
+    @usableFromInline @exclusivity(unchecked) final var isReading: Bool = false
+    private var running: (coroutine: Coroutine, requests: Chan<Void>)?
+    /// How each read has ended.
+    private let failures: Chan<(any Error)?> = Chan(capacity: 1)
+    private let hasFoundEnd: Guarded<Bool> = Guarded(false)
+
+    @usableFromInline
+    init() {}
+
+    deinit {
+        guard case let error?? = failures.tryReceive(), !(CoError.abandoned ~= error) else { return }
+        Coroutine.reportOvertaken(error)
+    }
+
+    @usableFromInline
+    final func request(_ read: @escaping Read) {
+        isReading = true
+        // The coroutine ends with its scheduler, which the generator may outlive.
+        if running?.requests.trySend(()) != true { start(read) }
+    }
+
+    @usableFromInline
+    final func awaitRead() throws {
+        let failure: (any Error)? = try failures.receive()
+        isReading = false
+        if let failure { throw failure }
+    }
+
+    /// Lets the coroutine end after the read that is under way. If that read finds the end of the sequence, which
     /// another would find too, it calls `atEnd`.
-    func retire(atEnd: @escaping @Sendable () -> Void) {
-        guard let (coroutine, requests) = reader.take() else { return }
+    final func retire(atEnd: @escaping @Sendable () -> Void) {
+        guard let (coroutine, requests) = running.take() else { return }
         requests.close()
         coroutine.whenComplete { [hasFoundEnd] in
             if hasFoundEnd.withLock({ $0 }) { atEnd() }
         }
     }
 
-    /// Where it cannot wait, a read that is under way ends by itself.
-    func stop() {
-        guard let coroutine = reader.take()?.coroutine else { return }
-        coroutine.cancel()
-        if isReading { co_shield { try? coroutine.join() } } else { iterator = nil }
+    /// Returns the coroutine, if there was one.
+    final func cancel() -> Coroutine? {
+        let coroutine: Coroutine? = running.take()?.coroutine
+        coroutine?.cancel()
+        return coroutine
     }
 
-    private func startReader() {
+    private func start(_ read: @escaping Read) {
         let requests: Chan<Void> = Chan(capacity: 1)
         nameWaits(on: requests.raw, send: "", receive: "the consumer of its async sequence")
-        nameWaits(on: results.raw, send: "", receive: "an async sequence's next element")
+        nameWaits(on: failures.raw, send: "", receive: "an async sequence's next element")
         requests.trySend(())
         let coroutine: Coroutine = Launch(isDetached: true).start(
             on: nil, name: "co_elements",
-            .managed { [weak self, results] _, refusal in
+            .managed { [weak self, failures] _, refusal in
                 while refusal == nil, (try? requests.receive()) != nil, let self {
-                    results.trySend(handedOver(Result(catching: read)))
+                    failures.trySend(failure(of: read))
                 }
                 requests.close()
-                if requests.tryReceive() != nil { results.trySend(.failure(refusal ?? Self.interruption)) }
+                if requests.tryReceive() != nil { failures.trySend(refusal ?? Self.interruption) }
             })
-        reader = (coroutine, requests)
+        running = (coroutine, requests)
     }
 
-    private func read() throws -> Source.Element? {
+    private func failure(of read: Read) -> (any Error)? {
         do {
-            let element: Source.Element? = try co_await { try await iterator?.next(isolation: nil) }
-            if let element { return element }
+            if try read(self) { return nil }
             try co_checkCancellation()
             hasFoundEnd.withLock { $0 = true }
             return nil
-        } catch is CancellationError where co_isCancelled() {
-            throw Self.interruption
+        } catch {
+            return error is CancellationError && co_isCancelled() ? Self.interruption : error
         }
     }
 

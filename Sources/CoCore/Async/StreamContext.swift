@@ -3,10 +3,12 @@
 /// A stream is one reference to a context, whose release tells the producer to stop. The context holds the buffer and a
 /// closure that reads from it. A read that is left behind must not keep the context alive, so reads go through another
 /// stream that has been given the same closure. A stream whose layout is not that one counts as any other sequence.
+@usableFromInline
 struct StreamContext<Stream: AsyncSequence> {
     private let context: AnyObject
     private let makeEmpty: () -> any AsyncSequence
 
+    @usableFromInline
     init?(of stream: Stream) {
         guard let kind = Stream.self as? any BufferedStream.Type, let context = Self.context(of: stream) else {
             return nil
@@ -18,17 +20,20 @@ struct StreamContext<Stream: AsyncSequence> {
     }
 
     /// Reads what this stream would, and does not keep it from being released.
+    @usableFromInline
     var copyThatDoesNotOwn: Stream? {
         guard let copy = makeEmpty() as? Stream, let other = Self.context(of: copy) else { return nil }
         Self.closure(of: other).pointee = Self.closure(of: context).pointee
         return withExtendedLifetime((context, other)) { copy }
     }
 
+    @usableFromInline
     func takeLeftRead() -> AsyncReader<Stream>? {
         let left: LeftRead? = leftReads.withLock { $0.byStream.removeValue(forKey: ObjectIdentifier(context)) }
         return left?.context === context ? left?.reader as? AsyncReader<Stream> : nil
     }
 
+    @usableFromInline
     func leave(_ reader: AsyncReader<Stream>) {
         let key: ObjectIdentifier = ObjectIdentifier(context)
         let dropped: [LeftRead] = leftReads.withLock { $0.add(LeftRead(context: context, reader: reader), for: key) }

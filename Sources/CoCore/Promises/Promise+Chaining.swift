@@ -7,11 +7,12 @@ extension Promise {
     /// A promise that `react` settles once this one is settled.
     @inlinable @inline(__always)
     func derive<Next>(
-        _ interest: PromiseCore.Interest, _ react: @escaping (PromiseState<Value>, PromiseState<Next>) -> Void
+        _ interest: Tie.Interest, _ react: @escaping (PromiseState<Value>, PromiseState<Next>) -> Void
     ) -> Promise<Next> {
         let next: Promise<Next> = .chained()
-        next.state.follow(self, interest) { [state = next.state] upstream in
-            if let upstream, interest == .relays || state.isPending { react(upstream, state) }
+        next.state.follow(state, heldBy: self, interest) { [next = next.state] upstream in
+            guard let upstream, interest == .relays || next.isPending else { return }
+            react(unsafeDowncast(upstream, to: PromiseState<Value>.self), next)
         }
         return next
     }

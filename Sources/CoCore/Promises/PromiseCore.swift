@@ -7,32 +7,6 @@ import CCoCore
 /// Sendable because the latch's lock guards the variables.
 @usableFromInline
 package class PromiseCore: CoCancellable, @unchecked Sendable {
-    /// How a chained promise bears on the one that it follows.
-    @usableFromInline
-    enum Interest {
-        /// It is a waiter, and if it leaves last it cancels.
-        case waits
-        /// The same, but it counts only while it has a waiter itself. Its callback runs even after it has left.
-        case relays
-        /// It is a waiter, and if it leaves last it cancels only if there is work to stop.
-        case races
-        /// It is a waiter that never cancels.
-        case shields
-    }
-
-    fileprivate struct Tie {
-        weak var upstream: PromiseCore?
-        var keptAlive: AnyObject?
-        let observer: Observer
-        let interest: Interest
-    }
-
-    /// How callbacks reach the promise that they wait on. It is empty while that is pending, or they would keep it
-    /// alive; once it is settled it holds it, since a callback that is put off may outlive every other reference.
-    fileprivate final class Loan {
-        var core: PromiseCore?
-    }
-
     /// How it failed.
     struct Failure {
         let error: any Error
@@ -48,7 +22,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
 
     /// How far the blocking work behind it has come. Once that has begun, a cancellation only asks it to stop, and does
     /// not settle the promise: the work may be using what its waiter owns.
-    private enum BlockingStage {
+    enum BlockingStage {
         case none, queued, begun, stopping
     }
 
@@ -56,12 +30,13 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     /// user's code.
     @usableFromInline
     final class Links {
-        @exclusivity(unchecked) fileprivate var ties: [Tie] = []
-        weak var relayed: PromiseCore?
-        @exclusivity(unchecked) fileprivate var loan: Loan?
+        @exclusivity(unchecked) var ties: [Tie] = []
+        @exclusivity(unchecked) var loan: Tie.Loan?
         @exclusivity(unchecked) var cancelHandlers: [() -> Void] = []
         /// The failures, of promises that followed this one, which are waiting for its blocking work to stop.
         var stoppedFor: [Stragglers] = []
+
+        var relay: Tie? { ties.first?.interest == .relays ? ties.first : nil }
     }
 
     /// Its value means nothing. A `Void` would share an address with the lock's object, to Thread Sanitizer a race.
@@ -72,8 +47,8 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) final var isSettled: Bool = false
     /// It never changes once the promise is settled, and needs no lock then.
     @usableFromInline @exclusivity(unchecked) final var hasFailed: Bool = false
-    @exclusivity(unchecked) private var hasHandle: Bool = true
-    @exclusivity(unchecked) private var blocking: BlockingStage = .none
+    @exclusivity(unchecked) final var hasHandle: Bool = true
+    @exclusivity(unchecked) private(set) final var blocking: BlockingStage = .none
     @exclusivity(unchecked) private var failure: Failure?
     @usableFromInline @exclusivity(unchecked) final var waiters: Int = 0
     @usableFromInline @exclusivity(unchecked) final var links: Links?
@@ -95,7 +70,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     final var latch: OpaquePointer { OpaquePointer(addressOfFirstProperty(of: self)) }
 
     /// With the lock held, while it is pending.
-    private func linked() -> Links {
+    final func linked() -> Links {
         if let links { return links }
         let fresh: Links = Links()
         links = fresh
@@ -195,8 +170,10 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         }
         guard let links else { return cco_latch_wake(claimed) }
         if cancels { links.cancelHandlers.forEach(callOutside) }
-        links.relayed?.relayCount(isCounted ? -1 : 0)
-        if !links.ties.isEmpty { Self.untie(links.ties, for: stragglers) }
+        links.relay?.upstream?.relayCount(isCounted ? -1 : 0)
+        if links.ties.contains(where: \.isBinding) {
+            callOutside { [ties = links.ties] in ties.forEach { $0.untie(for: stragglers) } }
+        }
         cco_latch_wake(claimed)
         withExtendedLifetime(links) {}
     }
@@ -306,7 +283,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
     /// With the lock held, which it lets go of meanwhile. Returns whether it has counted the change.
     @usableFromInline
     final func relayIfNeeded(_ change: Int) -> Bool {
-        guard links?.ties.first?.interest == .relays else { return false }
+        guard links?.relay != nil else { return false }
         cco_latch_unlock(latch)
         relayCount(change)
         cco_latch_lock(latch)
@@ -322,7 +299,7 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
             while change != 0, let core = visited.last {
                 let next: PromiseCore? = core.locked {
                     core.waiters += change
-                    return core.waiters == max(change, 0) ? core.links?.relayed : nil
+                    return core.waiters == max(change, 0) ? core.links?.relay?.upstream : nil
                 }
                 guard let next else { break }
                 visited.append(next)
@@ -347,104 +324,5 @@ package class PromiseCore: CoCancellable, @unchecked Sendable {
         removeWaiter(cancels: givesUp)
         guard status.succeeded || givesUp else { throw status.error }
         if !outlastWork() || status == CCO_ERROR_PENDING { try status.check() }
-    }
-
-    // MARK: Chains
-
-    /// Makes this promise wait for `source`. `done` gets that once it is settled, or nil if it is released while
-    /// pending or this promise has given up on it.
-    @inlinable @inline(__always)
-    final func follow<Upstream>(
-        _ source: Promise<Upstream>, _ interest: Interest, _ done: @escaping (PromiseState<Upstream>?) -> Void
-    ) {
-        follow(source.state, heldBy: source, interest) {
-            done($0.map { unsafeDowncast($0, to: PromiseState<Upstream>.self) })
-        }
-    }
-
-    @usableFromInline
-    final func follow(
-        _ upstream: PromiseCore, heldBy source: AnyObject, _ interest: Interest,
-        _ done: @escaping (PromiseCore?) -> Void
-    ) {
-        let observer: Observer = Observer()
-        var tie: Tie = Tie(upstream: upstream, keptAlive: nil, observer: observer, interest: interest)
-        if interest != .relays { upstream.addWaiter() }
-        let isTied: Bool = locked {
-            guard !isSettled else { return false }
-            if hasHandle { tie.keptAlive = source }
-            linked().ties.append(tie)
-            if interest == .relays { linked().relayed = upstream }
-            return true
-        }
-        if !isTied { Self.untie(tie, for: nil) }
-        let loan: Loan = upstream.lend()
-        observer.start(cco_case(CCO_CASE_LATCH, upstream.latch)) { done($0.succeeded ? loan.core : nil) }
-    }
-
-    /// If `upstream`, which is settled, has failed, fails in the same way, takes over the duty to report, and returns true.
-    @usableFromInline
-    final func passOnFailure(of upstream: PromiseCore, isSeen: Bool = false) -> Bool {
-        guard upstream.hasFailed, var failure = upstream.peekFailure() else { return false }
-        failure.isSeen = failure.isSeen || isSeen
-        if fail(failure) || isSeen { _ = upstream.takeFailure() }
-        return true
-    }
-
-    private func lend() -> Loan {
-        locked {
-            let lent: Loan = links?.loan ?? Loan()
-            if isSettled {
-                lent.core = self
-            } else {
-                linked().loan = lent
-            }
-            return lent
-        }
-    }
-
-    private static func untie(_ ties: [Tie], for stragglers: Stragglers?) {
-        callOutside { for tie in ties { untie(tie, for: stragglers) } }
-    }
-
-    private static func untie(_ tie: Tie, for stragglers: Stragglers?) {
-        guard let upstream = tie.upstream else { return }
-        if tie.interest != .relays {
-            tie.observer.cancel()
-            upstream.removeWaiter(cancels: false)
-        }
-        if tie.interest == .shields || (tie.interest == .races && !upstream.hasWork) { return }
-        upstream.fail(.cancellation, unlessAwaited: true, for: stragglers)
-    }
-
-    /// Whether cancelling it would stop anything, here or in the promises that it follows.
-    private var hasWork: Bool {
-        var unvisited: [PromiseCore] = [self]
-        var visited: Set<ObjectIdentifier> = []
-        while let core = unvisited.popLast() {
-            guard visited.insert(ObjectIdentifier(core)).inserted else { continue }
-            let (hasOwn, ties): (Bool, [Tie]) = core.locked {
-                let hasHandlers: Bool = core.links?.cancelHandlers.isEmpty == false
-                return (core.producer != nil || core.blocking != .none || hasHandlers, core.links?.ties ?? [])
-            }
-            if hasOwn { return true }
-            unvisited += ties.filter { $0.interest != .shields }.compactMap(\.upstream)
-        }
-        return false
-    }
-
-    /// Nobody can await this promise any more, so it no longer keeps what it follows alive.
-    @usableFromInline
-    final func handleWasReleased() {
-        var released: [AnyObject] = []
-        locked {
-            hasHandle = false
-            guard let links else { return }
-            for index in links.ties.indices {
-                if let source = links.ties[index].keptAlive.take() { released.append(source) }
-            }
-        }
-        guard !released.isEmpty else { return }
-        callOutside { released = [] }  // which unwinds a long chain in a loop
     }
 }
