@@ -1,8 +1,8 @@
 /* The search for a cycle of waits (task/dependency.c). Two actors ask each other. Exactly one must
  * be refused, and neither may reuse its frame while the other's search is still reading it. */
 #include "support/stand_ins.h"
+#include "task/coroutine.h"
 #include "task/dependency.h"
-#include "task/label.h"
 
 static cco_coroutine *coroutines[2];
 static cco_dependency frames[2];

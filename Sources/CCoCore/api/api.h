@@ -2,7 +2,6 @@
 
 #include "base/base.h"
 #include "cco_host.h"
-#include "host/base.h"
 
 /* cco_launch, for an actor too. `ended`, which may be NULL, is called last, whether or not the body ran. */
 cco_coroutine *cco_launch_with(cco_scheduler *scheduler, const char *name, cco_body body, void *argument,

@@ -1,5 +1,4 @@
 /* A group for C: the engine's group, and its first failure. */
-#include "sync/group.h"
 #include "api/api.h"
 
 /* On the heap, and freed with the group: a generator that is released inside a group does not wait for its members. */

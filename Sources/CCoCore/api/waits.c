@@ -1,7 +1,5 @@
 /* Select and descriptors for C. A cco_choice hides a cco_case, whose layout is the engine's to change. */
 #include "api/api.h"
-#include "base/base.h"
-#include "cco_host.h"
 
 enum { CASES_ON_STACK = 8 };
 

@@ -1,10 +1,13 @@
 #include "base/base.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "base/thread.h"
 
-#include <pthread.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 void cco_die(const char *format, ...) {
     va_list arguments;
@@ -80,4 +83,17 @@ cco_status cco_spawn_thread(const char *name, void *stack, void *(*main)(void *)
     if (name) pthread_setname_np(thread, name);
     pthread_detach(thread);
     return CCO_OK;
+}
+
+bool cco_read_file(char *text, size_t size, const char *format, ...) {
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : syscall(SYS_read, file, text, size - 1); /* CoNonblocking's read may suspend */
+    if (file >= 0) close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
 }

@@ -1,23 +1,16 @@
 #include "base/system.h"
+#include "base/text.h"
 
-#include <limits.h>
-#include <sched.h>
-#include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 /* The file's number at `position`, or 0. "max" and -1, which mean no quota, come out as 0 or less. */
 static long read_number(const char *folder, const char *name, int position) {
-    char path[PATH_MAX + 32];
     char text[64];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    char *rest = fgets(text, sizeof text, file);
-    fclose(file);
+    char *rest = text;
     long number = 0;
-    for (int i = 0; rest && i <= position; i++) number = strtol(rest, &rest, 10);
+    cco_read_file(text, sizeof text, "%s/%s", folder, name);
+    for (int i = 0; i <= position; i++) number = strtol(rest, &rest, 10);
     return number;
 }
 
@@ -51,7 +44,8 @@ size_t cco_cgroup_quota(const char *membership, const char *mount) {
             char folder[PATH_MAX];
             *end = 0;
             snprintf(folder, sizeof folder, "%s%s%s", mount, is_version_2 ? "" : "/cpu", group);
-            tightest = smaller(tightest, quota_of(folder, is_version_2));
+            size_t quota = quota_of(folder, is_version_2);
+            tightest = MIN(tightest, quota);
         }
     }
     fclose(file);
@@ -65,7 +59,8 @@ size_t cco_cpu_count(void) {
     cpu_set_t allowed; /* the main thread's: the caller's own may have been narrowed */
     bool has_affinity = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0;
     count = (size_t)(has_affinity ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN));
-    count = smaller(count, cco_cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup"));
+    size_t quota = cco_cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+    count = MIN(count, quota);
     CCO_STORE(known, count, relaxed);
     return count;
 }

@@ -1,4 +1,5 @@
 #include "base/dispatch.h"
+#include "base/text.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -14,15 +15,14 @@ WEAK extern char main_queue __asm__("_dispatch_main_q");
 WEAK int main_queue_handle(void) __asm__("_dispatch_get_main_queue_handle_4CF");
 WEAK void main_queue_callback(void *unused) __asm__("_dispatch_main_queue_callback_4CF");
 
-static bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
-
 void *cco_dispatch_current_queue(void) { return dispatch_get_current_queue ? dispatch_get_current_queue() : NULL; }
 
 void *cco_dispatch_own_queue(void) {
     void *queue = cco_dispatch_current_queue(); /* a global queue, on a thread that is in none */
     if (!queue) return NULL;
     const char *label = dispatch_queue_get_label(queue);
-    return starts_with(label, "com.apple.root.") || starts_with(label, "Swift global concurrent queue") ? NULL : queue;
+    return cco_starts_with(label, "com.apple.root.") || cco_starts_with(label, "Swift global concurrent queue") ? NULL
+                                                                                                                : queue;
 }
 
 void cco_dispatch_retain(void *queue) { dispatch_retain(queue); }
@@ -48,3 +48,22 @@ int cco_dispatch_main_doorbell(void) {
 
 /* It does nothing inside a block of the main queue. */
 void cco_dispatch_drain_main(void) { main_queue_callback(NULL); }
+
+static unsigned long probes_sent, probes_run; /* the main queue's */
+
+static void count_probe(void *unused) {
+    (void)unused;
+    probes_run++;
+}
+
+/* Top-level code counts as the main queue, but can serve it. Inside one of its blocks, serving it does nothing. */
+bool cco_caller_holds_main_queue(void) {
+    void *queue = cco_dispatch_main_queue();
+    if (!queue || cco_dispatch_current_queue() != queue) return false;
+    if (!cco_dispatch_can_serve_main()) return true;
+    if (cco_dispatch_main_doorbell() < 0) return false;
+    unsigned long probe = ++probes_sent;
+    cco_dispatch_submit(queue, count_probe, NULL);
+    cco_dispatch_drain_main();
+    return probes_run < probe;
+}

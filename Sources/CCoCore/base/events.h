@@ -23,12 +23,14 @@ typedef enum {
  * wake or launch. Runs nest when one coroutine starts another at once. */
 typedef void (*cco_event_observer)(cco_thread *thread, cco_event event, void *subject);
 
-/* A bit for each observer. */
+typedef enum { CCO_TOOL_WATCH, CCO_TOOL_TRACE, CCO_TOOLS } cco_tool;
+
+/* A bit for each tool that observes. */
 extern CCO_HIDDEN _Atomic unsigned cco_observer_places;
 
 /* Subscribing twice is the same as once. After unsubscribing, a call may still be under way on another thread. */
-void cco_events_subscribe(cco_event_observer observer);
-void cco_events_unsubscribe(cco_event_observer observer);
+void cco_events_subscribe(cco_tool tool, cco_event_observer observer);
+void cco_events_unsubscribe(cco_tool tool);
 
 CCO_INLINE bool cco_events_are_observed(void) { return CCO_LOAD(cco_observer_places, relaxed); }
 

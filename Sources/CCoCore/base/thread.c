@@ -1,8 +1,7 @@
 #include "base/thread.h"
 #include "base/spin.h"
+#include "base/text.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 __attribute__((used)) _Thread_local cco_thread *cco_thread_record;
@@ -47,13 +46,9 @@ cco_thread *cco_thread_records(void) {
 
 bool cco_thread_is_blocked(cco_thread *thread) {
     char text[128];
-    snprintf(text, sizeof text, "/proc/self/task/%d/stat", CCO_LOAD(thread->tid, relaxed));
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return true;
-    ssize_t length = read(file, text, sizeof text);
-    close(file);
-    const char *end_of_name = length > 2 ? memrchr(text, ')', (size_t)length - 2) : NULL;
-    return !end_of_name || end_of_name[2] != 'R';
+    cco_read_file(text, sizeof text, "/proc/self/task/%d/stat", CCO_LOAD(thread->tid, relaxed));
+    const char *end_of_name = strrchr(text, ')');
+    return !end_of_name || !cco_starts_with(end_of_name, ") R");
 }
 
 long cco_census(cco_count kind) {

@@ -1,28 +1,24 @@
 #include "debug/backtrace.h"
-#include "base/base.h"
 
 /* Whose a function is. The program's include those of every library but CoCore and Swift's. */
 typedef enum { PROGRAM, COCORE, SWIFT, STACK_BASE } origin;
-
-static bool starts_with(const char *text, const char *beginning) {
-    return strncmp(text, beginning, strlen(beginning)) == 0;
-}
 
 /* The file decides where it is known, since a program may extend our types and Swift's. */
 static origin origin_of(const cco_function *function) {
     const char *symbol = function->symbol;
     if (strcmp(symbol, "cco_fiber_base") == 0) return STACK_BASE;
     if (function->line) return strstr(function->file, "Sources/CoCore/") ? COCORE : PROGRAM;
-    if (starts_with(symbol, "$s6CoCore") || (starts_with(symbol, "$sSo") && strstr(symbol, "cco_"))) return COCORE;
-    return starts_with(symbol, "$ss") || starts_with(symbol, "$sS") ? SWIFT : PROGRAM;
+    if (cco_starts_with(symbol, "$s6CoCore") || (cco_starts_with(symbol, "$sSo") && strstr(symbol, "cco_")))
+        return COCORE;
+    return cco_starts_with(symbol, "$ss") || cco_starts_with(symbol, "$sS") ? SWIFT : PROGRAM;
 }
 
 /* Whether the function says nothing about the program: it is the engine's, or was added by Swift's compiler. */
 static bool is_plumbing(const cco_function *function) {
     const char *name = function->name;
-    if (starts_with(name, "cco_")) return origin_of(function) != STACK_BASE;
-    return strstr(function->file, "Sources/CCoCore/") || starts_with(name, "reabstraction thunk") ||
-           starts_with(name, "partial apply forwarder") || starts_with(name, "protocol witness for");
+    if (cco_starts_with(name, "cco_")) return origin_of(function) != STACK_BASE;
+    return strstr(function->file, "Sources/CCoCore/") || cco_starts_with(name, "reabstraction thunk") ||
+           cco_starts_with(name, "partial apply forwarder") || cco_starts_with(name, "protocol witness for");
 }
 
 void cco_frames_trim(cco_frames *frames) {

@@ -2,9 +2,8 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "debug/symbols.h"
-
-#include <stdio.h>
 
 enum { CCO_MOST_FRAMES = 64 };
 

@@ -1,14 +1,8 @@
 #include "debug/common.h"
 
 #include <inttypes.h>
+#include <search.h>
 #include <signal.h>
-
-FILE *cco_text_begin(cco_text *text) { return text->stream = cco_checked(open_memstream(&text->text, &text->length)); }
-
-char *cco_text_end(cco_text *text) {
-    fclose(text->stream);
-    return cco_checked(text->text);
-}
 
 cco_short_text cco_duration_in_words(int64_t nanoseconds) {
     static const struct {
@@ -46,4 +40,10 @@ void *cco_thread_slot_find(_Atomic(cco_thread_slot *) *list, cco_thread *thread,
     slot->thread = thread;
     while (!atomic_compare_exchange_weak(list, &slot->next, slot)) continue;
     return slot;
+}
+
+void *cco_intern(void **tree, const void *item, size_t size, int (*compare)(const void *, const void *)) {
+    void **known = cco_checked(tsearch(item, tree, compare));
+    if (*known == item) *known = memcpy(cco_checked(malloc(size)), item, size);
+    return *known;
 }

@@ -1,20 +1,13 @@
 /* What the dump, the watch and the trace have in common. */
 #pragma once
 
+#include "base/text.h"
 #include "base/thread.h"
-
-#include <stdio.h>
 
 #define CCO_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Collects what is written to a stream. It must not move between the two calls. Free the result. */
-typedef struct {
-    char *text;
-    size_t length;
-    FILE *stream;
-} cco_text;
-FILE *cco_text_begin(cco_text *text);
-char *cco_text_end(cco_text *text);
+/* The tsearch tree's item that is equal to this one. If it has none, a copy is added. */
+void *cco_intern(void **tree, const void *item, size_t size, int (*compare)(const void *, const void *));
 
 typedef struct {
     char text[32];

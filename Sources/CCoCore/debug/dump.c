@@ -1,11 +1,9 @@
 /* The dump. It sorts a survey into a tree of groups, and writes that as text. Coroutines are in one group if they are
  * alike, and their parents are in one. */
-#include "debug/dump.h"
 #include "debug/backtrace.h"
 #include "debug/common.h"
 #include "debug/survey.h"
 #include "fiber/frames.h"
-#include "task/label.h"
 
 #include <search.h>
 
@@ -94,12 +92,7 @@ static int by_parent_and_traits(const void *left, const void *right) {
 }
 
 static names_at_site *names_at(void **sites, cco_site site) {
-    names_at_site **known = tfind(&site, sites, by_site);
-    if (known) return *known;
-    names_at_site *fresh = cco_checked(calloc(1, sizeof *fresh));
-    fresh->site = site;
-    cco_checked(tsearch(fresh, sites, by_site));
-    return fresh;
+    return cco_intern(sites, &(names_at_site){.site = site}, sizeof(names_at_site), by_site);
 }
 
 static void count_name(void **sites, cco_coroutine *coroutine) {
@@ -127,15 +120,12 @@ static alike_group *group_for(group_tree *groups, const alike_group *wanted) {
     for (alike_group *above = wanted->parent; above != groups->root; above = above->parent) {
         if (compare_traits(&above->traits, &wanted->traits) == 0) return above;
     }
-    alike_group **known = tfind(wanted, &groups->index, by_parent_and_traits);
-    if (known) return *known;
-    alike_group *fresh = cco_checked(malloc(sizeof *fresh));
-    *fresh = *wanted;
-    fresh->depth = fresh->parent->depth + 1;
-    STAILQ_INIT(&fresh->children);
-    STAILQ_INSERT_TAIL(&fresh->parent->children, fresh, sibling);
-    cco_checked(tsearch(fresh, &groups->index, by_parent_and_traits));
-    return fresh;
+    alike_group *group = cco_intern(&groups->index, wanted, sizeof *wanted, by_parent_and_traits);
+    if (group->count > 0) return group;
+    group->depth = group->parent->depth + 1;
+    STAILQ_INIT(&group->children);
+    STAILQ_INSERT_TAIL(&group->parent->children, group, sibling);
+    return group;
 }
 
 static void add_to(alike_group *group, const cco_sighting *sighting) {
@@ -150,16 +140,6 @@ static void add_to(alike_group *group, const cco_sighting *sighting) {
 
 static bool is_wanted(cco_coroutine *coroutine, cco_scheduler *only) {
     return coroutine && (!only || CCO_LOAD(coroutine->home, relaxed) == only);
-}
-
-/* One copy of each backtrace serves all that have it. */
-static const cco_frames *share(void **backtraces, const cco_frames *frames) {
-    cco_frames **known = tfind(frames, backtraces, by_frames);
-    if (known) return *known;
-    cco_frames *fresh = cco_checked(malloc(sizeof *fresh));
-    *fresh = *frames;
-    cco_checked(tsearch(fresh, backtraces, by_frames));
-    return fresh;
 }
 
 /* All are looked at before any function's name is, which may take long. So the dump shows nearly one moment. */
@@ -177,7 +157,7 @@ static glimpse *look_at_all(const cco_survey *survey, cco_scheduler *only, void 
         } else {
             continue;
         }
-        glimpses[i].frames = share(backtraces, &frames);
+        glimpses[i].frames = cco_intern(backtraces, &frames, sizeof frames, by_frames); /* most are alike */
     }
     return glimpses;
 }

@@ -108,15 +108,10 @@ void cco_sample_allow(void) {
 void cco_sample_glance(cco_sample *sample, pid_t thread) {
     memset(sample, 0, offsetof(cco_sample, words));
     char text[256];
-    snprintf(text, sizeof text, "/proc/self/task/%d/syscall", thread);
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
-    if (file >= 0) close(file);
-    if (length <= 0) {
+    if (!cco_read_file(text, sizeof text, "/proc/self/task/%d/syscall", thread)) {
         sample->state = CCO_THREAD_BLOCKS; /* for all we know */
         return;
     }
-    text[length] = '\0';
     char *rest;
     long call = strtol(text, &rest, 10);
     if (rest == text) return;

@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "debug/common.h"
 #include "sync/generator.h"
-#include "task/label.h"
 
 #include <search.h>
 

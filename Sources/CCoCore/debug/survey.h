@@ -5,8 +5,6 @@
 #include "host/debug.h"
 #include "task/coroutine.h"
 
-#include <stdio.h>
-
 #define CCO_NO_PARENT SIZE_MAX
 
 /* A coroutine; or a generator whose body is waiting, and whose consumer is then its parent. */
@@ -37,3 +35,7 @@ bool cco_survey_look(const cco_survey *survey, size_t index, cco_sighting *sight
 void cco_cycles_write(const cco_survey *survey, FILE *out);
 /* From now on, reports on stderr each that lasts for longer than that, once. */
 cco_status cco_cycles_watch(int64_t nanoseconds);
+
+/* In dump.c. Who waits on what: on one scheduler, or if that is NULL everywhere and with backtraces. Free the result.
+ */
+char *cco_describe(cco_scheduler *only);

@@ -155,13 +155,9 @@ static int by_address(const void *left, const void *right) {
 }
 
 const cco_location *cco_symbols_find(uintptr_t address) {
-    cco_location **found = tfind(&(cco_location){.address = address}, &known, by_address);
-    if (found) return *found;
-    cco_location *fresh = cco_checked(calloc(1, sizeof *fresh));
-    fresh->address = address;
-    if (!cco_symbols_session() || !describe_by_libdw(fresh)) describe_by_loader(fresh);
-    cco_checked(tsearch(fresh, &known, by_address));
-    return fresh;
+    cco_location *found = cco_intern(&known, &(cco_location){.address = address}, sizeof *found, by_address);
+    if (found->count == 0 && (!cco_symbols_session() || !describe_by_libdw(found))) describe_by_loader(found);
+    return found;
 }
 
 static void forget(void *entry) {

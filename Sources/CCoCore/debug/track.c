@@ -1,7 +1,7 @@
 #include "debug/track.h"
 #include "base/clock.h"
 #include "loop/loop.h"
-#include "task/label.h"
+#include "task/coroutine.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -146,11 +146,11 @@ static void observe(cco_thread *thread, cco_event event, void *subject) {
 
 void cco_tracks_start(void) {
     atomic_fetch_or(&epoch, 1);
-    cco_events_subscribe(observe);
+    cco_events_subscribe(CCO_TOOL_TRACE, observe);
 }
 
 void cco_tracks_stop(void) {
-    cco_events_unsubscribe(observe);
+    cco_events_unsubscribe(CCO_TOOL_TRACE);
     atomic_store(&epoch, (atomic_load(&epoch) | 1) + 1);
 }
 

@@ -5,7 +5,6 @@
 #include "debug/common.h"
 #include "debug/sample.h"
 #include "debug/survey.h"
-#include "task/label.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -232,7 +231,7 @@ static void *watch(void *unused) {
     return unused;
 }
 
-static void stop_in_child(void) { cco_events_unsubscribe(observe); }
+static void stop_in_child(void) { cco_events_unsubscribe(CCO_TOOL_WATCH); }
 
 cco_status cco_watch_start(int64_t nanoseconds) {
     limit = nanoseconds;
@@ -241,6 +240,6 @@ cco_status cco_watch_start(int64_t nanoseconds) {
     if (status == CCO_OK) status = cco_cycles_watch(limit);
     if (status != CCO_OK) return status;
     pthread_atfork(NULL, NULL, stop_in_child);
-    cco_events_subscribe(observe);
+    cco_events_subscribe(CCO_TOOL_WATCH, observe);
     return CCO_OK;
 }

@@ -58,7 +58,8 @@ CCO_INLINE cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, 
 
 CCO_INLINE bool cco_fiber_is_worth_keeping(cco_fiber *fiber, cco_thread *thread) {
     uint8_t stack_class = fiber->stack.size_class;
-    unsigned most = stack_class == CCO_DEFAULT_STACK_CLASS ? CCO_MOST_SPARE_FIBERS : stack_class == CCO_THREAD_STACK_CLASS;
+    unsigned most =
+        stack_class == CCO_DEFAULT_STACK_CLASS ? CCO_MOST_SPARE_FIBERS : stack_class == CCO_THREAD_STACK_CLASS;
     return cco_spare_fibers_for(thread, stack_class)->count < most;
 }
 

@@ -101,14 +101,13 @@ cco_status cco_fiber_suspend_slowly(cco_fiber *from, cco_fiber *to, uintptr_t va
 
 void cco_thread_watch_words(cco_thread *thread) {
     static void *never_null = &never_null;
-    bool has_observation =
-        cco_fibers_of(thread)->swift_words[CCO_SWIFT_READS] != &cco_fibers_of(thread)->unswapped_word;
-    bool needs_care =
-        !cco_fibers_of(thread)->prepared || cco_fibers_of(thread)->swaps_by_calls || has_observation || CCO_SANITIZED;
+    cco_fiber_state *state = cco_fibers_of(thread);
+    bool has_observation = state->swift_words[CCO_SWIFT_READS] != &state->unswapped_word;
+    bool needs_care = !state->prepared || state->swaps_by_calls || has_observation || CCO_SANITIZED;
     for (int i = 0; i < CCO_WATCHED_WORDS; i++)
-        cco_fibers_of(thread)->watched_words[i] = needs_care ? &never_null : cco_fibers_of(thread)->swift_words[i];
-    if (cco_fibers_of(thread)->watched_words[CCO_SWIFT_EXECUTOR] == &cco_fibers_of(thread)->unswapped_word)
-        cco_fibers_of(thread)->watched_words[CCO_SWIFT_EXECUTOR] = cco_fibers_of(thread)->swift_words[CCO_SWIFT_TASK];
+        state->watched_words[i] = needs_care ? &never_null : state->swift_words[i];
+    void ***executor = &state->watched_words[CCO_SWIFT_EXECUTOR];
+    if (*executor == &state->unswapped_word) *executor = state->swift_words[CCO_SWIFT_TASK];
 }
 
 void cco_thread_prepare_slowly(cco_thread *thread) {

@@ -1,11 +1,11 @@
 /* Guard pages. MADV_GUARD_INSTALL (Linux 6.13) costs no mapping; mprotect, the fallback, costs two for each stack.
  * The kernel refuses the first in locked memory, so after mlockall(MCL_FUTURE) new stacks get the second. */
 #include "fiber/guard.h"
+#include "base/text.h"
 #include "fiber/stack.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -15,6 +15,7 @@ enum {
     GUARD_INSTALL = 102,   /* MADV_GUARD_INSTALL, which older headers lack */
     THIS_PROCESS = -10000, /* PIDFD_SELF; a kernel without it refuses the batch */
     BATCH = 64,
+    USUAL_MAPPINGS = 65530,
     SPARE_MAPPINGS = 2048 /* left for malloc and for threads, which stop the process when they get none */
 };
 
@@ -32,19 +33,11 @@ static bool light_guard_works(void) {
     return works;
 }
 
-static long mapping_limit(void) {
-    char text[32] = "65530";
-    FILE *file = fopen("/proc/sys/vm/max_map_count", "re");
-    if (file) {
-        if (!fgets(text, sizeof text, file)) text[0] = 0;
-        fclose(file);
-    }
-    return strtol(text, NULL, 10);
-}
-
 static void choose_guards(void) {
     has_light_guards = !cco_fallback_forced("mprotect") && light_guard_works();
-    most_heavy_guards = (mapping_limit() - SPARE_MAPPINGS) / 2;
+    char limit[32];
+    bool is_known = cco_read_file(limit, sizeof limit, "/proc/sys/vm/max_map_count");
+    most_heavy_guards = ((is_known ? strtol(limit, NULL, 10) : USUAL_MAPPINGS) - SPARE_MAPPINGS) / 2;
 }
 
 static bool install_light(char *first, size_t stride, unsigned count) {

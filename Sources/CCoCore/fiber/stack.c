@@ -138,7 +138,9 @@ static bool trim_one_slab(uint8_t size_class) {
     return true;
 }
 
-void cco_stacks_trim(void) {
+/* Gives the pages of the free stacks back to the system. */
+static void trim(void *unused) {
+    (void)unused;
     cco_spin_lock(&pool_lock);
     trim_is_due = false;
     long slabs_left = warm_count; /* a bound, in case others keep freeing stacks */
@@ -164,7 +166,7 @@ void cco_stack_return_to_pool(cco_stack stack) {
     bool starts_trim = !trim_is_due && (warm_count >= WORTH_TRIMMING || slab->size_class > CCO_DEFAULT_STACK_CLASS);
     if (starts_trim) trim_is_due = true;
     put_back_and_unlock(slab, bit, true);
-    if (starts_trim) cco_stacks_trim_later();
+    if (starts_trim) cco_stacks_trim_later(trim);
 }
 
 bool cco_stack_take_from_pool(uint8_t size_class, cco_stack *stack) {

@@ -30,9 +30,7 @@ void cco_stack_return_to_pool(cco_stack stack);
 /* Without the page that staggers it. */
 CCO_INLINE size_t cco_stack_size(cco_stack stack) { return (size_t)1 << stack.size_class; }
 
-/* Gives the pages of the free stacks back to the system. */
-void cco_stacks_trim(void);
 /* Between a change of 1 and one of -1 no stack is unmapped, so a dump can read one that has just been freed. */
 void cco_stacks_keep_mapped(int change);
-/* A hook, in loop/background.c, which has the timers: it sees that cco_stacks_trim is called soon. */
-void cco_stacks_trim_later(void);
+/* A hook, in loop/background.c, which has the timers: it sees that `trim` is called soon. */
+void cco_stacks_trim_later(cco_action trim);

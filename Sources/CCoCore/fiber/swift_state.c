@@ -50,11 +50,12 @@ enum {
     PROBE_STACK = 64 << 10 /* more than the frames between the runtime's and the probe's take */
 };
 
+/* The end of each library's thread-local block. */
 typedef struct {
-    bool (*is_it)(void **word, void *context);
-    void *context;
-    tls_index found;
-} search;
+    tls_index *ends;
+    size_t count;
+    size_t capacity;
+} block_list;
 
 typedef struct {
     bool (*is_bound)(void);
@@ -79,28 +80,33 @@ static void **address_of(tls_index index) {
     return (void **)((char *)__builtin_thread_pointer() + static_block_distance + index.offset);
 }
 
-static int search_module(struct dl_phdr_info *module, size_t size, void *context) {
+static int list_block(struct dl_phdr_info *module, size_t size, void *context) {
     (void)size;
-    search *wanted = context;
+    block_list *list = context;
     for (int i = 0; module->dlpi_tls_modid && i < module->dlpi_phnum; i++) {
         if (module->dlpi_phdr[i].p_type != PT_TLS) continue;
         if (!tls_address) static_block_distance = (char *)module->dlpi_tls_data - (char *)__builtin_thread_pointer();
-        void **block = address_of((tls_index){module->dlpi_tls_modid, 0});
-        if ((uintptr_t)block % sizeof *block) continue;
-        for (size_t j = 0; j < module->dlpi_phdr[i].p_memsz / sizeof *block; j++) {
-            if (wanted->is_it(&block[j], wanted->context)) {
-                wanted->found = (tls_index){module->dlpi_tls_modid, j * sizeof *block};
-                return 1;
-            }
-        }
+        CCO_MAKE_ROOM(list->ends, list->count, list->capacity);
+        list->ends[list->count++] = (tls_index){module->dlpi_tls_modid, module->dlpi_phdr[i].p_memsz};
     }
     return 0;
 }
 
+/* The blocks are listed first. Asking for an address during the listing would take the loader's locks in the opposite
+ * order to a dlopen on another thread. */
 static tls_index find_word(bool (*is_it)(void **word, void *context), void *context) {
-    search wanted = {is_it, context, {0, 0}};
-    dl_iterate_phdr(search_module, &wanted);
-    return wanted.found;
+    block_list list = {0};
+    tls_index found = {0};
+    dl_iterate_phdr(list_block, &list);
+    for (size_t i = 0; i < list.count && !found.module; i++) {
+        void **block = address_of((tls_index){list.ends[i].module, 0});
+        if ((uintptr_t)block % sizeof *block) continue;
+        for (size_t j = 0; j < list.ends[i].offset / sizeof *block && !found.module; j++) {
+            if (is_it(&block[j], context)) found = (tls_index){list.ends[i].module, j * sizeof *block};
+        }
+    }
+    free(list.ends);
+    return found;
 }
 
 UNSANITIZED static bool is_observed_reads(void **word, void *marker) {

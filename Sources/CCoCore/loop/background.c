@@ -31,26 +31,33 @@ static bool start(void) {
 
 cco_loop *cco_background_loop(void) { return CCO_LOAD(is_running, acquire) || start() ? &background : NULL; }
 
-static void trim_stacks(cco_waiter *unused) {
-    (void)unused;
-    cco_stacks_trim();
+typedef struct {
+    cco_waiter waiter; /* first; through it the call is made after the timers' lock is released */
+    cco_timer timer;
+    cco_action action;
+    void *context;
+} delayed_call;
+
+static void make_call(cco_waiter *waiter) {
+    delayed_call *call = (delayed_call *)waiter;
+    call->action(call->context);
+    free(call);
 }
 
-/* Through a waiter, so that the work is done after the timers' lock is released. */
-static void trim_is_due(cco_timer *unused, cco_queue *claimed) {
-    static cco_waiter trimmer = {.wake = trim_stacks};
-    (void)unused;
-    cco_queue_push(claimed, &trimmer);
+static void call_is_due(cco_timer *timer, cco_queue *claimed) {
+    cco_queue_push(claimed, &CCO_CONTAINER(timer, delayed_call, timer)->waiter);
 }
 
-/* The stacks do not call it again until the trim has begun, so one timer is enough. */
-void cco_stacks_trim_later(void) {
-    static cco_timer timer;
-    cco_loop *loop = cco_background_loop();
-    if (loop) {
-        cco_timer_start_on(&timer, loop, cco_clock() + TRIM_DELAY, trim_is_due);
-    } else {
-        cco_take_reason();
-        cco_stacks_trim();
-    }
+void cco_background_call_after(int64_t delay, cco_action action, void *context) {
+    int64_t due;
+    if (__builtin_add_overflow(cco_clock(), delay, &due)) due = CCO_NEVER;
+    delayed_call *call = cco_checked(malloc(sizeof *call));
+    *call = (delayed_call){.waiter.wake = make_call, .action = action, .context = context};
+    cco_timer_start_on(&call->timer, &background, due, call_is_due);
+}
+
+void cco_stacks_trim_later(cco_action trim) {
+    if (cco_background_loop()) return cco_background_call_after(TRIM_DELAY, trim, &background);
+    cco_take_reason();
+    trim(&background);
 }

@@ -39,3 +39,11 @@ int cco_descriptor_watch(cco_descriptor *record, int epoll, uint32_t events);
 
 /* Claims whoever waits for this event, which came from the loop's epoll. */
 void cco_descriptor_deliver(const struct epoll_event *event, cco_loop *loop, cco_queue *claimed);
+
+/* With the record's lock held: ends every wait for it. */
+CCO_INLINE cco_queue cco_descriptor_claim_all(cco_descriptor *record, cco_status status) {
+    cco_queue claimed = {0};
+    cco_waitlist_claim_all(&record->sides[CCO_READ].waiters, status, &claimed);
+    cco_waitlist_claim_all(&record->sides[CCO_WRITE].waiters, status, &claimed);
+    return claimed;
+}

@@ -27,7 +27,7 @@ enum { EVENT_BATCH = 128 };
 /* Each spin in a row that fails doubles the sleeps before the next, this many times. */
 enum { MOST_FAILED_SPINS = 8 };
 
-static void announce(cco_loop *loop, cco_waiter *waiter) {
+void cco_loop_post(cco_loop *loop, cco_waiter *waiter) {
     cco_spin_lock(&loop->lock);
     if (waiter) cco_queue_push(&loop->inbox, waiter);
     CCO_STORE(loop->has_news, true, relaxed);
@@ -118,9 +118,7 @@ void cco_loop_leave(cco_outer_loop outer) {
     cco_loop_let_go(thread);
 }
 
-void cco_loop_post(cco_loop *loop, cco_waiter *waiter) { announce(loop, waiter); }
-
-void cco_loop_poke(cco_loop *loop) { announce(loop, NULL); }
+void cco_loop_poke(cco_loop *loop) { cco_loop_post(loop, NULL); }
 
 cco_status cco_loop_open_epoll(cco_loop *loop) {
     if (CCO_LIKELY(CCO_LOAD(loop->epoll, acquire) >= 0)) return CCO_OK;

@@ -62,8 +62,7 @@ typedef struct {
 typedef struct {
     cco_fiber_state below;
     cco_callbacks callbacks;
-    cco_loop
-        *bed; /* where a pool's thread sleeps when it has no worker, and where its pinned coroutines are then sent */
+    cco_loop *bed; /* where a pool's thread sleeps when it has no worker, and gets its pinned coroutines */
 } cco_loop_state;
 
 CCO_INLINE cco_loop_state *cco_loops_of(cco_thread *thread) { return (cco_loop_state *)thread; }

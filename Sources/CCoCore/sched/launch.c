@@ -5,7 +5,6 @@
 #include "host/sched.h"
 #include "sched/pool.h"
 #include "sync/channel.h"
-#include "sync/group.h"
 #include "task/scheduler.h"
 #include "task/scope.h"
 

@@ -3,7 +3,7 @@
  *
  * Work that holds the simulation stops its clock. A descriptor may never be ready, and a deadline must still end the
  * wait for it, so that only slows the clock to the pace of real time. */
-#include "debug/dump.h"
+#include "debug/survey.h"
 #include "sim/simulation.h"
 #include "task/wait.h"
 

@@ -1,5 +1,5 @@
 /* What a strategy outside the engine sees of a simulation, and can do to it. */
-#include "debug/dump.h"
+#include "debug/survey.h"
 #include "fiber/frames.h"
 #include "fiber/swift_state.h"
 #include "sim/simulation.h"

@@ -22,8 +22,3 @@ struct cco_channel {
 
 /* With the lock held, and with no checkpoint. */
 cco_status cco_channel_send_and_unlock(cco_channel *channel, void *element, cco_thread *thread);
-
-/* See sync/source.h. */
-cco_sign_up_place cco_channel_place(cco_channel *channel, cco_case_kind kind);
-bool cco_channel_is_ready(cco_channel *channel, cco_case_kind kind, cco_waiter *self);
-cco_status cco_channel_attempt(const cco_case *what, cco_aftermath *after);

@@ -1,7 +1,7 @@
 /* Waiting for descriptors. One that is only lent to us is armed anew, one shot, for each wait. One that we own is
  * registered once with each loop that waits on it, by edges, and a wait costs no system call. */
-#include "sync/descriptors.h"
 #include "loop/descriptors.h"
+#include "sync/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -187,12 +187,10 @@ void cco_owned_close(cco_owned owned) {
     cco_thread *thread = cco_this_thread();
     cco_descriptor *record = owned.record;
     if (!lock_if_open(owned, thread)) return;
-    cco_queue claimed = {0};
     record->generation++;
     record->is_closing = true;
     record->users++;
-    cco_waitlist_claim_all(&record->sides[CCO_READ].waiters, CCO_CLOSED, &claimed);
-    cco_waitlist_claim_all(&record->sides[CCO_WRITE].waiters, CCO_CLOSED, &claimed);
+    cco_queue claimed = cco_descriptor_claim_all(record, CCO_CLOSED);
     cco_lock_release(&record->lock, thread);
     cco_owned_end(owned);
     cco_wake_all(&claimed);

@@ -106,10 +106,8 @@ cco_status cco_foreign_wait(const struct pollfd *wanted, size_t count, int64_t n
 void cco_foreign_wake(int number, cco_status status) {
     cco_thread *thread = cco_this_thread();
     cco_descriptor *record = cco_descriptor_numbered(number);
-    cco_queue claimed = {0};
     cco_lock_acquire(&record->lock, thread);
-    cco_waitlist_claim_all(&record->sides[CCO_READ].waiters, status, &claimed);
-    cco_waitlist_claim_all(&record->sides[CCO_WRITE].waiters, status, &claimed);
+    cco_queue claimed = cco_descriptor_claim_all(record, status);
     cco_lock_release(&record->lock, thread);
     cco_wake_all(&claimed);
 }

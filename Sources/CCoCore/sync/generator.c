@@ -9,7 +9,6 @@
 #include "sync/generator.h"
 #include "fiber/creation.h"
 #include "fiber/task_locals.h"
-#include "task/label.h"
 #include "task/scope.h"
 #include "task/wait.h"
 

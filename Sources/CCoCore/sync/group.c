@@ -1,6 +1,6 @@
 /* A group is a region, a count of members, and a latch that opens when the count reaches zero.
  * Its limit is a channel of empty elements: a member takes a place by sending and gives it back by receiving. */
-#include "sync/group.h"
+#include "host/sync.h"
 #include "task/scope.h"
 #include "task/wait.h"
 

@@ -2,7 +2,6 @@
  * Should one turn out ready meanwhile, it cannot simply do it, since another source may be claiming it at that moment;
  * so it claims itself, withdraws, and tries again. */
 #include "loop/timers.h"
-#include "sync/descriptors.h"
 #include "sync/source.h"
 
 enum { CASES_ON_STACK = 8 };

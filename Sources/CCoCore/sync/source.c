@@ -1,7 +1,4 @@
 #include "sync/source.h"
-#include "sync/channel.h"
-#include "sync/descriptors.h"
-#include "sync/wait_queue.h"
 
 CCO_INLINE bool is_of_channel(const cco_case *what) { return what->kind <= CCO_CASE_DRAINED; }
 

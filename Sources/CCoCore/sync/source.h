@@ -35,3 +35,26 @@ CCO_INLINE void cco_aftermath_run(cco_aftermath *after, cco_thread *thread, void
     if (CCO_UNLIKELY(after->displaced)) after->displaced->destroy(after->displaced->type, slot);
     cco_wake_each(thread, after->claimed);
 }
+
+/* The same steps for each kind of source. */
+
+cco_sign_up_place cco_channel_place(cco_channel *channel, cco_case_kind kind);
+bool cco_channel_is_ready(cco_channel *channel, cco_case_kind kind, cco_waiter *self);
+cco_status cco_channel_attempt(const cco_case *what, cco_aftermath *after);
+
+cco_sign_up_place cco_wait_queue_place(cco_wait_queue *queue);
+bool cco_wait_queue_is_ready(cco_wait_queue *queue, const cco_expectation *expectation);
+
+CCO_INLINE bool cco_case_is_of_descriptor(const cco_case *what) {
+    return what->kind == CCO_CASE_READABLE || what->kind == CCO_CASE_WRITABLE;
+}
+
+cco_sign_up_place cco_descriptor_place(const cco_case *what);
+const char *cco_descriptor_wait_name(const cco_case *what);
+cco_status cco_descriptor_try(const cco_case *what);
+/* With the place's lock held, before signing up: has the loop report the descriptor once it is ready. */
+cco_status cco_descriptor_arm(const cco_case *what, cco_loop *poller);
+
+/* Around a wait: finds the loop whose epoll serves the calling coroutine, and keeps it polling. */
+cco_status cco_poller_begin(cco_loop **poller);
+void cco_poller_end(cco_loop *poller);

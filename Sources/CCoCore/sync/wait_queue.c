@@ -3,10 +3,9 @@
  *
  * A queue that serves as a lock knows its owner, on whom those that wait to acquire it depend; see task/dependency.h.
  */
-#include "sync/wait_queue.h"
 #include "sync/generator.h"
+#include "sync/source.h"
 #include "task/dependency.h"
-#include "task/label.h"
 #include "task/tree.h"
 
 /* An owner is the address of the region that was innermost when it took the lock, which lasts as long as it holds that.
@@ -241,14 +240,12 @@ CCO_HOT void cco_wait_queue_release(cco_wait_queue *queue, intptr_t if_woken, in
 }
 
 cco_status cco_refuse_own_lock(void) {
-    char *text = NULL;
-    size_t length;
-    FILE *out = cco_checked(open_memstream(&text, &length));
+    cco_text text;
+    FILE *out = cco_text_begin(&text);
     cco_coroutine *caller = cco_coroutine_current();
     if (caller) cco_coroutine_write_label(caller, out);
     fprintf(out, "%s already holds this lock, or the code that holds it waits for it", caller ? "" : "the caller");
-    fclose(out);
-    return cco_refuse_with_text(CCO_DEADLOCK, cco_checked(text));
+    return cco_refuse_with_text(CCO_DEADLOCK, cco_text_end(&text));
 }
 
 CCO_HOT bool cco_wait_queue_hand_over(cco_wait_queue *queue, intptr_t if_woken, intptr_t otherwise) {

@@ -41,8 +41,7 @@ void cco_mask_leave(cco_frame *frame) {
 }
 
 void cco_call_outside(cco_action action, void *context) {
-    cco_callbacks *callbacks =
-        &cco_loops_of(cco_this_thread())->callbacks; /* masked code cannot suspend, so the thread stays */
+    cco_callbacks *callbacks = &cco_loops_of(cco_this_thread())->callbacks; /* masked code stays on its thread */
     if (callbacks->depth >= DEEPEST_NESTING) {
         cco_deferred *call = cco_checked(malloc(sizeof *call));
         *call = (cco_deferred){NULL, action, context};

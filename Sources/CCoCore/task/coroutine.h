@@ -2,6 +2,7 @@
  * life.c. In between, read wait.c, wake.c and resume.c in that order. */
 #pragma once
 
+#include "base/text.h"
 #include "claim/region.h"
 #include "task/latch.h"
 #include "task/runnable.h"
@@ -33,7 +34,7 @@ struct cco_coroutine {
     cco_latch ended;                      /* see cco_coroutine_ended */
     _Atomic(cco_dependency *) dependency; /* see dependency.h; cleared under `ended.lock` */
     _Atomic uint32_t dependents;          /* see dependency.h */
-    _Atomic uint64_t id;                  /* see label.h */
+    _Atomic uint64_t id;                  /* see cco_coroutine_id */
 
     char *name;
     const char *file;
@@ -66,5 +67,22 @@ bool cco_coroutine_bind_to_spare(cco_coroutine *coroutine, cco_thread *thread);
 /* Off its own stack, once its body has returned. */
 void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread);
 
+CCO_INLINE cco_region *cco_group_region(cco_group *group) { return (cco_region *)group; }
+
 /* A hook, in sync/group.c: gives back the place that cco_group_admit took. The group may be gone when this returns. */
 void cco_group_dismiss(cco_group *group);
+
+/* How messages, snapshots and traces refer to a coroutine. */
+
+/* Such as: coroutine "reader" launched at Pool.swift:12 */
+void cco_coroutine_write_label(cco_coroutine *coroutine, FILE *out);
+/* Leaves out a line of 0, which is what a launch from C has. */
+void cco_site_write(cco_site site, FILE *out);
+
+uint64_t cco_coroutine_assign_id(cco_coroutine *coroutine);
+
+/* Above 0, and never reused. It is given out when first asked for, so that a launch need not touch a shared counter. */
+CCO_INLINE uint64_t cco_coroutine_id(cco_coroutine *coroutine) {
+    uint64_t id = CCO_LOAD(coroutine->id, relaxed);
+    return CCO_LIKELY(id) ? id : cco_coroutine_assign_id(coroutine);
+}

@@ -5,7 +5,6 @@
  * so it can neither unlock nor answer. A chain that was read link by link may never have existed as a whole; if it
  * still holds once all of it is pinned, it does exist, and will last. */
 #include "task/dependency.h"
-#include "task/label.h"
 
 enum { MOST_NAMED = 17 }; /* members in a message: the first, and 16 others */
 /* A search follows no more blockers than this, which bounds the cost of a wait. A longer cycle is left to the dump. */
@@ -147,15 +146,13 @@ void cco_cycle_write_member(cco_coroutine *waiter, const char *verb, size_t inde
 }
 
 static char *describe(const chain *cycle) {
-    char *text = NULL;
-    size_t length;
-    FILE *out = cco_checked(open_memstream(&text, &length));
+    cco_text text;
+    FILE *out = cco_text_begin(&text);
     for (size_t i = 0; i < cycle->count; i++) { /* from the caller, who is the last member */
         const member *next = &cycle->members[(i + cycle->count - 1) % cycle->count];
         cco_cycle_write_member(next->waiter, next->dependency->kind->verb, i, cycle->count, out);
     }
-    fclose(out);
-    return cco_checked(text);
+    return cco_text_end(&text);
 }
 
 CCO_NOINLINE static cco_status search(cco_coroutine *self, cco_dependency *dependency) {

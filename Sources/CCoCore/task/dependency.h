@@ -8,8 +8,6 @@
 
 #include "task/coroutine.h"
 
-#include <stdio.h>
-
 typedef struct {
     const char *verb; /* what stands between the waiter and its blocker in a sentence, such as "joins" */
     /* Returns the blocker, retained; or NULL if the wait is over or someone else could end it. Any thread may call it

@@ -33,8 +33,8 @@ CCO_INLINE cco_coroutine *cco_take_successor(cco_loop *loop, cco_thread *thread,
     return next;
 }
 
-/* Runs up to `turns` entries. A coroutine that waits or ends switches straight to the oldest in the ready queue, which also
- * takes a turn, unless `choose` has cleared `loop->driver`. The caller holds the loop, and must hold it anew
+/* Runs up to `turns` entries. A coroutine that waits or ends switches straight to the oldest in the ready queue, which
+ * also takes a turn, unless `choose` has cleared `loop->driver`. The caller holds the loop, and must hold it anew
  * afterwards. Returns false if it ran out of work. */
 CCO_INLINE bool cco_drive(cco_loop *loop, cco_thread *thread, int turns, cco_chooser choose) {
     CCO_STORE(loop->turns, turns, relaxed);

@@ -32,7 +32,7 @@ void cco_roster_free(cco_roster roster) {
 /* A group's own region is passed over, since its body runs beside its members. */
 static cco_region *around(cco_coroutine *coroutine, cco_region **locked) {
     if (!coroutine->group) return coroutine->called_from;
-    cco_region *group = (cco_region *)coroutine->group;
+    cco_region *group = cco_group_region(coroutine->group);
     /* A generator that is released outside a coroutine cannot wait for its groups. This lock keeps it from leaving. */
     if (group->is_in_step && !*locked) cco_spin_lock(&(*locked = group)->lock);
     return group->parent;

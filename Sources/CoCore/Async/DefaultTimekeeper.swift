@@ -32,7 +32,7 @@
         func enqueue<C: Clock>(_ job: consuming ExecutorJob, after delay: C.Duration, tolerance: C.Duration?, clock: C)
         {
             guard let delay = delay as? Duration else { fatalError("CoKit cannot keep the time of \(C.self)") }
-            cco_default_executor_call_after(
+            cco_background_call_after(
                 delay.engineNanoseconds, { UnownedJob(address: $0).runOnNoExecutor() }, UnownedJob(job).address)
         }
 

@@ -59,7 +59,8 @@ package struct Launch {
 
     /// The first half of a launch. The coroutine gets a handle only if someone asks for one.
     @inlinable @inline(__always)
-    package func create(name: String? = nil, hasScope: Bool = false, _ body: consuming Coroutine.Body) -> OpaquePointer {
+    package func create(name: String? = nil, hasScope: Bool = false, _ body: consuming Coroutine.Body) -> OpaquePointer
+    {
         var options: cco_launch_options = options
         if hasScope { options.detached = true }
         let raw: OpaquePointer =

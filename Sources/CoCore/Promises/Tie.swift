@@ -50,7 +50,8 @@ final class Tie {
         cco_observer_start(
             observer, cco_case(CCO_CASE_LATCH, upstream.latch),
             { context, status in
-                let (loan, done) = Unmanaged<Tie>.fromOpaque(context).takeRetainedValue().callback.take().unsafelyUnwrapped
+                let (loan, done) = Unmanaged<Tie>.fromOpaque(context).takeRetainedValue().callback.take()
+                    .unsafelyUnwrapped
                 done(status.succeeded ? loan.core : nil)
             }, Unmanaged.passRetained(self).toOpaque())
     }

@@ -46,7 +46,9 @@ extension FileLocation {
 
     /// Whether it leads to an item, or with `O_DIRECTORY` to a directory, if that can be told at once.
     func cachedExistence(flags: Int32 = 0) -> Promise<Bool>? {
-        guard let path: String = pathForCache, let answer: Bool = CachedFile.exists(path, flags: flags) else { return nil }
+        guard let path: String = pathForCache, let answer: Bool = CachedFile.exists(path, flags: flags) else {
+            return nil
+        }
         return Promise(settledBy: { answer })
     }
 

@@ -42,7 +42,8 @@ enum FileSystem {
 
     static func exists(_ path: String) -> Bool {
         // A quarter quicker than `stat`, but some containers refuse the call.
-        path.withCString { faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) } == 0 || (errno == EPERM && status(of: path) != nil)
+        path.withCString { faccessat(AT_FDCWD, $0, F_OK, AT_EACCESS) } == 0
+            || (errno == EPERM && status(of: path) != nil)
     }
 
     static func status(ofDescriptor descriptor: Int32) -> stat? {

@@ -55,6 +55,12 @@ typedef struct {
 } cco_element;
 
 void *CCO_NULLABLE cco_dispatch_main_queue(void);
+/* Whether the main queue can run nothing else until the calling code returns. It may run the queue's blocks. */
+bool cco_caller_holds_main_queue(void);
+
+/* Has the background thread, which must have been started, call `action`. That must be brief, and cannot be called off.
+ * A worker would not do: a Task that computes there would hold up the sleep that is meant to time it out. */
+void cco_background_call_after(int64_t delay, cco_action action, void *context);
 
 /* For a library that replaces functions of the C library, to call before main. See base/system.h. */
 void cco_bypass_replacements(void *CCO_NONNULL (*CCO_NONNULL find_original)(const char *name));

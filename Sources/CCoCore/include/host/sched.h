@@ -46,8 +46,6 @@ typedef void (*cco_enqueue_hook)(void *job, void *original);
 cco_status cco_swift_set_enqueue_hook(cco_enqueue_hook hook);
 /* Starts the pool's threads and the one that keeps time, since an executor has no way to refuse a job later. */
 cco_status cco_default_executor_prepare(cco_scheduler *pool);
-/* After that: has the thread that keeps time call `action`, which must be brief. It cannot be called off. */
-void cco_default_executor_call_after(int64_t delay, cco_action action, void *context);
 
 /* Takes the calling coroutine to `scheduler`, and back to where it was. */
 cco_status cco_visit_enter(cco_frame *frame, cco_scheduler *scheduler);

@@ -22,6 +22,8 @@ cco_status cco_group_admit(cco_group *group);
 cco_status cco_group_leave(cco_group *group);
 /* Opens once it has been left and every member has ended. */
 cco_latch *cco_group_emptied(cco_group *group);
+/* Memory of whoever entered the group, from malloc, which is freed with it. */
+void *CCO_NULLABLE *CCO_NONNULL cco_group_owner(cco_group *group);
 void cco_group_release(cco_group *group);
 
 /* ---- Sources ---- */

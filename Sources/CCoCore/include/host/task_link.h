@@ -35,9 +35,6 @@ static inline bool cco_job_is_task(const void *job) { return ((const uint8_t *)j
 /* CCO_OK if the calling code could wait now, or else why it could not. */
 cco_status cco_check_may_wait(void);
 
-/* Whether the main queue can run nothing else until the calling code returns. It may run the queue's blocks. */
-bool cco_caller_holds_main_queue(void);
-
 /* For a call from async code that need not wait. Now and then it is true, if the Task is on a thread that has
  * coroutines and timers to serve, and the Task must then yield. */
 bool cco_task_must_yield(void);
