@@ -27,6 +27,8 @@ struct cco_loop {
     uint8_t failed_spins; /* in a row */
     uint16_t spins_to_skip;
     cco_scheduler *scheduler;
+    /* Called with the loop held and nothing ready. It may make ready a coroutine that has not started. May be NULL. */
+    void (*supply)(cco_loop *loop);
     _Atomic unsigned descriptor_waits; /* any thread's, since a waiter may have moved by the time it wakes */
     _Atomic int64_t next_poll; /* atomic because a thread that has just lost the loop may finish its last poll */
     int64_t virtual_now;

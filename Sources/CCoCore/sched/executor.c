@@ -40,7 +40,7 @@ static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
 
 cco_scheduler *cco_executor_create(void (*submit)(void *object, cco_coroutine *coroutine), void *object,
                                    const void *identity) {
-    static const cco_scheduler_kind kind = {.admit = admit, .submit = submit_to_owner, .dismiss = dismiss};
+    static const cco_scheduler_kind kind = {admit, submit_to_owner, dismiss, NULL, NULL};
     executor *self = cco_object_create(sizeof *self);
     self->scheduler = (cco_scheduler){&kind, identity};
     atomic_init(&self->references, 1);

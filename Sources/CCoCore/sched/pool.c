@@ -121,7 +121,7 @@ static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
 
 static cco_scheduler *create(size_t size, cco_pool_policy policy) {
     static const cco_scheduler_kind kind = {
-        admit, submit, dismiss, submit_job, cco_pool_wake_across, cco_worker_supply};
+        admit, submit, dismiss, submit_job, cco_pool_wake_across};
     if (size == 0) size = cco_cpu_count();
     cco_pool *pool = cco_allocate_zeroed(sizeof *pool, CCO_CACHE_LINE);
     pool->scheduler = (cco_scheduler){&kind, pool};
@@ -135,6 +135,7 @@ static cco_scheduler *create(size_t size, cco_pool_policy policy) {
     for (cco_worker *worker = pool->workers; worker < pool->workers + size; worker++) {
         cco_loop_init(&worker->loop);
         worker->loop.scheduler = &pool->scheduler;
+        worker->loop.supply = cco_worker_supply;
         worker->loop.is_movable = policy != CCO_POOL_PINNING;
         worker->pool = pool;
         atomic_init(&worker->is_idle, true); /* so that it rouses the monitor when it starts */

@@ -136,6 +136,7 @@ bool cco_pool_ends(cco_pool *pool);
 bool cco_worker_run(void *context);
 /* Adds to its backlog from any thread, and wakes it. */
 void cco_worker_give(cco_worker *worker, cco_runnable *work);
+/* Its loop's `supply`. */
 void cco_worker_supply(cco_loop *loop);
 
 /* ---- balance.c ---- */

@@ -36,7 +36,7 @@ static void run_main(void *context, cco_status status) {
 }
 
 void cco_runner_begin(cco_runner *runner, cco_site site, cco_body body, void *context) {
-    static const cco_scheduler_kind kind = {admit, submit, dismiss, submit_job, NULL, NULL};
+    static const cco_scheduler_kind kind = {admit, submit, dismiss, submit_job, NULL};
     runner->scheduler = (cco_scheduler){&kind, runner};
     runner->body = body;
     runner->context = context;

@@ -33,6 +33,15 @@ CCO_INLINE cco_coroutine *cco_take_successor(cco_loop *loop, cco_thread *thread,
     return next;
 }
 
+/* Where the fiber of a coroutine that has ended goes: to the next that is ready, or else to its resumer. */
+CCO_INLINE cco_fiber_exit cco_exit_to_successor(cco_loop *loop, cco_thread *thread, cco_fiber *resumer) {
+    bool passes_on = !cco_events_are_observed() && cco_loop_hold(loop, thread) && cco_may_pass_on(loop, resumer);
+    cco_coroutine *next = passes_on ? cco_take_successor(loop, thread, NULL) : NULL;
+    cco_loop_let_go(thread); /* or the hold would count for the next code to use this fiber */
+    if (!next) return (cco_fiber_exit){resumer, 0};
+    return (cco_fiber_exit){next->ready.top, cco_wait_conclude(next->ready.top, thread)};
+}
+
 /* Runs up to `turns` entries. A coroutine that waits or ends switches straight to the oldest in the ready queue, which
  * also takes a turn, unless `choose` has cleared `loop->driver`. The caller holds the loop, and must hold it anew
  * afterwards. Returns false if it ran out of work. */

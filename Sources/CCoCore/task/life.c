@@ -38,11 +38,7 @@ CCO_INLINE cco_fiber_exit end_in_place(cco_coroutine *coroutine, cco_fiber *fibe
     cco_count_add(thread, CCO_COUNT_STACKS, -1);
     finish_and_dismiss(coroutine, thread, NULL);
     cco_fiber_keep(fiber, thread);
-    bool passes_on = !cco_events_are_observed() && cco_loop_hold(loop, thread) && cco_may_pass_on(loop, resumer);
-    cco_coroutine *next = passes_on ? cco_take_successor(loop, thread, NULL) : NULL;
-    cco_loop_let_go(thread); /* or the hold would count for the next code to use this fiber */
-    if (!next) return (cco_fiber_exit){resumer, 0};
-    return (cco_fiber_exit){next->ready.top, cco_wait_conclude(next->ready.top, thread)};
+    return cco_exit_to_successor(loop, thread, resumer);
 }
 
 static cco_fiber_exit run_body(cco_fiber *fiber) {

@@ -14,8 +14,6 @@ typedef struct {
     void (*submit_job)(cco_scheduler *scheduler, cco_job *job); /* may be NULL */
     /* Wakes a coroutine from another of this scheduler's loops. Called only where loops are movable. */
     void (*wake_across)(cco_coroutine *coroutine, cco_thread *waker);
-    /* For a loop that is held and has nothing ready: may make a coroutine ready that has not started. May be NULL. */
-    void (*supply)(cco_loop *loop);
 } cco_scheduler_kind;
 
 struct cco_scheduler {

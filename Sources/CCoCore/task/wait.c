@@ -57,7 +57,7 @@ CCO_INLINE cco_status switch_to(cco_coroutine *next, cco_thread *thread, cco_fib
  * if the thread has yet to be prepared, or if the driver is an actor's code, whose isolation a new fiber borrows. */
 CCO_HOT static cco_status start_next(cco_thread *thread, cco_loop *loop) {
     if (!cco_fibers_of(thread)->prepared || loop->driver->has_swift_words) return cco_depart(thread, CCO_PARKED);
-    if (!loop->ready.first && loop->scheduler->kind->supply) loop->scheduler->kind->supply(loop);
+    if (!loop->ready.first && loop->supply) loop->supply(loop);
     cco_runnable *first = cco_runnable_of(loop->ready.first);
     if (first && !first->top && !first->is_job) cco_coroutine_bind_to_spare(cco_coroutine_of(&first->waiter), thread);
     cco_coroutine *next = cco_take_successor(loop, thread, thread->fiber->coroutine);

@@ -1,6 +1,6 @@
 #include "fiber/switch.h"
 #include "stand_ins.h"
-#include "task/wait.h"
+#include "task/drive.h"
 
 #ifndef ORDER_OF_SWITCH /* see finish_switch */
 #define ORDER_OF_SWITCH __ATOMIC_RELAXED
@@ -73,7 +73,16 @@ static void begin_coroutine(void *body) {
     finish_switch();
     assert(cco_this_thread()->budget > 0 && "model_spawn lacks something that cco_thread_attach sets");
     (*(void (**)(void))body)();
-    cco_depart(cco_this_thread(), CCO_ENDED);
+    cco_thread *thread = cco_this_thread();
+    cco_coroutine *coroutine = thread->fiber->coroutine;
+    cco_loop *loop = coroutine->ready.waiter.loop;
+    if (loop) { /* it ends in place, as in task/life.c */
+        cco_fiber *resumer = coroutine->resumer;
+        cco_coroutine_end(coroutine, thread);
+        cco_fiber_exit exit = cco_exit_to_successor(loop, thread, resumer);
+        cco_switch_stacks(thread->fiber, exit.to, exit.value, thread);
+    }
+    cco_depart(thread, CCO_ENDED);
     assert(!"resumed after its end");
 }
 
