@@ -22,7 +22,8 @@ static cco_thread *add_user(intptr_t times) {
 
 static void make_next_turn_win_the_bias(cco_thread *thread) {
     lock.last_holder = thread->number;
-    lock.streak = 8190; /* nearly the most that it holds */
+    lock.streak = UINT8_MAX;
+    lock.laps = 30; /* nearly the most that it holds */
 }
 
 static void revoked(void) {

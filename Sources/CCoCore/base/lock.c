@@ -1,10 +1,10 @@
 #include "base/lock.h"
 #include "base/barrier.h"
 
+/* A lock is biased after one lap of 256 turns in a row, since a revocation costs about as much as that many atomic
+ * locks. Fewer, and shared channels pay for it often; more, and short-lived ones never gain. Each revocation doubles
+ * the laps. */
 enum {
-    /* A revocation costs about as much as this many atomic locks. Fewer, and shared channels pay for it often; more,
-     * and short-lived ones never gain. Each revocation doubles it. */
-    STREAK_FOR_BIAS = 256,
     /* More, and a lock that threads use in long turns is never biased again. Measured on the mutex workload. */
     MOST_DOUBLINGS = 4,
     /* A thread that finds the lock taken stays away this long, about a microsecond, so that the holder gets through a
@@ -19,13 +19,19 @@ static void revoke_bias(cco_lock *lock, cco_thread *owner) {
     if (lock->revocations < MOST_DOUBLINGS) lock->revocations++;
 }
 
+CCO_ASIDE static void count_lap(cco_lock *lock, cco_thread *thread) {
+    if (++lock->laps >= 1 << lock->revocations && cco_has_membarrier) {
+        lock->laps = 0;
+        CCO_STORE(lock->bias, thread, relaxed);
+    }
+}
+
 CCO_INLINE void count_turn(cco_lock *lock, cco_thread *thread) {
     if (lock->last_holder != thread->number) {
         lock->last_holder = thread->number;
-        lock->streak = 0;
-    } else if (++lock->streak >= (uint32_t)STREAK_FOR_BIAS << lock->revocations && cco_has_membarrier) {
-        lock->streak = 0;
-        CCO_STORE(lock->bias, thread, relaxed);
+        lock->streak = lock->laps = 0;
+    } else if (CCO_UNLIKELY(++lock->streak == 0)) {
+        count_lap(lock, thread);
     }
 }
 

@@ -16,8 +16,9 @@ typedef struct cco_lock {
     _Atomic(cco_thread *) bias; /* written under `spin` */
     cco_spin spin;              /* guards the rest */
     uint16_t last_holder;
-    uint16_t streak : 13;
-    uint16_t revocations : 3;
+    uint8_t streak; /* its turns in a row, in the present lap */
+    uint8_t laps : 5;
+    uint8_t revocations : 3;
 } cco_lock;
 
 CCO_HIDDEN CCO_ASIDE void cco_lock_unbiased(cco_lock *lock, cco_thread *thread);

@@ -120,8 +120,7 @@ static void dismiss(cco_scheduler *scheduler, cco_loop *loop) {
 }
 
 static cco_scheduler *create(size_t size, cco_pool_policy policy) {
-    static const cco_scheduler_kind kind = {
-        admit, submit, dismiss, submit_job, cco_pool_wake_across};
+    static const cco_scheduler_kind kind = {admit, submit, dismiss, submit_job, cco_pool_wake_across};
     if (size == 0) size = cco_cpu_count();
     cco_pool *pool = cco_allocate_zeroed(sizeof *pool, CCO_CACHE_LINE);
     pool->scheduler = (cco_scheduler){&kind, pool};

@@ -4,7 +4,8 @@ import Glibc
 /// Sendable because `mutex` guards `state`.
 @usableFromInline
 package final class Guarded<State>: @unchecked Sendable {
-    @usableFromInline let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+    /// First, for `mutex` to find. Keeping it here saves an allocation.
+    @usableFromInline var mutexRoom: pthread_mutex_t = pthread_mutex_t()
     /// Unchecked because the lock already keeps two accesses apart.
     @usableFromInline @exclusivity(unchecked) var state: State
 
@@ -16,14 +17,18 @@ package final class Guarded<State>: @unchecked Sendable {
 
     deinit {
         pthread_mutex_destroy(mutex)
-        mutex.deallocate()
+    }
+
+    @inlinable @inline(__always)
+    var mutex: UnsafeMutablePointer<pthread_mutex_t> {
+        addressOfFirstProperty(of: self).assumingMemoryBound(to: pthread_mutex_t.self)
     }
 
     /// `body` must not suspend, call user code or drop the last reference to a user's value.
     @inlinable
     package func withLock<Result>(_ body: (inout State) throws -> Result) rethrows -> Result {
         pthread_mutex_lock(mutex)
-        defer { pthread_mutex_unlock(mutex) }
+        defer { withExtendedLifetime(self) { _ = pthread_mutex_unlock(mutex) } }
         return try body(&state)
     }
 }

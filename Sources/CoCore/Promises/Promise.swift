@@ -86,7 +86,7 @@ public final class Promise<Value>: CoCancellable {
     /// Suspends the calling coroutine until it is settled. Cancelling the last waiter cancels the promise.
     @inlinable
     public func await() throws -> Value {
-        try noteAwait { try state.awaitValue() }
+        try state.awaitAndNote()
     }
 
     /// The value, for async code. No thread blocks for it. Cancelling the last waiter cancels the promise.

@@ -51,6 +51,12 @@ package class PromiseState<Value>: PromiseStorage<Value?>, @unchecked Sendable {
         return settledValue
     }
 
+    /// The same, and tells `co_getError`.
+    @inlinable @inline(__always)
+    final func awaitAndNote() throws -> Value {
+        try noteAwait { try awaitValue() }
+    }
+
     /// Once it is settled. Reading counts as handling the error.
     @inlinable
     package final var outcome: Result<Value, any Error> {

@@ -1,4 +1,5 @@
 import CCoCore
+import CLinuxFiles
 import Foundation
 import Synchronization
 
@@ -53,7 +54,7 @@ enum Helper {
 
     private static let begun: Atomic<Int> = Atomic(0)
     private static let ended: Atomic<Int> = Atomic(0)
-    /// Whether the last timed call took long. If so the next one is checked for sleeping, which costs two system calls.
+    /// Whether the last timed call took long. If so the next one is checked for sleeping, which costs four system calls.
     private static let wasSlow: Atomic<Bool> = Atomic(false)
     /// How many of the next calls go to threads, because one has slept. The monitor does not notice waits of under a
     /// millisecond, so without this a disk would be given only one request for each worker at a time.
@@ -76,8 +77,9 @@ enum Helper {
         return true
     }
 
-    /// When a helper's call began: by the clock if it is timed, and by its thread's CPU time if it is checked for sleeping.
-    @usableFromInline typealias Turn = (start: Int?, cpuAtStart: Int?)
+    /// When a helper's call began, by the clock if it is timed; and if it is checked for sleeping, its thread's CPU time
+    /// and count of sleeps then.
+    @usableFromInline typealias Turn = (start: Int?, usage: (cpu: Int, sleeps: Int)?)
 
     @usableFromInline
     static func beginTurn() -> Turn? {
@@ -86,7 +88,7 @@ enum Helper {
             ended.wrappingAdd(1, ordering: .relaxed)
             return nil
         }
-        if wasSlow.load(ordering: .relaxed) { return (nanoseconds(), nanoseconds(by: CLOCK_THREAD_CPUTIME_ID)) }
+        if wasSlow.load(ordering: .relaxed) { return (nanoseconds(), (cpuTime, cokit_thread_sleeps())) }
         return (number.isMultiple(of: callsPerTimedCall) ? nanoseconds() : nil, nil)
     }
 
@@ -96,11 +98,16 @@ enum Helper {
         guard let start: Int = turn.start else { return }
         let elapsed: Int = nanoseconds() - start
         let isSlow: Bool = elapsed > timeWorthAThread
-        if isSlow != (turn.cpuAtStart != nil) { wasSlow.store(isSlow, ordering: .relaxed) }
-        guard let cpuAtStart: Int = turn.cpuAtStart else { return }
-        let worth: Int = (elapsed - (nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) - cpuAtStart)) / timeWorthAThread
+        if isSlow != (turn.usage != nil) { wasSlow.store(isSlow, ordering: .relaxed) }
+        // A call that has only lost its CPU for a while would gain nothing by a thread.
+        guard isSlow, let usage: (cpu: Int, sleeps: Int) = turn.usage, cokit_thread_sleeps() > usage.sleeps else {
+            return
+        }
+        let worth: Int = (elapsed - (cpuTime - usage.cpu)) / timeWorthAThread
         if worth > 0 { diversions.store(min(worth, mostDiversions), ordering: .relaxed) }
     }
+
+    private static var cpuTime: Int { nanoseconds(by: CLOCK_THREAD_CPUTIME_ID) }
 
     /// Two threads may take the same one, which does no harm.
     private static func takeDiversion() -> Bool {

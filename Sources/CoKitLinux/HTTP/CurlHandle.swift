@@ -112,21 +112,26 @@ final class CurlHandle {
     private func setHeaders(_ headers: HTTPHeaders, hasBody: Bool) throws(HTTPFailure) {
         // To libcurl "Name;" is an empty field, and "Name:" turns off one of its own.
         for field: HTTPHeaders.Field in headers.fields where !HTTPHeaders.sameName(field.name, "Content-Length") {
-            try field.bytes.allSatisfy(HTTPHeaders.isBlank)
-                ? addHeader(field.name, ";") : addHeader(field.name, ": ", field.bytes)
+            if let odd: [UInt8] = field.oddBytes {
+                try addHeader(field.name, ": ", odd.span)
+            } else if field.value.utf8.allSatisfy(HTTPHeaders.isBlank) {
+                try addHeader(field.name, ";")
+            } else {
+                try addHeader(field.name, ": ", field.value.utf8.span)
+            }
         }
         // It would call any body a web form, and wait a second for leave to send a large one.
-        if hasBody, headers["Content-Type"] == nil { try addHeader("Content-Type", ":") }
-        if hasBody, headers["Expect"] == nil { try addHeader("Expect", ":") }
+        if hasBody, !headers.has("Content-Type") { try addHeader("Content-Type", ":") }
+        if hasBody, !headers.has("Expect") { try addHeader("Expect", ":") }
         try check(cokit_curl_set_pointer(raw, CURLOPT_HTTPHEADER, headerList))
     }
 
-    private func addHeader(_ name: String, _ separator: String, _ value: [UInt8] = []) throws(HTTPFailure) {
+    private func addHeader(_ name: String, _ separator: String, _ value: Span<UInt8> = Span()) throws(HTTPFailure) {
         var line: [UInt8] = []
         line.reserveCapacity(name.utf8.count + separator.utf8.count + value.count + 1)
-        line += name.utf8
-        line += separator.utf8
-        line += value
+        name.utf8.span.withUnsafeBufferPointer { line += $0 }
+        separator.utf8.span.withUnsafeBufferPointer { line += $0 }
+        value.withUnsafeBufferPointer { line += $0 }
         line.append(0)
         guard let longer: UnsafeMutablePointer<curl_slist> = curl_slist_append(headerList, line) else {
             throw HTTPFailure(CURLE_OUT_OF_MEMORY)
@@ -135,7 +140,7 @@ final class CurlHandle {
     }
 
     func set(_ option: CURLoption, _ value: String) throws(HTTPFailure) {
-        try check(cokit_curl_set_pointer(raw, option, value))
+        try check(value.withCString { cokit_curl_set_pointer(raw, option, $0) })
     }
 
     private func check(_ code: CURLcode) throws(HTTPFailure) {

@@ -48,9 +48,7 @@ struct CurlShards {
     }
 
     mutating func take(for origin: Substring, mayShareConnection: Bool) throws(HTTPFailure) -> Seat {
-        if servers.count >= Self.serverLimit { servers.removeAll() }
-        let server: Server = servers[origin] ?? Server()
-        servers[origin] = server
+        let server: Server = servers[origin] ?? addServer(for: origin)
         let index: Int
         if let known: Int = server.home ?? shardWithIdleConnection(to: server) {
             index = known
@@ -71,6 +69,13 @@ struct CurlShards {
         guard let reply else { return }
         seat.server.idle[seat.index, default: 0] += 1
         if reply.isHTTP1 { (seat.server.speaksHTTP1, seat.server.home) = (true, nil) }
+    }
+
+    private mutating func addServer(for origin: Substring) -> Server {
+        if servers.count >= Self.serverLimit { servers.removeAll() }
+        let server: Server = Server()
+        servers[origin] = server
+        return server
     }
 
     /// Each thread prefers one shard, so that busy threads do not meet at its lock.

@@ -108,14 +108,13 @@ final class HTTPExchange {
     private func completedRequest() -> HTTPRequest {
         var outgoing: HTTPRequest = request
         // A range of a compressed body cannot be decompressed.
-        let encodings: String = request.headers["Range"] == nil ? Self.acceptedEncodings : "identity"
-        let defaults: [(String, String?)] = [
-            ("User-Agent", settings.userAgent), ("Accept-Encoding", encodings),
-            ("Cookie", jar?.header(for: request.url)),
-        ]
-        for case (let name, let value?) in defaults where request.headers[name] == nil {
-            outgoing.headers.add(name, value)
+        let encodings: String = request.headers.has("Range") ? "identity" : Self.acceptedEncodings
+        func offer(_ name: String, _ value: String?) {
+            if let value, !request.headers.has(name) { outgoing.headers.add(name, value) }
         }
+        offer("User-Agent", settings.userAgent)
+        offer("Accept-Encoding", encodings)
+        offer("Cookie", jar?.header(for: request.url))
         return outgoing
     }
 

@@ -10,7 +10,10 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
     struct Field: Sendable {
         let name: String
         let value: String
-        let bytes: [UInt8]
+        /// The value on the wire, if that is not its UTF-8. The two differ only outside ASCII.
+        let oddBytes: [UInt8]?
+
+        var bytes: [UInt8] { oddBytes ?? Array(value.utf8) }
     }
 
     private static let echoedNames: [String] = ["ETag", "Last-Modified", "Set-Cookie"]
@@ -27,8 +30,7 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
     /// The values of the fields called `name`, joined by commas, or nil. Setting it replaces them all.
     public subscript(name: String) -> String? {
         get {
-            let found: [String] = values(for: name)
-            return found.isEmpty ? nil : found.joined(separator: ", ")
+            has(name) ? values(for: name).joined(separator: ", ") : nil
         }
         set {
             fields.removeAll { Self.sameName($0.name, name) }
@@ -48,12 +50,12 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
 
     /// Adds a field and keeps any others of that name.
     public mutating func add(_ name: String, _ value: String) {
-        fields.append(Field(name: name, value: value, bytes: Self.bytes(of: value)))
+        fields.append(Field(name: name, value: value, oddBytes: Self.oddBytes(of: value)))
     }
 
     /// Adds a field whose value is sent as exactly these bytes, and keeps any others of that name.
     public mutating func add(_ name: String, bytes: [UInt8]) {
-        fields.append(Field(name: name, value: bytes.withUnsafeBytes { Self.text(of: $0, in: name) }, bytes: bytes))
+        bytes.withUnsafeBytes { add(name, received: $0) }
     }
 
     /// Iterates over the fields in order.
@@ -66,9 +68,13 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
         left.fields.elementsEqual(right.fields) { sameName($0.name, $1.name) && $0.value == $1.value }
     }
 
+    func has(_ name: String) -> Bool {
+        fields.contains { Self.sameName($0.name, name) }
+    }
+
     /// The words of a field that is a list, in lower case.
     func tokens(in name: String) -> [String] {
-        values(for: name).flatMap { $0.lowercased().split { $0 == "," || $0.isWhitespace }.map(String.init) }
+        self[name]?.lowercased().split { $0 == "," || $0.isWhitespace }.map(String.init) ?? []
     }
 
     mutating func keepOnly(lowercasedNames names: Set<String>) {
@@ -82,8 +88,19 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
             guard let last: Field = fields.popLast() else { return }
             add(last.name, bytes: last.bytes + [UInt8(ascii: " ")] + Self.trimmed(line[...]))
         } else if let colon: Int = line.firstIndex(of: UInt8(ascii: ":")) {
-            add(Self.text(of: Self.trimmed(line[..<colon]), in: ""), bytes: Array(Self.trimmed(line[(colon + 1)...])))
+            let name: UnsafeRawBufferPointer = Self.trimmed(line[..<colon])
+            add(
+                Self.plainText(of: name) ?? Self.oddText(of: name, in: ""), received: Self.trimmed(line[(colon + 1)...])
+            )
         }
+    }
+
+    private mutating func add(_ name: String, received bytes: UnsafeRawBufferPointer) {
+        let plain: String? = Self.plainText(of: bytes)
+        fields.append(
+            Field(
+                name: name, value: plain ?? Self.oddText(of: bytes, in: name),
+                oddBytes: plain == nil ? Array(bytes) : nil))
     }
 
     static func isBlank(_ byte: UInt8) -> Bool {
@@ -96,29 +113,36 @@ public struct HTTPHeaders: Sendable, Equatable, Sequence, ExpressibleByDictionar
         return UnsafeRawBufferPointer(rebasing: rest)
     }
 
-    private static func text(of bytes: UnsafeRawBufferPointer, in name: String) -> String {
-        let text: String? = String(validating: bytes.assumingMemoryBound(to: UInt8.self), as: UTF8.self)
-        if let text, !hasStandIns(text) { return text }
-        let keepsBytes: Bool = text != nil || echoedNames.contains { sameName($0, name) }
+    /// Nil unless the bytes are UTF-8 that would be sent as they are.
+    private static func plainText(of bytes: UnsafeRawBufferPointer) -> String? {
+        let isASCII: Bool = bytes.allSatisfy { $0 < 0x80 }
+        return String(validatingUTF8Bytes: bytes, isKnownASCII: isASCII).flatMap {
+            !isASCII && hasStandIns($0) ? nil : $0
+        }
+    }
+
+    private static func oddText(of bytes: UnsafeRawBufferPointer, in name: String) -> String {
+        let isUTF8: Bool = String(validatingUTF8Bytes: bytes, isKnownASCII: false) != nil
+        let keepsBytes: Bool = isUTF8 || echoedNames.contains { sameName($0, name) }
         let offset: UInt32 = keepsBytes ? standIns.lowerBound - 0x80 : 0
         return String(decoding: bytes.map { UInt32($0) + ($0 < 0x80 ? 0 : offset) }, as: UTF32.self)
     }
 
-    private static func bytes(of text: String) -> [UInt8] {
-        guard hasStandIns(text) else { return Array(text.utf8) }
+    private static func oddBytes(of text: String) -> [UInt8]? {
+        guard hasStandIns(text) else { return nil }
         return text.unicodeScalars.flatMap {
             standIns.contains($0.value) ? [UInt8(truncatingIfNeeded: $0.value)] : Array($0.utf8)
         }
     }
 
     private static func hasStandIns(_ text: String) -> Bool {
-        // In UTF-8 they all start with this byte, which is quicker to look for.
-        text.utf8.contains(0xEF) && text.unicodeScalars.contains { standIns.contains($0.value) }
+        !text.utf8Span.isKnownASCII && text.unicodeScalars.contains { standIns.contains($0.value) }
     }
 
     /// Names are ASCII.
     static func sameName(_ left: String, _ right: String) -> Bool {
         func lowered(_ byte: UInt8) -> UInt8 { byte &- UInt8(ascii: "A") < 26 ? byte | 0x20 : byte }
-        return left.utf8.count == right.utf8.count && left.utf8.elementsEqual(right.utf8) { lowered($0) == lowered($1) }
+        guard left.utf8.count == right.utf8.count else { return false }
+        return left == right || left.utf8.elementsEqual(right.utf8) { lowered($0) == lowered($1) }
     }
 }

@@ -39,8 +39,8 @@ final class HTTPReply {
 
     /// Whether only the end of the connection marks the end of the body, so that a broken one looks the same.
     var endsByClosing: Bool {
-        isHTTP1 && !answersHead && ![204, 205, 304].contains(status)
-            && headers["Content-Length"] == nil && !headers.tokens(in: "Transfer-Encoding").contains("chunked")
+        isHTTP1 && !answersHead && !headers.has("Content-Length") && ![204, 205, 304].contains(status)
+            && !headers.tokens(in: "Transfer-Encoding").contains("chunked")
     }
 
     /// The bytes of the body that have come since the last call, not yet decompressed.

@@ -32,7 +32,9 @@ public struct HTTPRequest: Sendable {
     var target: String { redirectedTarget ?? url.absoluteString }
 
     /// Servers refuse some methods without a length, even when there is nothing to send.
-    var statesLength: Bool { method != "HEAD" && (body != nil || ["POST", "PUT", "PATCH"].contains(method)) }
+    var statesLength: Bool {
+        method != "HEAD" && (body != nil || method == "POST" || method == "PUT" || method == "PATCH")
+    }
 
     /// Whether sending it twice has the effect of sending it once.
     var isIdempotent: Bool { Self.idempotentMethods.contains(method) }
@@ -71,7 +73,7 @@ public struct HTTPRequest: Sendable {
             guard Self.isToken(field.name) else {
                 throw HTTPFailure(.invalidRequest, "\(field.name.debugDescription) is not a header name")
             }
-            if field.bytes.contains(where: { $0 == 0 || $0 == UInt8(ascii: "\r") || $0 == UInt8(ascii: "\n") }) {
+            if field.value.withCString({ strcspn($0, "\r\n") }) != field.value.utf8.count {
                 throw HTTPFailure(.invalidRequest, "the value of \(field.name) holds a line break or a NUL")
             }
         }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -11,6 +12,7 @@
 
 /* glibc names these only under _GNU_SOURCE, which a module cannot turn on for itself. */
 enum { COKIT_O_PATH = __O_PATH, COKIT_AT_EMPTY_PATH = 0x1000, COKIT_AT_STATX_DONT_SYNC = 0x4000, COKIT_RWF_NOWAIT = 8 };
+enum { COKIT_RUSAGE_THREAD = 1 };
 
 /* Fails with EAGAIN unless the whole path is in the kernel's cache, and always before Linux 5.12. */
 static inline int cokit_open_cached(const char *path, int flags) {
@@ -32,6 +34,12 @@ static inline ssize_t cokit_read_cached(int descriptor, void *bytes, size_t coun
 /* Fills `records` with the next of a directory's `struct dirent`s. Unlike opendir, it needs no fstat and no 32 KiB. */
 static inline ssize_t cokit_read_directory(int descriptor, void *records, size_t size) {
     return syscall(SYS_getdents64, descriptor, records, size);
+}
+
+/* How often the calling thread has gone to sleep. Losing its CPU does not count. */
+static inline long cokit_thread_sleeps(void) {
+    struct rusage usage;
+    return syscall(SYS_getrusage, COKIT_RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : 0;
 }
 
 /* The file system's magic number, or 0. It may block. */
