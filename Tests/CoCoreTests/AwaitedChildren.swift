@@ -1,5 +1,7 @@
+import CCoCore
 import CoCore
 import Dispatch
+import Glibc
 import TestSupport
 import Testing
 
@@ -10,23 +12,49 @@ private func warmUp() throws {
 }
 
 private actor Host {
-    private nonisolated let executor = QueueExecutor()
-    nonisolated var unownedExecutor: UnownedSerialExecutor { executor.asUnownedSerialExecutor() }
+    /// By the runtime's own record.
+    nonisolated var isCurrent: Bool {
+        let (identity, implementation) = unsafeBitCast(unownedExecutor, to: (UnsafeRawPointer, UInt).self)
+        return cco_swift_is_on_executor(identity, implementation)
+    }
 
-    func runChildren() throws -> Int {
-        try co_run {
-            try warmUp()
-            return try co_async { self.assumeIsolated { _ in 1 } }.await()
+    /// The visitor comes back, with no isolation, to be next in line after a sibling that ends.
+    func isCurrentAfterAVisit() throws -> Bool {
+        let isComingBack = Locked(false)
+        return try co_run {
+            let visitor = co_async {
+                try DispatchQueue.global().await {
+                    usleep(5000)
+                    isComingBack.set(true)
+                }
+                return self.isCurrent
+            }
+            co_launch {
+                try co_pause()
+                while !isComingBack.value { usleep(100) }
+                usleep(5000)
+                try co_pause()
+            }
+            return try visitor.await()
         }
     }
-}
 
-/// It has no `checkIsolated`, so only the runtime's own record can vouch for code that runs on it.
-private final class QueueExecutor: SerialExecutor {
-    private let queue = DispatchQueue(label: "host")
-
-    func enqueue(_ job: UnownedJob) {
-        queue.async { job.runSynchronously(on: self.asUnownedSerialExecutor()) }
+    /// The visitor is all that the worker has when its resident parks.
+    func isCurrentOnAVisit() async throws -> Bool {
+        let (pool, isBusy, isLeaving) = (CoPool(threads: 1), Promise<Void>(), Locked(false))
+        let resident = co_launch(on: pool) {
+            try co_delay(soon)
+            isBusy.fulfill(())
+            while !isLeaving.value { usleep(100) }
+            usleep(1000)
+            try waitForever()
+        }
+        defer { resident.cancel() }
+        try await isBusy.value
+        return try await co_enter {
+            isLeaving.set(true)
+            return try pool.await { self.isCurrent }
+        }
     }
 }
 
@@ -54,10 +82,18 @@ extension Contract {
             }
         }
 
-        @Test func aLoopOfThemStarvesNoTimer() async {
-            await on([.run, .pool, .balanced]) {
-                let sleeper = co_launch { try co_delay(.milliseconds(5)) }
-                while !sleeper.isFinished { try co_async {}.await() }
+        @Test func aLoopOfThemThatComputesLetsATimerFireWithinAFewSlices() async {
+            await outside {
+                try co_run(on: CoPool(threads: 1)) {
+                    let sleeper = co_launch { try co_delay(.milliseconds(20)) }
+                    try warmUp()
+                    var children = 0
+                    while !sleeper.isFinished {
+                        try co_async { _ = usleep(10_000) }.await()
+                        children += 1
+                    }
+                    check(children < 12, "\(children) children")
+                }
             }
         }
 
@@ -83,8 +119,11 @@ extension Contract {
             }
         }
 
-        @Test func itHasTheIsolationOfTheActorThatRunsItsParent() async {
-            await inTask { checkEqual(try await Host().runChildren(), 1) }
+        @Test func passingTheThreadOnNeitherDropsNorLendsAnActorsIsolation() async {
+            await inTask {
+                check(try await Host().isCurrentAfterAVisit(), "it is dropped")
+                check(try await !Host().isCurrentOnAVisit(), "it is lent")
+            }
         }
     }
 }

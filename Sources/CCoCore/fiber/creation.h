@@ -56,11 +56,12 @@ CCO_INLINE cco_fiber *cco_fiber_create(cco_thread *thread, uint8_t stack_class, 
     return fiber;
 }
 
+/* The limits may be passed by a few, if other fibers end between this and cco_fiber_keep. */
 CCO_INLINE bool cco_fiber_is_worth_keeping(cco_fiber *fiber, cco_thread *thread) {
     uint8_t stack_class = fiber->stack.size_class;
-    unsigned most =
-        stack_class == CCO_DEFAULT_STACK_CLASS ? CCO_MOST_SPARE_FIBERS : stack_class == CCO_THREAD_STACK_CLASS;
-    return cco_spare_fibers_for(thread, stack_class)->count < most;
+    unsigned count = cco_spare_fibers_for(thread, stack_class)->count;
+    if (CCO_LIKELY(stack_class == CCO_DEFAULT_STACK_CLASS)) return count < CCO_MOST_SPARE_FIBERS;
+    return stack_class == CCO_THREAD_STACK_CLASS && count == 0;
 }
 
 /* Only this thread can take it, so it may be the running fiber, if that does nothing more but leave. */

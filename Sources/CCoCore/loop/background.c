@@ -57,7 +57,8 @@ void cco_background_call_after(int64_t delay, cco_action action, void *context) 
 }
 
 void cco_stacks_trim_later(cco_action trim) {
-    if (cco_background_loop()) return cco_background_call_after(TRIM_DELAY, trim, &background);
+    static char unused; /* an action's context may not be NULL */
+    if (cco_background_loop()) return cco_background_call_after(TRIM_DELAY, trim, &unused);
     cco_take_reason();
-    trim(&background);
+    trim(&unused);
 }

@@ -66,13 +66,13 @@ cco_runnable *cco_backlog_take(cco_backlog *backlog) {
     return cco_runnable_of(next);
 }
 
-cco_runnable *cco_backlog_take_only_child(cco_backlog *backlog) {
+cco_runnable *cco_backlog_take_lone_launch(cco_backlog *backlog) {
     cco_spin_lock(&backlog->lock);
     cco_queue *queue = queue_of(backlog, CCO_PRIORITY_DEFAULT);
-    bool has_it = cco_backlog_size(backlog) == 1 && queue->first && !cco_runnable_of(queue->first)->is_job;
-    cco_waiter *child = has_it ? pop(backlog, queue) : NULL;
+    cco_runnable *lone = cco_backlog_size(backlog) == 1 ? cco_runnable_of(queue->first) : NULL;
+    cco_waiter *launch = lone && !lone->is_job && !lone->top ? pop(backlog, queue) : NULL;
     cco_spin_unlock(&backlog->lock);
-    return cco_runnable_of(child);
+    return cco_runnable_of(launch);
 }
 
 void cco_backlog_end_slice(cco_backlog *backlog) {

@@ -28,8 +28,8 @@ void cco_backlog_add(cco_backlog *backlog, cco_runnable *work);
 void cco_backlog_nest(cco_backlog *backlog, cco_runnable *child);
 /* NULL if it is empty. */
 cco_runnable *cco_backlog_take(cco_backlog *backlog);
-/* NULL unless it holds one coroutine, and nothing else. */
-cco_runnable *cco_backlog_take_only_child(cco_backlog *backlog);
+/* NULL unless all that it holds is one coroutine that has not started. A visitor has, and needs the driver. */
+cco_runnable *cco_backlog_take_lone_launch(cco_backlog *backlog);
 void cco_backlog_end_slice(cco_backlog *backlog);
 
 /* These two move work, oldest first, and the first returns how much. */

@@ -59,13 +59,15 @@ CCO_INLINE bool adopt(cco_worker *worker, cco_runnable *work) {
     return true;
 }
 
-/* A child that is awaited at once is alone in the backlog, so there is no order to keep and no help to call. While
- * strays compute, what starts is for go_round to decide. */
+/* A launch that is alone in the backlog, as a child that is awaited at once is, has no order to keep and needs no help.
+ * While strays compute, what starts is for go_round to decide. And in a pinning pool no monitor ends a long round, so
+ * the end of the time slice must. */
 void cco_worker_supply(cco_loop *loop) {
     cco_worker *worker = (cco_worker *)loop;
     if (cco_backlog_size(&worker->backlog) != 1 || CCO_LOAD(worker->pool->computing, relaxed) > 0) return;
-    cco_runnable *child = cco_backlog_take_only_child(&worker->backlog);
-    if (child && adopt(worker, child)) cco_queue_push(&loop->ready, &child->waiter);
+    if (!loop->is_movable && cco_coarse_clock() != cco_this_thread()->coarse_now) return;
+    cco_runnable *launch = cco_backlog_take_lone_launch(&worker->backlog);
+    if (launch && adopt(worker, launch)) cco_queue_push(&loop->ready, &launch->waiter);
     CCO_STORE(worker->launches, 0, relaxed);
 }
 

@@ -33,10 +33,13 @@ CCO_INLINE cco_coroutine *cco_take_successor(cco_loop *loop, cco_thread *thread,
     return next;
 }
 
-/* Where the fiber of a coroutine that has ended goes: to the next that is ready, or else to its resumer. */
+/* Where the fiber of a coroutine that has ended goes: to the next that is ready, or else to its resumer. A resumer that
+ * is an actor's code lends its isolation at each resume, so it must make them all, as it does after a wait. */
 CCO_INLINE cco_fiber_exit cco_exit_to_successor(cco_loop *loop, cco_thread *thread, cco_fiber *resumer) {
-    bool passes_on = !cco_events_are_observed() && cco_loop_hold(loop, thread) && cco_may_pass_on(loop, resumer);
+    bool needs_resumer = cco_events_are_observed() || *cco_fibers_of(thread)->swift_words[CCO_SWIFT_EXECUTOR];
+    bool passes_on = !needs_resumer && cco_loop_hold(loop, thread) && cco_may_pass_on(loop, resumer);
     cco_coroutine *next = passes_on ? cco_take_successor(loop, thread, NULL) : NULL;
+    if (next) CCO_BUMP(loop->calls, 1);
     cco_loop_let_go(thread); /* or the hold would count for the next code to use this fiber */
     if (!next) return (cco_fiber_exit){resumer, 0};
     return (cco_fiber_exit){next->ready.top, cco_wait_conclude(next->ready.top, thread)};

@@ -28,7 +28,7 @@ final class Tie {
     @exclusivity(unchecked) private var held: (promise: AnyObject, core: PromiseCore)?
     @exclusivity(unchecked) private weak var remembered: PromiseCore?
     private let observer: OpaquePointer = cco_observer_create()
-    /// Until it is called. It holds the chained promise's core, which holds this.
+    /// Cleared when it is called, which breaks a cycle: `done` holds the chained promise's core, and that holds the tie.
     @exclusivity(unchecked) private var callback: (loan: Loan, done: (PromiseCore?) -> Void)?
 
     fileprivate init(to upstream: PromiseCore, heldBy promise: AnyObject, _ interest: Interest) {
