@@ -53,8 +53,8 @@ CCO_INLINE cco_status switch_to(cco_coroutine *next, cco_thread *thread, cco_fib
     return cco_switch_stacks_for_status(fiber, to, cco_wait_take_status(to), thread);
 }
 
-/* The next to run may be one that has not started, such as the child that this one waits for. Only the driver can prepare
- * the thread for that. */
+/* The next to run may be one that has not started, such as the child that this one waits for. Only the driver can
+ * prepare the thread for that. */
 CCO_HOT static cco_status start_next(cco_thread *thread, cco_loop *loop) {
     if (!cco_fibers_of(thread)->prepared) return cco_depart(thread, CCO_PARKED);
     if (!loop->ready.first && loop->supply) loop->supply(loop);

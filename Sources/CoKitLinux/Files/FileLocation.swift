@@ -23,7 +23,8 @@ extension URL: FileLocation {
         }
         let path: String = self.path
         // `path` leaves this escape as it is, and so names a file that the URL does not.
-        guard !path.utf8.contains(UInt8(ascii: "%")) || !self.path(percentEncoded: true).contains("%00") else {
+        let hasEscape: Bool = path.withCString { strchr($0, Int32(UInt8(ascii: "%"))) != nil }
+        guard !hasEscape || !self.path(percentEncoded: true).contains("%00") else {
             throw CocoaError(.fileReadInvalidFileName, reason: "\(absoluteString) contains a NUL")
         }
         return try path.checkedPath()
