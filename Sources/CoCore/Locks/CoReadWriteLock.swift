@@ -20,12 +20,14 @@ public final class CoReadWriteLock: Sendable {
         var uncountedReaders: Int = 0
 
         /// Whether some reader cannot leave before the caller has gone on.
+        @inline(never)
         func isReadAroundCaller(besides own: cco_owner = 0) -> Bool {
             guard let newestReader, uncountedReaders > 0 || cco_is_inside_counted_reader(own) else { return false }
             return sequence(first: newestReader) { $0.pointee.next }
                 .contains { cco_owner_waits_for_caller($0.pointee.owner) }
         }
 
+        @inline(__always)
         mutating func add(_ reader: UnsafeMutablePointer<Reader>) {
             reader.pointee.next = newestReader
             newestReader?.pointee.previous = reader
@@ -33,6 +35,7 @@ public final class CoReadWriteLock: Sendable {
             if !cco_reader_is_counted(reader.pointee.owner) { uncountedReaders += 1 }
         }
 
+        @inline(__always)
         mutating func remove(_ reader: UnsafeMutablePointer<Reader>) {
             reader.pointee.next?.pointee.previous = reader.pointee.previous
             reader.pointee.previous?.pointee.next = reader.pointee.next
