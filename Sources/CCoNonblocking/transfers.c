@@ -2,6 +2,7 @@
  * would show in every duplicate of the descriptor, and in other processes. */
 #include "descriptors.h"
 #include "handlers.h"
+#include "kept_errors.h"
 #include "presumptions.h"
 
 #include <limits.h>
@@ -106,7 +107,7 @@ static bool is_enough(const transfer *work) {
     return ccn_socket_option(work->number, SO_DOMAIN) == AF_UNIX || ccn_events_now(work->number, POLLRDHUP);
 }
 
-/* Another try would use up the socket's error, which the real call leaves for the next one to report. */
+/* Another try would use up the socket's error. It is best left with the kernel, where calls of any kind find it. */
 static bool has_broken(const transfer *work) {
     return work->kind == CCN_SOCKET && (ccn_events_now(work->number, 0) & (POLLERR | POLLHUP)) == (POLLERR | POLLHUP);
 }
@@ -147,7 +148,12 @@ static int repeat(ccn_call *call, transfer *work) {
             if (work->kind == CCN_DIRECT) return ENOTSOCK;
             continue;
         }
-        if (moved == 0 || (moved < 0 && errno != EAGAIN)) return moved == 0 ? 0 : errno;
+        if (moved == 0) return work->done == 0 ? ccn_take_kept_error(work->number) : 0;
+        if (moved < 0 && errno != EAGAIN) {
+            failure = errno;
+            if (work->done > 0 && work->kind == CCN_SOCKET) ccn_keep_error(work->number, failure);
+            return failure;
+        }
         if (moved > 0) {
             work->done = (work->flags & MSG_PEEK ? 0 : work->done) + (size_t)moved;
             if (is_enough(work)) return 0;
@@ -186,6 +192,8 @@ static ssize_t run(ccn_scope *scope, transfer work) {
         failure = ccn_checkpoint(&call);
         if (!failure && ccn_was_closed(&call, work.number)) failure = EBADF;
     }
+    /* A read gets what has arrived first, and the error only in place of the end. */
+    if (!failure && work.events == POLLOUT) failure = ccn_take_kept_error(work.number);
     if (!failure) failure = repeat(&call, &work);
     scope->just_sent_on = work.events == POLLOUT && work.kind == CCN_SOCKET && work.done > 0 ? work.number : -1;
     if (work.done > 0 || work.kind == CCN_DIRECT) failure = 0;

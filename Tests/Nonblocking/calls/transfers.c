@@ -87,6 +87,31 @@ SUSPENDS(a_reset_reaches_a_reader) {
     close_pair();
 }
 
+/* The reset is there before the call begins, so it falls between the call's first try and its second. */
+SUSPENDS(a_reset_after_some_bytes_is_left_for_the_next_call) {
+    enum { READ, WRITE, READ_ANOTHER_SOCKET };
+    for (int next = READ; next <= READ_ANOTHER_SOCKET; next++) {
+        open_pair(TCP);
+        send_hello();
+        CHECK(setsockopt(theirs, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)) == 0);
+        close_theirs();
+        do {
+            usleep(1000);
+        } while (poll(&(struct pollfd){.fd = ours}, 1, 0) == 0);
+        NOTE(recv(ours, got, 100, MSG_WAITALL));
+        if (next == READ_ANOTHER_SOCKET) {
+            int number = ours;
+            open_pair(TCP);
+            close_theirs();
+            CHECK(dup2(ours, number) == number && close(ours) == 0);
+            ours = number;
+        }
+        NOTE(next == WRITE ? write(ours, "x", 1) : read(ours, got, 1));
+        NOTE(read(ours, got, 1));
+        close_pair();
+    }
+}
+
 static void send_hello_twice(void) {
     send_hello();
     usleep(2000);
