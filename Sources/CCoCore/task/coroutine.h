@@ -60,10 +60,11 @@ CCO_INLINE void cco_coroutine_free(cco_coroutine *coroutine, cco_thread *thread)
     cco_spares_give(&cco_tasks_of(thread)->spare_coroutines, coroutine);
 }
 
-/* Gives the coroutine a fiber; or, if its body must not run, ends it and returns false. */
-bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread);
-/* The same only if that runs no code and makes no system call. Otherwise it does nothing, and returns false. */
+/* Gives the coroutine a spare fiber, which runs no code and makes no system call. False if there is none, or if its
+ * body must not run. */
 bool cco_coroutine_bind_to_spare(cco_coroutine *coroutine, cco_thread *thread);
+/* When that has failed: gives it a fiber on a new stack; or, if its body cannot run, ends it and returns false. */
+bool cco_coroutine_bind(cco_coroutine *coroutine, cco_thread *thread);
 /* Off its own stack, once its body has returned. */
 void cco_coroutine_end(cco_coroutine *coroutine, cco_thread *thread);
 

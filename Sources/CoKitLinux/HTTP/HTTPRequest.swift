@@ -73,6 +73,7 @@ public struct HTTPRequest: Sendable {
             guard Self.isToken(field.name) else {
                 throw HTTPFailure(.invalidRequest, "\(field.name.debugDescription) is not a header name")
             }
+            // The search stops at a NUL too, since that ends a C string.
             if field.value.withCString({ strcspn($0, "\r\n") }) != field.value.utf8.count {
                 throw HTTPFailure(.invalidRequest, "the value of \(field.name) holds a line break or a NUL")
             }
