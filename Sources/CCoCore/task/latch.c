@@ -31,9 +31,7 @@ void cco_latch_end(cco_latch *latch) {
 
 void cco_latch_open(cco_latch *latch) { release_waiters(latch, CCO_OK); }
 
-void cco_latch_open_locked(cco_latch *latch) {
-    cco_wake_each(cco_thread_if_attached(), (cco_queue){.first = open_and_unlock(latch, CCO_OK)});
-}
+void cco_latch_open_locked(cco_latch *latch) { cco_latch_wake(open_and_unlock(latch, CCO_OK)); }
 
 void *cco_latch_open_and_unlock(cco_latch *latch) { return open_and_unlock(latch, CCO_OK); }
 

@@ -23,7 +23,8 @@ public func co_blocking<T>(
 
 /// The state of a promise whose work cannot be interrupted.
 ///
-/// Call `submit` or `run` exactly once: `co_run` waits until the job has run. Sendable because it is made, begun and ended in that order.
+/// Call `submit` or `run` exactly once: `co_run` waits until the job has run. Sendable because it is made, begun
+/// and ended in that order.
 @usableFromInline
 package final class BlockingJob<T>: PromiseState<T>, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) var rules: BlockingRules
